@@ -1,0 +1,1 @@
+"""Reasoning strategies that run against a check and a budget."""

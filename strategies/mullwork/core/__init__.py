@@ -1,0 +1,1 @@
+"""What every strategy stands on: the context, budget, journal and verdict."""

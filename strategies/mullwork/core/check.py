@@ -1,0 +1,125 @@
+"""What a right answer must pass, and what the engine needs of the code that checks it."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
+from mullwork.core.record import Record
+
+Outcome = Literal["passed", "failed", "inconclusive"]
+
+
+class CheckResult(Record):
+    outcome: Outcome
+    score: float = Field(ge=0, le=1)
+    summary: str = ""
+    """One line for the trace, such as "failed 1 of 3 asserts"."""
+    feedback: str = ""
+    """The exact failure, for the model."""
+    error_type: str | None = None
+    data: dict[str, Any] = {}
+    """Joins the result's `data` if this answer is the one returned."""
+    disputes: dict[str, str] = {}
+    """For each failing assert that compared two values: the value that came, and the one wanted."""
+
+
+CheckFunction = Callable[[str], bool | str | CheckResult | Awaitable[bool | str | CheckResult]]
+"""A caller's own check: True passes; False, a complaint or an AssertionError fails."""
+
+
+class Check(Record):
+    """Every field given must pass."""
+
+    json_schema: dict[str, Any] | None = Field(None, description="Answer is JSON that fits.")
+    required_fields: list[str] = Field([], description="Answer is JSON with these fields.")
+    grounded: list[str] = Field(
+        [], description="JSON fields whose values must occur in the task or files."
+    )
+    format: Literal["json", "xml", "csv", "yaml", "toml"] | None = None
+    regex: str | None = Field(None, description="Searched for in the answer (RE2).")
+    min_length: int | None = Field(None, ge=0)
+    max_length: int | None = Field(None, ge=1)
+    python: str | None = Field(
+        None,
+        description="Asserts, run in a sandbox after the answer's code; `answer` holds its text.",
+    )
+    command: str | None = Field(
+        None, description="A configured command that must exit 0 on a copy with the edits."
+    )
+    args: list[str] = Field([], description="Appended to the command.")
+    rubric: str | None = Field(None, description="A model judges this: at best `judged`.")
+    function: SkipJsonSchema[CheckFunction | None] = Field(None, exclude=True)
+    """For the library alone: it cannot be sent or stored."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A reply in the form in which it is checked and returned."""
+
+    answer: str
+    edits: Mapping[str, str] = field(default_factory=dict)
+    """The new text of each changed file, when `answer` is a diff."""
+    failure: CheckResult | None = None
+    """Set if the reply does not have that form, so that no check need run."""
+
+
+class Checker(Protocol):
+    """One field of a check that needs no model."""
+
+    @property
+    def name(self) -> str:
+        """The field, as `checked_by` gives it."""
+
+    async def run(self, candidate: Candidate) -> CheckResult: ...
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """How a command check fares before any edit."""
+
+    passed: bool
+    output: str
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Checks, ready to run on answers to one task."""
+
+    checkers: Sequence[Checker] = ()
+    """Cheapest first. The context stops at the first failure."""
+    rubrics: Sequence[str] = ()
+    """The context judges these itself, since that spends budget."""
+    requirements: str = ""
+    """What the model is told before it answers."""
+    json_schema: dict[str, Any] | None = None
+    """The shape to ask the endpoint for."""
+    prepare: Callable[[str], Candidate] = Candidate
+    """Turn a reply into a candidate. Preparing a candidate's own answer changes nothing."""
+    baseline: Callable[[], Awaitable[Baseline]] | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.checkers or self.rubrics)
+
+
+class Measurement(Record):
+    """The numbers that a command printed over repeated runs, or why there are none."""
+
+    values: tuple[float, ...] = ()
+    error: str | None = None
+
+
+def combine(results: Sequence[CheckResult], total: int) -> CheckResult:
+    """Join the results of `total` checks. Those that did not get to run score 0."""
+    order = ("failed", "inconclusive", "passed")
+    worst = min(results, key=lambda result: order.index(result.outcome))
+    alike = [result for result in results if result.outcome == worst.outcome]
+    return worst.model_copy(
+        update={
+            "score": sum(result.score for result in results) / total,
+            "summary": "; ".join(result.summary for result in alike if result.summary),
+            "data": {key: value for result in results for key, value in result.data.items()},
+        }
+    )

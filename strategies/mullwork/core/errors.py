@@ -1,0 +1,48 @@
+"""The errors that cross module lines. Each message says what happened and what to do next."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class MullworkError(Exception):
+    """The base of every error that is safe to show to a caller."""
+
+
+class Refused(MullworkError):
+    """The arguments or the config cannot work as given."""
+
+
+class ModelError(MullworkError):
+    """A request gave no usable reply. Another request may, so only this branch fails."""
+
+
+class FatalModelError(MullworkError):
+    """Every request would fail in this way (bad key, no credit, unknown model): the run ends."""
+
+
+class ToolsUnsupported(ModelError):
+    """The endpoint refuses native tool calls."""
+
+
+class ToolError(MullworkError):
+    """A tool failed. The model is shown the message."""
+
+
+class UnknownTool(ToolError):
+    """A call named a tool that is not on offer."""
+
+
+class BudgetExhausted(MullworkError):
+    """The next effect does not fit in the budget."""
+
+    def __init__(self, part: str) -> None:
+        super().__init__(f"the {part} budget ran out")
+        self.part = part
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
+    """Word the refusal of a name, with the nearest right one and all that are on offer."""
+    names = sorted(known)
+    nearest = get_close_matches(name[:100], names, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return f"Unknown {kind} {name[:100]!r}.{hint} On offer: {', '.join(names) or 'none'}."

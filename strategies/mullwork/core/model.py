@@ -1,0 +1,102 @@
+"""What the engine needs of a chat model and of an embedding model."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from mullwork.core.messages import Message, ToolCall
+from mullwork.core.record import Record
+
+
+class ToolSpec(Record):
+    """A tool as a model is told of it."""
+
+    name: str
+    description: str = ""
+    parameters: dict[str, Any] = {"type": "object", "properties": {}}
+
+
+class Request(Record):
+    messages: tuple[Message, ...]
+    tools: tuple[ToolSpec, ...] = ()
+    json_schema: dict[str, Any] | None = None
+    """A hint: endpoints may ignore it, so the prompt describes the shape too."""
+    max_tokens: int | None = None
+
+    @property
+    def text(self) -> str:
+        """The content of every message, joined."""
+        return "\n\n".join(message.content for message in self.messages)
+
+
+class Spend(Record):
+    """What one answered request cost."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    usd: float | None = None
+    estimated: bool = False
+
+
+class Reply(Record):
+    """An answered request. It may be empty or cut off: the context decides what that means."""
+
+    text: str = ""
+    """Never holds thinking."""
+    tool_calls: tuple[ToolCall, ...] = ()
+    reasoning: str = ""
+    cut_off: bool = False
+    echo: dict[str, Any] = {}
+    model: str = ""
+    spend: Spend = Spend()
+    notes: tuple[str, ...] = ()
+    """What the user should know, such as a parameter that was dropped."""
+
+    @property
+    def message(self) -> Message:
+        return Message(
+            role="assistant", content=self.text, tool_calls=self.tool_calls, echo=self.echo
+        )
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def max_output_tokens(self) -> int: ...
+
+    def price(self, input_tokens: int, output_tokens: int) -> float | None:
+        """The most that such a request can cost in USD, or None if the price is not known."""
+
+    async def chat(self, request: Request) -> Reply:
+        """Return the first answered reply, or raise ModelError or FatalModelError.
+
+        The budget counts one call for each return, so only unanswered requests are retried here.
+        """
+
+
+class Embedder(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    async def embed(self, texts: Sequence[str]) -> tuple[list[list[float]], Spend]:
+        """One vector of unit length for each text, and what they cost."""
+
+
+def estimate_tokens(text: str) -> int:
+    """A token for every three bytes: more than prose or code usually takes."""
+    return -(-len(text.encode(errors="replace")) // 3)
+
+
+def estimate_input(request: Request) -> int:
+    """The tokens of a whole request, with an allowance for the chat template."""
+    extras = [
+        *(call.model_dump() for message in request.messages for call in message.tool_calls),
+        *(tool.model_dump() for tool in request.tools),
+        *([request.json_schema] if request.json_schema else []),
+    ]
+    text = request.text + (json.dumps(extras) if extras else "")
+    return estimate_tokens(text) + 8 * len(request.messages) + 32

@@ -1,0 +1,10 @@
+"""The base of the values that are passed around, journaled and stored."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Record(BaseModel):
+    """An immutable value that refuses unknown fields."""
+
+    # Deferred building keeps the server's start quick.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)

@@ -1,0 +1,23 @@
+"""What the engine needs of a tool, and of whatever supplies tools."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from mullwork.core.model import ToolSpec
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    call: Callable[[dict[str, Any]], Awaitable[str]]
+    """Gets validated arguments. The context applies the deadline and cuts a huge result."""
+    read_only: bool = False
+    allow_repeats: bool = False
+    """The operator lets parallel branches and retries call it, side effects and all."""
+    timeout: float = 60.0
+
+
+class Toolbox(Protocol):
+    async def select(self, names: Sequence[str]) -> list[Tool]:
+        """The tools that these names of tools or of servers stand for, or raise Refused."""
