@@ -1,0 +1,129 @@
+"""An OpenAI-compatible endpoint on a real socket."""
+
+import json
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import ExitStack
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from anyio.from_thread import start_blocking_portal
+
+from mullwork.core.errors import FatalModelError, ModelError, ToolsUnsupported
+from mullwork.testing.answers import Answer, complete, count_tokens
+from mullwork.testing.loopback import HttpReply, LoopbackServer, Raw, Reset, Stall
+from mullwork.testing.wire import Received, completion, event_stream, read_request
+
+__all__ = ["FakeEndpoint", "HttpReply", "Reset", "Stall"]
+
+
+class FakeEndpoint:
+    """Serves `respond` on loopback for the length of a `with` block.
+
+    `respond` is as for FakeModel, and may also return an HttpReply, a Reset or a Stall. Each
+    request has its own thread, so one may block without holding up the others. A ModelError,
+    ToolsUnsupported or FatalModelError that it raises is sent as the matching refusal. Any other
+    exception is a fault in the test: the request is refused, and leaving the block raises it.
+    """
+
+    def __init__(
+        self,
+        respond: str | Callable[[Received], Answer | Raw | Awaitable[Answer | Raw]],
+        *,
+        delay: float = 0,
+        model: str = "fake",
+        usd_per_token: float | None = None,
+        embed: Callable[[str], Sequence[float]] | None = None,
+    ) -> None:
+        self.model = model
+        self.requests: list[Received] = []
+        """Every chat request, in order of arrival."""
+        self._respond = respond
+        self._delay = delay
+        self._usd_per_token = usd_per_token
+        self._embed = embed
+        self._faults: list[Exception] = []
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._portal = self._stack.enter_context(start_blocking_portal())
+        self._stack.callback(self._portal.call, self._portal.stop, True)
+        self._server = LoopbackServer(self._answer)
+        self._stack.callback(self._server.stop)
+        self.url = f"http://127.0.0.1:{self._server.server_address[1]}/v1"
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        faults = self._faults.copy()
+        self._stack.close()
+        if faults:
+            raise faults[0]
+
+    @property
+    def env(self) -> dict[str, str]:
+        """The variables that point Mullwork at this endpoint."""
+        return {"OPENAI_BASE_URL": self.url, "MULLWORK_MODEL": self.model}
+
+    @property
+    def bodies(self) -> list[dict[str, Any]]:
+        return [request.body for request in self.requests]
+
+    @property
+    def headers(self) -> list[dict[str, str]]:
+        return [request.headers for request in self.requests]
+
+    def _answer(self, path: str, headers: dict[str, str], body: bytes) -> Raw:
+        route = urlsplit(path).path
+        try:
+            if route == "/v1/chat/completions":
+                return self._chat(read_request(path, headers, json.loads(body)))
+            if route == "/v1/embeddings" and self._embed:
+                return _embeddings(self._embed, json.loads(body))
+        except ToolsUnsupported:
+            return _refusal(400, "This model does not support tools.")
+        except ModelError as error:
+            return _refusal(400, str(error))
+        except FatalModelError as error:
+            return _refusal(401, str(error))
+        except Exception as fault:
+            self._faults.append(fault)
+            return _refusal(401, f"The fake endpoint raised {fault!r}")
+        if route == "/v1/models":
+            listed = {"id": self.model, "object": "model", "created": 0, "owned_by": "test"}
+            return HttpReply(body={"object": "list", "data": [listed]})
+        return _refusal(404, f"No such route: {route}")
+
+    def _chat(self, request: Received) -> Raw:
+        self.requests.append(request)
+        if self._delay and self._server.closed.wait(self._delay):
+            return Reset()
+        replies = []
+        for _ in range(request.body.get("n") or 1):
+            answer = self._respond(request) if callable(self._respond) else self._respond
+            if isinstance(answer, Awaitable):
+                answer = self._portal.call(_awaited, answer)
+            if isinstance(answer, Raw):
+                return answer
+            replies.append(complete(answer, request, request.model, self._usd_per_token))
+        body = completion(replies)
+        if request.body.get("stream"):
+            return HttpReply(200, {"content-type": "text/event-stream"}, event_stream(body))
+        return HttpReply(body=body)
+
+
+async def _awaited(answer: Awaitable[Answer | Raw]) -> Answer | Raw:
+    return await answer
+
+
+def _embeddings(embed: Callable[[str], Sequence[float]], body: dict[str, Any]) -> HttpReply:
+    texts = [body["input"]] if isinstance(body["input"], str) else body["input"]
+    tokens = sum(map(count_tokens, texts))
+    data = [
+        {"object": "embedding", "index": index, "embedding": list(embed(text))}
+        for index, text in enumerate(texts)
+    ]
+    usage = {"prompt_tokens": tokens, "total_tokens": tokens}
+    return HttpReply(body={"object": "list", "model": body["model"], "data": data, "usage": usage})
+
+
+def _refusal(status: int, message: str) -> HttpReply:
+    return HttpReply(status, body={"error": {"message": message}})
