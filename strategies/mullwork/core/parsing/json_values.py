@@ -1,0 +1,139 @@
+"""Finding the JSON in a reply."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from mullwork.core.parsing.fences import code_blocks, unfence
+from mullwork.core.parsing.latex import keep_backslashes
+
+MAX_DEPTH = 200
+MAX_REPAIRED_CHARS = 20_000
+"""For one reply, since json-repair does not take linear time."""
+
+# What sets JSON, sloppy or not, apart from the brackets of prose: {x, y}, a[0], [0, 1).
+_OPENER = re.compile(
+    r"""\{(?=[ \t]*+[\r\n]|\s*+(?:["'“{}]|/[/*]|\.\.\.|\w++\s*+:))
+      | (?<![\w\])])\[(?![^\[\]{}"\n(]*\))(?=\s*+(?:[-\d"'“{\[\]]|/[/*]|\.\.\.|\w++\s*+[,\]]))""",
+    re.VERBOSE,
+)
+_TOKEN = re.compile(
+    r"""[{}\[\]] | "(?:[^"\\]|\\.)*+"? | (?<=[{\[,:\s])'(?:[^'\\\n]|\\.)*+'""",
+    re.VERBOSE | re.DOTALL,
+)
+_KEY_BEFORE = re.compile(r'"\s*+:\s*+\Z')
+_KEY_AFTER = re.compile(r'\s*+,\s*+"[^"\n]{0,100}"\s*+:')
+_CITATION = re.compile(r"\[(?:\d++| )\]")
+
+
+@dataclass(frozen=True)
+class FoundJson:
+    value: Any
+    text: str
+    """Strict JSON for `value`: as the model wrote it, where that is strict."""
+
+
+def find_json(
+    text: str, accept: Callable[[Any], object] = lambda value: True, *, repair: bool = False
+) -> FoundJson | None:
+    """The last whole JSON value in the text that `accept` takes.
+
+    A part of a larger value is never taken, even if that one is broken or cut off.
+    `repair` mends quotes, commas and comments, but does not finish what was cut off.
+    """
+    text = text.removeprefix("\ufeff").strip()
+    if whole := _decode(text):
+        return whole if accept(whole.value) else None
+    spans = [*_spans(text)]
+    allowance = MAX_REPAIRED_CHARS if repair else 0
+    for span in reversed(spans):
+        found = _decode(span)
+        if not found and len(span) <= allowance:
+            allowance -= len(span)
+            found = _repair(span)
+        if found and accept(found.value):
+            return found
+    return None
+
+
+def _spans(text: str) -> Iterator[str]:
+    """The stretches that may each be one value. None runs across a fence."""
+    position = 0
+    for block in code_blocks(text):
+        yield from _bracketed(text[position : block.start])
+        body = block.text.strip()
+        if body[:1] not in "{[" and block.closed and _decode(body):
+            yield body
+        else:
+            yield from _bracketed(body)
+        position = block.end
+    if position == 0 and text.startswith("`") and _decode(inline := unfence(text)):
+        yield inline
+    else:
+        yield from _bracketed(text[position:])
+
+
+def _bracketed(text: str) -> Iterator[str]:
+    position = 0
+    while opener := _OPENER.search(text, position):
+        start = opener.start()
+        end = _end_of_value(text, start)
+        if end is None:
+            return
+        is_member = _KEY_BEFORE.search(text, position, start) or _KEY_AFTER.match(text, end)
+        if not is_member and not _is_citation(text, start, end):
+            yield text[start:end]
+        position = end
+
+
+def _is_citation(text: str, start: int, end: int) -> bool:
+    """Tell "as shown in [1]" and "- [ ] to do" from "The list is: [1]"."""
+    before = text[max(0, start - 20) : start].rstrip(" `*")
+    introduced = not before or before.endswith(("\n", ":", "=", " is"))
+    return not introduced and bool(_CITATION.fullmatch(text, start, end))
+
+
+def _end_of_value(text: str, start: int) -> int | None:
+    """Where the bracket at `start` is closed; None if it never is, or nests too deeply."""
+    depth = 0
+    for token in _TOKEN.finditer(text, start):
+        first = text[token.start()]
+        depth += (first in "{[") - (first in "}]")
+        if depth == 0:
+            return token.end()
+        if depth > MAX_DEPTH:
+            break
+    return None
+
+
+def _finite(number: str) -> float:
+    if not math.isfinite(value := float(number)):
+        raise ValueError(f"{number} is not a JSON number")
+    return value
+
+
+def _decode(text: str) -> FoundJson | None:
+    if text.startswith(("{", "[")) and _end_of_value(text, 0) != len(text):
+        return None
+    strict = keep_backslashes(text)
+    try:
+        return FoundJson(json.loads(strict, parse_constant=_finite, parse_float=_finite), strict)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _repair(text: str) -> FoundJson | None:
+    # Without a colon or a quote it is prose, such as [a, b], and repair would make data of it.
+    if not re.search(r":" if text.startswith("{") else r"""["'\d]""", text):
+        return None
+    import json_repair
+
+    try:
+        value = json_repair.loads(keep_backslashes(text), skip_json_loads=True)
+        strict = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    except Exception:  # It guesses at hostile text, and documents no list of what it may raise.
+        return None
+    return FoundJson(value, strict) if value and strict[0] == text[0] else None

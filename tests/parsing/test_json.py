@@ -1,0 +1,112 @@
+import json
+
+import pytest
+
+from mullwork.core.parsing import code_blocks, find_json, unfence
+
+
+@pytest.mark.parametrize(
+    ("reply", "value"),
+    [
+        ('{"a": 1}', {"a": 1}),
+        ('\ufeff {"a": 1}\r\n', {"a": 1}),
+        ("42", 42),
+        ("null", None),
+        ('```json\n"text"\n```', "text"),
+        ('```json {"a": 1}```', {"a": 1}),
+        ('Sure: ```json\n{"a": 1}```', {"a": 1}),
+        ('First {"a": 1}, but really {"a": 2}.', {"a": 2}),
+        ('It\'s {"a": "}"} and that\'s all', {"a": "}"}),
+        ('{"a": 1} as shown in [1] and x[0]', {"a": 1}),
+        ("The list is: [1]", [1]),
+        ('On [0, 1) with a { left open: {"a": 1}', {"a": 1}),
+        ('```json\n{"a": [\n```\nAgain:\n```json\n{"a": 2}\n```', {"a": 2}),
+        (
+            'For {x, y}:\n```json\n{"steps": ["Run ```make```", "Go"]}\n```\nSwap {name} later.',
+            {"steps": ["Run ```make```", "Go"]},
+        ),
+    ],
+)
+def test_json_is_found_wherever_a_model_puts_it(reply, value):
+    found = find_json(reply)
+    assert found.value == json.loads(found.text) == value
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "no JSON in {x, y}",
+        '{"items": [{"a": 1}, {"a": 2}, {"a"',
+        '```json\n[{"a": 1}, {"a": 2},',
+        '{"outer": {"a": 1}, oops}',
+        '{"outer": {"a": 1},}',
+        "{outer: [1, 2]}",
+        '{"a": {"x": 1}}, "b": {"y": 2}}',
+        '[oops, {"a": 1}]',
+        '{"a": NaN}',
+        '{"a": -Infinity}',
+        '{"a": 1e999}',
+        "[" * 5000 + "]" * 5000,
+    ],
+)
+def test_broken_json_gives_neither_itself_nor_a_fragment(reply):
+    assert find_json(reply) is None
+
+
+def test_the_last_value_that_is_accepted_wins_and_never_a_nested_one():
+    def wanted(value):
+        return "a" in value
+
+    assert find_json('{"a": 1} {"a": 2} {"b": 3}', wanted).value == {"a": 2}
+    assert find_json('{"b": {"a": 1}}', wanted) is None
+    assert find_json('So {"b": {"a": 1}}.', wanted) is None
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        (r"\boxed{\frac{1}{2}}", r"\boxed{\frac{1}{2}}"),
+        (r"\sigma \times \nu \underline{x}", r"\sigma \times \nu \underline{x}"),
+        (r"\frac{1}{2}\nNext \u00e9", "\\frac{1}{2}\nNext é"),
+        (r"\\frac{1}{2}\n", "\\frac{1}{2}\n"),
+        (r"one\ntwo\tthree\nu = 1\n\ttimes = 2", "one\ntwo\tthree\nu = 1\n\ttimes = 2"),
+        (r"C:\new\dir", r"C:\new\dir"),
+    ],
+)
+def test_latex_keeps_its_backslashes_and_real_escapes_decode(written, meant):
+    found = find_json(f'{{"a": "{written}"}}')
+    assert found.value == json.loads(found.text) == {"a": meant}
+
+
+def test_repair_mends_sloppy_json_but_not_what_was_cut_off():
+    sloppy = "Plan: {steps: ['a', 'b',], // two\n}"
+    assert find_json(sloppy) is None
+    assert find_json(sloppy, repair=True).text == '{"steps": ["a", "b"]}'
+    assert find_json('{"score": 0.', repair=True) is None
+    assert find_json("the pair [a, b] and {name}", repair=True) is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "text"),
+    [
+        ("  plain \n", "plain"),
+        ("`a+`", "a+"),
+        ("Here:\r\n```sql\r\nSELECT 1\r\n```\r\nDone.", "SELECT 1"),
+        ("```\nfirst\n```\n~~~\nsecond\n~~~", "second"),
+        ("````md\n```\ninner\n```\n````", "```\ninner\n```"),
+        ("1. Do:\n   ```py\n   if x:\n       y\n   ```", "if x:\n    y"),
+        ("```python\ncut off", "cut off"),
+        ("code\n```", "code\n```"),
+    ],
+)
+def test_unfence_gives_the_last_block_or_else_the_text(reply, text):
+    assert unfence(reply) == text
+
+
+def test_blocks_carry_their_language_and_whether_they_were_closed():
+    blocks = code_blocks('```Python\ndef f():\n    """\n    ```\n    """\n```\n```sh\nls')
+    assert [(b.language, b.text.count("\n"), b.closed) for b in blocks] == [
+        ("python", 3, True),
+        ("sh", 0, False),
+    ]
