@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from pydantic import Field
+
 from mullwork.core.messages import Message, ToolCall
 from mullwork.core.model import Reply, Request, ToolSpec
 
@@ -13,9 +15,9 @@ class Received(Request):
 
     model: str = ""
     path: str = ""
-    headers: dict[str, str] = {}
+    headers: dict[str, str] = Field(default_factory=dict)
     """With names in lower case."""
-    body: dict[str, Any] = {}
+    body: dict[str, Any] = Field(default_factory=dict)
 
 
 def read_request(path: str, headers: dict[str, str], body: dict[str, Any]) -> Received:

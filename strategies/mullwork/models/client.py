@@ -1,0 +1,92 @@
+"""A chat model behind an OpenAI-compatible endpoint."""
+
+from typing import Any
+
+from mullwork.core.model import Reply, Request
+from mullwork.models import loose
+from mullwork.models.completion import read_reply
+from mullwork.models.dialect import Dialect
+from mullwork.models.endpoint import Endpoint
+from mullwork.models.failures import Failure, Kind
+from mullwork.models.history import mint_id
+from mullwork.models.pricing import Pricing
+from mullwork.models.profile import Profile
+from mullwork.models.retries import FEW_TRIES, TRIES, Retries
+
+MAX_REWORDINGS = 12
+
+
+class Client:
+    def __init__(self, name: str, profile: Profile, endpoint: Endpoint) -> None:
+        self.name = name
+        self.max_output_tokens = profile.output_cap
+        self._profile = profile
+        self._endpoint = endpoint
+        self._dialect = Dialect(profile, origin=mint_id(f"{endpoint.address} {profile.model}"))
+        self._pricing = Pricing(profile.model, endpoint.address, profile.prices)
+
+    def price(self, input_tokens: int, output_tokens: int) -> float | None:
+        return self._pricing.most(input_tokens, output_tokens)
+
+    async def chat(self, request: Request) -> Reply:
+        tries = FEW_TRIES if self._profile.fallback else TRIES
+        retries = Retries(self._endpoint, self._profile.model, tries)
+        draft = _Draft(self._dialect, request, self.max_output_tokens)
+        while True:
+            try:
+                reply = await self._send(request, draft.body)
+            except Failure as failure:
+                if not draft.reword(failure):
+                    await retries.wait(failure)
+            else:
+                return reply.model_copy(update={"notes": (*draft.notes(), *reply.notes)})
+
+    async def _send(self, request: Request, body: dict[str, Any]) -> Reply:
+        answer = await self._endpoint.ask("chat/completions", body, self._profile.timeout)
+        try:
+            reply = read_reply(answer.body, request, self.name, self._dialect.style.origin)
+        except Failure as failure:
+            raise self._endpoint.redacted(failure) from None
+        spend = reply.spend
+        if spend.usd is None:
+            usd = loose.number(answer.headers.get("x-litellm-response-cost"))
+            spend = spend.model_copy(update={"usd": usd})
+        return reply.model_copy(update={"spend": self._pricing.priced(spend)})
+
+
+class _Draft:
+    """One request, as it is reworded to suit the endpoint."""
+
+    def __init__(self, dialect: Dialect, request: Request, most: int) -> None:
+        self._dialect = dialect
+        self._asked = self._request = request
+        self._size = len(request.text)
+        self._wanted = min(request.max_tokens or most, most)
+        self._cap = dialect.cap.fit(self._wanted, self._size)
+        self._rewordings = 0
+        self.body = dialect.body(request, self._cap)
+
+    def reword(self, failure: Failure) -> bool:
+        """Change the body to meet the failure. False if no change can help."""
+        if self._rewordings == MAX_REWORDINGS:
+            return False
+        sized = failure.kind in (Kind.REFUSED, Kind.OVERFLOW, Kind.ALLOWANCE)
+        if sized and (cap := self._dialect.cap.learn_size(failure, self._cap, self._size)):
+            self._cap = cap
+        else:
+            self._dialect.learn(failure, self._request, self.body)
+        body = self._dialect.body(self._request, self._cap)
+        unexplained = body == self.body and failure.kind is Kind.REFUSED
+        if unexplained and failure.status in (400, 422) and "response_format" in body:
+            # The likeliest cause, but only a guess, so it is not remembered.
+            self._request = self._request.model_copy(update={"json_schema": None})
+            body = self._dialect.body(self._request, self._cap)
+        sent, self.body = self.body, body
+        self._rewordings += body != sent
+        return body != sent
+
+    def notes(self) -> list[str]:
+        notes = list(self._dialect.notes(self._asked, self.body))
+        if self._cap < self._wanted:
+            notes.append(f"The output cap was lowered to fit the limits of {self.body['model']}.")
+        return notes

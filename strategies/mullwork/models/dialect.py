@@ -1,0 +1,164 @@
+"""The request that one model at one endpoint accepts, learnt from its refusals."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from mullwork.core.errors import ToolsUnsupported
+from mullwork.core.model import Request
+from mullwork.models.cap import NAMES, Cap
+from mullwork.models.failures import Failure, Kind
+from mullwork.models.history import Style, wire_name, write_history
+from mullwork.models.json_mode import JsonMode
+from mullwork.models.profile import Profile
+
+ECHOES = ("reasoning_content", "reasoning_details", "extra_content")
+_UNSUPPORTED = (
+    r"unsupported|n[o']t (be )?(support|allow|permit|accept|enabl|availab|implement|recogni[sz])"
+    r"|unavailable|unknown|unrecogni[sz]ed|unexpected (field|key|param|arg)|forbidden|deprecated"
+    r"|requires? --|--jinja|that support|must alternate|raise_exception"
+)
+_TOOLS = r"\btools\b|tool[ _]choice|tool[ -](use|call)|function[ -]call|\bfunctions\b"
+_FORMAT = (
+    r"response[ _]?(format|schema|mime)|json[ _](schema|object|mode)|structured output|grammar"
+)
+
+
+class Dialect:
+    def __init__(self, profile: Profile, origin: str) -> None:
+        self.cap = Cap()
+        self.style = Style(origin)
+        self._model = profile.model
+        self._options = dict(profile.extra_body)
+        if profile.temperature is not None:
+            self._options["temperature"] = profile.temperature
+        self._dropped: list[str] = []
+        self._json = JsonMode()
+        self._tools_need_no_reasoning = False
+        self._tools_refusal: str | None = None
+
+    def body(self, request: Request, cap: int) -> dict[str, Any]:
+        """The least that carries the request. Raises ToolsUnsupported."""
+        body = {key: value for key, value in self._options.items() if key not in self._dropped}
+        body |= {"model": self._model, "messages": write_history(request.messages, self.style)}
+        if self.cap.names:
+            body[self.cap.names[0]] = cap
+        if request.tools:
+            if self._tools_refusal is not None:
+                raise self._unsupported(self._tools_refusal)
+            body["tools"] = [
+                {"type": "function", "function": tool.model_dump() | {"name": wire_name(tool.name)}}
+                for tool in request.tools
+            ]
+            if self._tools_need_no_reasoning:
+                body["reasoning_effort"] = "none"
+        elif request.json_schema:  # with tools, a forced shape would rule out calling them
+            if shape := self._json.format_for(request.json_schema, request.text):
+                body["response_format"] = shape
+        return body
+
+    def notes(self, request: Request, body: dict[str, Any]) -> Iterator[str]:
+        """How `body` falls short of what was asked for."""
+        for name in self._dropped:
+            yield f"{self._model} refuses {name}, so it was dropped."
+        if not self.cap.names:
+            yield f"{self._model} refuses any output cap, so a reply can overrun the budget."
+        elif NAMES[0] not in body:
+            yield f"{self._model} refuses max_tokens, so the cap was sent as {NAMES[1]}."
+        if request.tools and self._tools_need_no_reasoning:
+            yield f"{self._model} takes tools only with reasoning off (reasoning_effort none)."
+        shape = body.get("response_format", {}).get("type")
+        if request.json_schema and not request.tools and shape != "json_schema":
+            instead = f"as {shape}" if shape else "in the prompt alone"
+            yield f"{self._model} refused response_format json_schema: JSON was asked for {instead}."
+
+    def learn(self, failure: Failure, request: Request, sent: dict[str, Any]) -> None:
+        """Stop sending whatever the failure blames.
+
+        Lessons follow from `sent`, so parallel requests that are refused alike teach just one.
+        """
+        # Some servers give a lasting refusal the status of a passing fault or of a wrong path.
+        disguised = failure.kind in (Kind.PASSING, Kind.PATH, Kind.MODEL) and failure.status
+        if failure.kind is not Kind.REFUSED and not (disguised and _is_lasting(failure)):
+            return
+        if self._learn_history(failure, sent) or self._learn_reasoning(failure, sent):
+            return
+        blamed = self._blamed(failure, sent)
+        if blamed in NAMES:
+            self.cap.learn_name(failure, blamed)
+        elif blamed == "response_format" and request.json_schema:
+            self._json.learn(failure, request.json_schema, sent[blamed])
+        elif blamed == "tools":
+            self._learn_tools(failure)
+        elif blamed and blamed not in self._dropped:
+            self._dropped.append(blamed)
+        elif not blamed:
+            self._learn_roles(failure, sent)
+
+    def _blamed(self, failure: Failure, sent: dict[str, Any]) -> str | None:
+        """The field that the error's structure names, else the first that its words do."""
+        patterns = {name: rf"\b{name}\b" for name in (*NAMES, "temperature")}
+        patterns |= {"tools": _TOOLS, "response_format": _FORMAT}
+        if failure.says(_UNSUPPORTED):  # the operator's own fields go only on a clear refusal
+            for name in self._options.keys() - patterns.keys():
+                plain = re.escape(name)
+                patterns[name] = (
+                    rf"\b{plain}\b" if "_" in name else rf"['\"`]{plain}['\"`]|: {plain}$"
+                )
+        params = [param.split(".")[0].split("[")[0] for param in failure.param.split()]
+        if named := next((name for name in params if name in patterns and name in sent), None):
+            return named
+        matches = {
+            name: match.start()
+            for name, pattern in patterns.items()
+            if name in sent and (match := re.search(pattern, failure.text, re.I))
+        }
+        return min(matches, key=matches.__getitem__, default=None)
+
+    def _learn_reasoning(self, failure: Failure, sent: dict[str, Any]) -> bool:
+        clash = "tools" in sent and failure.says("reasoning[_ ]effort") and failure.says(_TOOLS)
+        if not clash:
+            return False
+        if "reasoning_effort" in sent:
+            self._learn_tools(failure)
+        else:
+            self._tools_need_no_reasoning = True
+        return True
+
+    def _learn_tools(self, failure: Failure) -> None:
+        if failure.says(r"parameters|schema|messages\W*\d|must be followed|preceding"):
+            raise self._unsupported(failure.text)  # about this request, so not remembered
+        self._tools_refusal = failure.text
+        self.style = replace(self.style, tools_as_text=True)
+
+    def _learn_history(self, failure: Failure, sent: dict[str, Any]) -> bool:
+        calls = [call for turn in sent["messages"] for call in turn.get("tool_calls", ())]
+        echoed = {name for part in (*sent["messages"], *calls) for name in ECHOES if name in part}
+        if refused := set(filter(failure.says, echoed)):
+            if not failure.says(r"missing|required|passed back"):
+                self.style = replace(self.style, refused_echoes=self.style.refused_echoes | refused)
+        elif calls and failure.says(r"call[ _]ids?\b|tool_calls\W+\d+\W+id\b"):
+            self.style = replace(self.style, short_ids=True)
+        elif calls and "tools" not in sent and failure.says(rf"{_TOOLS}|toolconfig|role\W+tool"):
+            self.style = replace(self.style, tools_as_text=True)
+        else:
+            return False
+        return True
+
+    def _learn_roles(self, failure: Failure, sent: dict[str, Any]) -> None:
+        if sent["messages"][0]["role"] != "user" and failure.says(
+            r"\broles?\b|system (message|prompt|instruction)|developer instruction|first message"
+        ):
+            self.style = replace(self.style, user_first=True)
+
+    def _unsupported(self, said: str) -> ToolsUnsupported:
+        return ToolsUnsupported(
+            f"{self._model} refuses native tool calls: {said[:300].rstrip('.')}. "
+            'Use protocol "auto" or "text".'
+        )
+
+
+def _is_lasting(failure: Failure) -> bool:
+    passing = r"temporar|overload|try again|service unavailable|unknown error"
+    return failure.says(_UNSUPPORTED) and not failure.says(passing)

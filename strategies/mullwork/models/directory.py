@@ -1,0 +1,158 @@
+"""The models on offer, by name."""
+
+import os
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from mullwork.core.errors import Refused, unknown_name
+from mullwork.core.model import Embedder, Model
+from mullwork.models.access import Access
+from mullwork.models.fallback import WithFallback
+from mullwork.models.profile import LOCAL, Profile
+from mullwork.models.redaction import is_distinctive
+
+if TYPE_CHECKING:
+    from mullwork.models.embedded.chat import EmbeddedModel
+    from mullwork.models.endpoint import Endpoint
+
+MAX_NAME_CHARACTERS = 200
+MAX_REMEMBERED_MODELS = 256
+DEFAULT_EMBEDDER = "local:Xenova/all-MiniLM-L6-v2"
+
+
+class Models:
+    """The profiles of the config, and any model at the default endpoint.
+
+    Only the operator's profiles and variables name URLs, keys and `local:` models.
+    """
+
+    def __init__(
+        self,
+        profiles: Mapping[str, Profile] = {},
+        default: str | None = None,
+        environ: Mapping[str, str] = os.environ,
+    ) -> None:
+        self._profiles = dict(profiles)
+        self._access = Access(self._profiles.values(), environ)
+        only = next(iter(profiles)) if len(profiles) == 1 else None
+        self._default = self._access.setting("MULLWORK_MODEL") or default or only
+        self._models: dict[str, Model] = {}
+        self._embedded: dict[str, EmbeddedModel] = {}
+        self._embedder: Embedder | None = None
+
+    @property
+    def names(self) -> list[str]:
+        """The default first, then the other profiles."""
+        return list(dict.fromkeys(filter(None, (self._default, *self._profiles))))
+
+    def get(self, name: str | None = None) -> Model:
+        """The model of this name, or the default. Makes no request. Raises Refused."""
+        name = self._resolve(name)
+        if name not in self._models:
+            if len(self._models) >= MAX_REMEMBERED_MODELS + len(self.names):
+                del self._models[next(n for n in self._models if n not in self.names)]
+            self._models[name] = self._chain(name, ())
+        return self._models[name]
+
+    def embedder(self) -> Embedder | None:
+        if self._embedder is None:
+            self._embedder = self._find_embedder()
+        return self._embedder
+
+    def secrets(self) -> list[str]:
+        """Keys and header values to redact, longest first, without placeholders like "ollama"."""
+        return sorted(filter(is_distinctive, self._access.secrets()), key=len, reverse=True)
+
+    async def aclose(self) -> None:
+        await self._access.aclose()
+        for model in list(self._embedded.values()):
+            await model.aclose()
+
+    def _resolve(self, name: str | None) -> str:
+        name = (name or "").strip() or self._default
+        if name is None:
+            raise Refused(self._nothing_chosen())
+        if name in self._profiles:
+            return name
+        if name == self._default:
+            if self._profiles and not name.startswith(LOCAL) and not self._access.default_address():
+                raise Refused(unknown_name("model", name, self._profiles))
+            return name
+        if self._may_be_at_default_endpoint(name):
+            return name
+        raise Refused(unknown_name("model", name, self.names))
+
+    def _may_be_at_default_endpoint(self, name: str) -> bool:
+        if name.startswith(LOCAL) or "://" in name or len(name) > MAX_NAME_CHARACTERS:
+            return False
+        # Names whose numbers differ, as in "llama-8b" and "llama-70b", are not slips.
+        numbers = re.findall(r"\d+", name)
+        alike = [known.lower() for known in self._profiles if re.findall(r"\d+", known) == numbers]
+        is_slip = get_close_matches(name.lower(), alike, n=1, cutoff=0.75) and not any(
+            profile.model == name for profile in self._profiles.values()
+        )
+        return name.isprintable() and not is_slip and bool(self._access.default_address())
+
+    def _nothing_chosen(self) -> str:
+        if self._profiles:
+            return (
+                "No default model is set. Pass `model`, or set MULLWORK_MODEL, to one of: "
+                f"{', '.join(self._profiles)}."
+            )
+        return (
+            "No model is configured. Set MULLWORK_MODEL to a model's name, with OPENAI_BASE_URL "
+            "and OPENAI_API_KEY for its endpoint; or install mullwork[local] and set "
+            "MULLWORK_MODEL=local:HuggingFaceTB/SmolLM2-1.7B-Instruct; or run `mullwork init`."
+        )
+
+    def _profile(self, name: str) -> Profile:
+        if name in self._profiles:
+            return self._profiles[name]
+        cap = self._access.setting("MULLWORK_MAX_OUTPUT_TOKENS")
+        if cap and not re.fullmatch(r"[1-9][0-9]{0,8}", cap):
+            raise Refused("MULLWORK_MAX_OUTPUT_TOKENS must be a whole number above 0.")
+        return Profile(model=name, max_output_tokens=int(cap) if cap else None)
+
+    def _chain(self, name: str, earlier: tuple[str, ...]) -> Model:
+        """The model with its fallbacks. Two profiles may fall back on each other."""
+        model, fallback = self._alone(name), self._profile(name).fallback
+        if fallback is None or fallback in (name, *earlier):
+            return model
+        if fallback not in self._profiles:
+            raise Refused(f"models.{name}: {unknown_name('fallback', fallback, self._profiles)}")
+        return WithFallback(model, self._chain(fallback, (name, *earlier)))
+
+    def _alone(self, name: str) -> Model:
+        profile = self._profile(name)
+        if not profile.is_local:
+            from mullwork.models.client import Client
+
+            return Client(name, profile, self._access.endpoint(profile))
+        if name not in self._embedded:
+            from mullwork.models.embedded.chat import EmbeddedModel
+
+            self._embedded[name] = EmbeddedModel(name, profile)
+        return self._embedded[name]
+
+    def _endpoint(self, name: str) -> "Endpoint | None":
+        profile = self._profile(name)
+        return None if profile.is_local else self._access.endpoint(profile)
+
+    def _find_embedder(self) -> Embedder | None:
+        profile = self._profiles.get(self._default or "")
+        name = profile and profile.embedding_model
+        name = name or self._access.setting("MULLWORK_EMBEDDING_MODEL")
+        if not name and not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
+            return None
+        if not name or name.startswith(LOCAL):
+            from mullwork.models.embedded.embedder import EmbeddedEmbedder
+
+            return EmbeddedEmbedder(name or DEFAULT_EMBEDDER)
+        from mullwork.models.embeddings import RemoteEmbedder
+
+        if profile is None or profile.is_local:
+            profile = Profile(model=name)
+        return RemoteEmbedder(name, self._access.endpoint(profile), profile.timeout)

@@ -1,0 +1,90 @@
+"""Put a streamed completion together again, for servers that stream unasked."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from mullwork.models import loose
+from mullwork.models.failures import Failure, Kind
+
+_TEXTS = ("content", "reasoning", "reasoning_content", "refusal")
+
+
+def is_event_stream(text: str) -> bool:
+    return text.lstrip().startswith(("data:", "event:", "id:", "retry:", ":"))
+
+
+def join_events(text: str) -> dict[str, Any]:
+    """The body that the same request would have had with no streaming."""
+    body: dict[str, Any] = {}
+    deltas: list[dict[str, Any]] = []
+    finish = None
+    for event in _events(text):
+        if event.get("error"):
+            return event
+        body |= {key: event[key] for key in ("model", "usage") if event.get(key)}
+        for choice in map(loose.table, loose.items(event.get("choices"))[:1]):
+            deltas.append(loose.table(choice.get("delta") or choice.get("message")))
+            finish = choice.get("finish_reason") or finish
+    if not finish:
+        raise Failure(Kind.PASSING, "the stream ended before the reply was finished", 200)
+    message: dict[str, Any] = {
+        key: "".join(loose.string(delta.get(key)) for delta in deltas) for key in _TEXTS
+    }
+    message["reasoning_details"] = _gather(deltas, "reasoning_details")
+    message["tool_calls"] = _join_calls(_gather(deltas, "tool_calls"))
+    return {**body, "choices": [{"message": message, "finish_reason": finish}]}
+
+
+def _events(text: str) -> Iterator[dict[str, Any]]:
+    """Splits on CR and LF alone: `splitlines` would also split at U+2028, inside JSON."""
+    pending: list[str] = []
+    for line in [*re.split(r"\r\n|\r|\n", text), ""]:
+        if line.startswith("data:"):
+            pending.append(line[5:].strip())
+        elif not line and pending:
+            yield from _decode([data for data in pending if data not in ("", "[DONE]")])
+            pending = []
+
+
+def _decode(lines: list[str]) -> list[dict[str, Any]]:
+    """An event may span lines, but some servers leave no blank line between events."""
+    for texts in (lines, ["\n".join(lines)]):
+        try:
+            return [loose.table(loose.load(text)) for text in texts]
+        except ValueError:
+            continue
+    raise Failure(Kind.PASSING, "the stream has an event that is not JSON", 200)
+
+
+def _gather(deltas: list[dict[str, Any]], key: str) -> list[dict[str, Any]]:
+    return [loose.table(item) for delta in deltas for item in loose.items(delta.get(key))]
+
+
+def _join_calls(pieces: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Group by index, else by id, else with the latest call, unless a new name opens another."""
+    groups: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
+    latest = ""
+    for piece in pieces:
+        if piece.get("index") is not None:
+            latest = f"index {piece['index']}"
+        elif piece.get("id"):
+            latest = f"id {piece['id']}"
+        elif loose.table(piece.get("function")).get("name"):
+            latest = f"position {len(groups)}"
+        groups[latest].append(piece)
+    return list(map(_join_call, groups.values()))
+
+
+def _join_call(pieces: list[dict[str, Any]]) -> dict[str, Any]:
+    functions = [loose.table(piece.get("function")) for piece in pieces]
+    parts = [function.get("arguments") or "" for function in functions]
+    return {
+        **{key: value for piece in pieces for key, value in piece.items() if value},
+        "function": {
+            "name": next((f["name"] for f in functions if f.get("name")), ""),
+            "arguments": "".join(p if isinstance(p, str) else json.dumps(p) for p in parts),
+        },
+    }

@@ -1,0 +1,190 @@
+"""Every shape of error as one value, and what each kind of error means."""
+
+import re
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from enum import Enum, auto
+from typing import Any
+
+from mullwork.models import loose
+
+MAX_ERROR_CHARACTERS = 2000
+_WORDING = ("error", "errors", "message", "msg", "detail", "metadata", "raw")
+_LABELS = ("code", "type", "status", "reason", "quotaId")
+
+
+class Kind(Enum):
+    UNREACHABLE = auto()
+    PASSING = auto()
+    RATE = auto()
+    BAD_SAMPLE = auto()
+    """The model or its gateway gave nothing usable this time."""
+    KEY = auto()
+    CREDIT = auto()
+    MODEL = auto()
+    PATH = auto()
+    OVERFLOW = auto()
+    ALLOWANCE = auto()
+    """One request is larger than a whole minute's allowance."""
+    REFUSED = auto()
+
+
+@dataclass(eq=False)
+class Failure(Exception):
+    """A request that was not answered. Its text is already redacted."""
+
+    kind: Kind
+    text: str
+    status: int = 0
+    labels: str = ""
+    """The error's codes and types."""
+    param: str = ""
+    """The field that the error blames in its structure."""
+    delay: float | None = None
+    counts: dict[str, int] = field(default_factory=dict)
+
+    def says(self, pattern: str) -> bool:
+        return bool(re.search(pattern, f"{self.labels} {self.param} {self.text}", re.I))
+
+
+def read_failure(status: int, headers: Mapping[str, str], body: Any) -> Failure:
+    """Read an error body of any shape: JSON already parsed, or plain text."""
+    found = list(_fields(body))
+    codes = [value for key, value in found if key == "code" and isinstance(value, int)]
+    if status == 200:
+        status = next((code for code in codes if 400 <= code < 600), status)
+    words = (_plain(value) for key, value in found if key in _WORDING and isinstance(value, str))
+    params = (
+        ".".join(str(step) for step in value if step != "body") if key == "loc" else str(value)
+        for key, value in found
+        if key in ("param", "loc") and value
+    )
+    delays = (loose.number(str(value).rstrip("s")) for key, value in found if key == "retryDelay")
+    failure = Failure(
+        Kind.REFUSED,
+        "; ".join(dict.fromkeys(filter(None, words)))[:MAX_ERROR_CHARACTERS],
+        status,
+        labels=" ".join(str(value) for key, value in found if key in _LABELS and value)[:500],
+        param=" ".join(params)[:500],
+        counts={key: loose.count(v) for key, v in found if key in ("n_ctx", "n_prompt_tokens")},
+    )
+    waits = (*_header_delays(headers), *delays, _worded_delay(failure.text))
+    failure.delay = next((wait for wait in waits if wait is not None), None)
+    failure.kind = _obeying(headers.get("x-should-retry"), _classify(failure))
+    return failure
+
+
+def _fields(value: Any, key: str = "error") -> Iterator[tuple[str, Any]]:
+    """Every named value, leaving out the parts in which a server repeats our request."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            if name not in ("input", "body", "request", "failed_generation", "choices"):
+                yield from _fields(inner, name)
+    elif isinstance(value, list) and key != "loc":
+        for item in value:
+            yield from _fields(item, key)
+    elif key == "raw" and isinstance(value, str):
+        try:
+            yield from _fields(loose.load(value))
+        except ValueError:
+            yield key, value
+    elif key != "loc" or isinstance(value, list):
+        yield key, value
+
+
+def _plain(text: str) -> str:
+    text = text[: 4 * MAX_ERROR_CHARACTERS]
+    if text.lstrip().startswith("<"):
+        text = re.sub(r"<[^<>]*>", " ", text)
+    return " ".join(text.split())
+
+
+def _header_delays(headers: Mapping[str, str]) -> Iterator[float | None]:
+    if (milliseconds := loose.number(headers.get("retry-after-ms"))) is not None:
+        yield milliseconds / 1000
+    yield loose.number(headers.get("retry-after"))
+    try:
+        yield max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    except (KeyError, ValueError, OverflowError):
+        return
+
+
+def _worded_delay(text: str) -> float | None:
+    match = re.search(r"(?i)(?:try again|retry) in (?:(\d{1,4})m(?=\d))?([\d.]+) ?(ms|s)", text)
+    if not match:
+        return None
+    seconds = (loose.number(match[2]) or 0) / (1000 if match[3] == "ms" else 1)
+    return 60 * int(match[1] or 0) + seconds
+
+
+def allowance(failure: Failure) -> tuple[int, int] | None:
+    """A per-minute limit and the request's own size, if that alone is above the limit."""
+    match = re.search(r"(?i)limit:? (\d[\d,]*).{0,80}?requested:? ~?(\d[\d,]*)", failure.text)
+    if not match:
+        return None
+    limit, requested = (int(group.replace(",", "")) for group in match.groups())
+    return (limit, requested) if requested > limit else None
+
+
+_OVERFLOW = (
+    r"context[ _](length|window|size|limit)|maximum context|max_model_len|available context"
+    r"|(prompt|input) (is )?too long|input token count|maximum (prompt|model) length"
+)
+_NO_CREDIT = (
+    r"insufficient[ _](quota|balance|credit|funds)|credit balance|billing_hard_limit"
+    r"|billing_not_active"
+)
+_BAD_KEY = (
+    r"api_key_invalid|invalid_api_key|authentication_error|api key (is )?(not valid|expired)"
+    r"|(invalid|incorrect|missing) (x-)?api[ -]key"
+)
+_NO_MODEL = (
+    r"model_not_found|invalid[ _]model|unknown[ _]model|no such model|not a valid model"
+    r"|model_decommissioned|deploymentnotfound|no models? loaded"
+    r"|\bmodel\b:?( \S+)? (is |was |does )?not (found|exist)"
+)
+
+
+def _classify(failure: Failure) -> Kind:
+    status, says = failure.status, failure.says
+    if status == 402 or says(_NO_CREDIT):
+        return Kind.CREDIT
+    if status in (413, 429) and (allowance(failure) or says(r"too large.*(TPM|per min)")):
+        return Kind.ALLOWANCE
+    if status == 429 or (status == 200 and says(r"rate[ _-]?limit")):
+        daily = "PerDay" in failure.labels or (says(r"per.day") and failure.delay is None)
+        return Kind.CREDIT if daily else Kind.RATE
+    if status == 413 or says(_OVERFLOW):
+        return Kind.OVERFLOW
+    if says(r"tool_use_failed|json_validate_failed|output_parse_failed|error parsing tool call"):
+        return Kind.BAD_SAMPLE
+    if says(r"content_filter|content_policy|moderation|flagged"):
+        return Kind.REFUSED
+    if status in (401, 403, 407) or (status < 500 and says(_BAD_KEY)):
+        return Kind.KEY
+    return _classify_by_status(failure)
+
+
+def _classify_by_status(failure: Failure) -> Kind:
+    status, says = failure.status, failure.says
+    if says(_NO_MODEL) or (status == 404 and says(r"\bmodel\b")):
+        return Kind.MODEL
+    if status in (404, 405) or 300 <= status < 400:
+        return Kind.PATH
+    if status == 200:
+        if says(r"(no such|unexpected|unknown|invalid) (endpoint|route|path|url)|not found"):
+            return Kind.PATH
+        return Kind.REFUSED if says("invalid_request") else Kind.PASSING
+    if status in (408, 409) or (status >= 500 and status != 501):
+        return Kind.PASSING
+    return Kind.REFUSED
+
+
+def _obeying(should_retry: str | None, kind: Kind) -> Kind:
+    if should_retry == "true" and kind is Kind.REFUSED:
+        return Kind.PASSING
+    if should_retry == "false" and kind in (Kind.PASSING, Kind.RATE, Kind.BAD_SAMPLE):
+        return Kind.REFUSED
+    return kind

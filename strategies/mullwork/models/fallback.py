@@ -1,0 +1,50 @@
+"""A model that turns to another when it fails."""
+
+import time
+
+from mullwork.core.errors import FatalModelError, ModelError, ToolsUnsupported
+from mullwork.core.model import Model, Reply, Request
+
+REST_SECONDS = 30.0
+"""How long a model that cannot work is left alone."""
+
+
+class WithFallback:
+    def __init__(self, first: Model, second: Model) -> None:
+        self.name = first.name
+        self.max_output_tokens = first.max_output_tokens
+        self._first = first
+        self._second = second
+        self._outage: FatalModelError | None = None
+        self._outage_ends = 0.0
+
+    def price(self, input_tokens: int, output_tokens: int) -> float | None:
+        first = self._first.price(input_tokens, output_tokens)
+        second = self._second.price(input_tokens, output_tokens)
+        return None if first is None or second is None else max(first, second)
+
+    async def chat(self, request: Request) -> Reply:
+        if self._outage and time.monotonic() < self._outage_ends:
+            return await self._fall_back(request, self._outage)
+        try:
+            return await self._first.chat(request)
+        except ToolsUnsupported:
+            raise
+        except FatalModelError as error:
+            self._outage, self._outage_ends = error, time.monotonic() + REST_SECONDS
+            return await self._fall_back(request, error)
+        except ModelError as error:
+            return await self._fall_back(request, error)
+
+    async def _fall_back(self, request: Request, cause: ModelError | FatalModelError) -> Reply:
+        cap = min(request.max_tokens or self.max_output_tokens, self.max_output_tokens)
+        try:
+            reply = await self._second.chat(request.model_copy(update={"max_tokens": cap}))
+        except ToolsUnsupported:
+            raise
+        except (ModelError, FatalModelError) as error:
+            hopeless = isinstance(cause, FatalModelError) and isinstance(error, FatalModelError)
+            kind = FatalModelError if hopeless else ModelError
+            raise kind(f"{cause} Its fallback failed too: {error}") from None
+        note = f"The fallback {self._second.name} answered for {self.name}. {cause}"
+        return reply.model_copy(update={"notes": (note, *reply.notes)})

@@ -1,0 +1,106 @@
+"""A conversation in the form that the strictest chat templates take."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mullwork.core.messages import Message, ToolCall
+
+
+@dataclass(frozen=True)
+class Style:
+    """How one model wants its history."""
+
+    origin: str
+    """Names the endpoint and model, so that echo fields go back only where they came from."""
+    refused_echoes: frozenset[str] = frozenset()
+    short_ids: bool = False
+    user_first: bool = False
+    """No system turn, and no assistant turn before the first user turn."""
+    tools_as_text: bool = False
+
+
+def mint_id(seed: str) -> str:
+    """Nine letters or digits, which is all that Mistral takes."""
+    return hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:9]
+
+
+def wire_name(name: str) -> str:
+    """A tool's name in the letters and length that OpenAI allows, and still distinct."""
+    if re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+        return name
+    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:58]}_{mint_id(name)[:5]}"
+
+
+def write_history(messages: Sequence[Message], style: Style) -> list[dict[str, Any]]:
+    turns: list[dict[str, Any]] = []
+    for message in messages:
+        turn = _turn(message, style)
+        begun = bool(turns) and turns[-1]["role"] != "system"
+        if turn["role"] == "system" and (style.user_first or begun):
+            turn["role"] = "user"
+        if turn["role"] != "tool" and not turn["content"].strip() and "tool_calls" not in turn:
+            continue
+        if turns and _joins(turns[-1], turn):
+            content = "\n\n".join(filter(None, (turns[-1]["content"], turn["content"])))
+            turns[-1] = {**turn, **turns[-1], "content": content}
+        else:
+            turns.append(turn)
+    if style.user_first and turns and turns[0]["role"] == "assistant":
+        turns.insert(0, {"role": "user", "content": "Hello."})
+    if not turns or turns[-1]["role"] not in ("user", "tool"):
+        turns.append({"role": "user", "content": "Continue."})  # or it is taken as a prefill
+    return turns
+
+
+def _joins(last: dict[str, Any], turn: dict[str, Any]) -> bool:
+    if last["role"] == "tool":
+        return bool(turn["role"] == "user")
+    return last["role"] == turn["role"] and "tool_calls" not in last
+
+
+def _turn(message: Message, style: Style) -> dict[str, Any]:
+    if style.tools_as_text and (message.tool_calls or message.role == "tool"):
+        return _as_text(message)
+    turn: dict[str, Any] = {"role": message.role, "content": message.content}
+    if message.role == "tool":
+        turn["tool_call_id"] = _id(message.tool_call_id or "", style)
+    if message.tool_calls:
+        turn["tool_calls"] = [_call(call, style) for call in message.tool_calls]
+    return turn | _echo(message.echo, style)
+
+
+def _call(call: ToolCall, style: Style) -> dict[str, Any]:
+    function = {"name": wire_name(call.name), "arguments": _arguments(call)}
+    wire = {"id": _id(call.id, style), "type": "function", "function": function}
+    return wire | _echo(call.echo, style)
+
+
+def _arguments(call: ToolCall) -> str:
+    return json.dumps(call.arguments, ensure_ascii=False, default=str)
+
+
+def _id(given: str, style: Style) -> str:
+    fits = re.fullmatch(r"[A-Za-z0-9]{9}", given) if style.short_ids else given
+    return given if fits else mint_id(given)
+
+
+def _echo(echo: dict[str, Any], style: Style) -> dict[str, Any]:
+    fields: dict[str, Any] = echo.get(style.origin, {})
+    return {name: value for name, value in fields.items() if name not in style.refused_echoes}
+
+
+def keep_echo(sent: dict[str, Any], names: Iterable[str], origin: str) -> dict[str, Any]:
+    """The fields of a turn or call that its model will want back."""
+    fields = {name: sent[name] for name in names if sent.get(name)}
+    return {origin: fields} if fields else {}
+
+
+def _as_text(message: Message) -> dict[str, Any]:
+    if message.role == "tool":
+        return {"role": "user", "content": f"The tool returned:\n{message.content}"}
+    calls = (f"I called {call.name} with {_arguments(call)}." for call in message.tool_calls)
+    return {"role": "assistant", "content": "\n".join((message.content, *calls)).strip()}

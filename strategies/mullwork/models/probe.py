@@ -1,0 +1,98 @@
+"""Try a model as a run would, and say how to mend what fails."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import anyio
+
+from mullwork.core.errors import MullworkError, Refused, ToolsUnsupported, unknown_name
+from mullwork.core.messages import user
+from mullwork.core.model import Model, Reply, Request, ToolSpec
+from mullwork.models import loose
+from mullwork.models.directory import Models
+
+if TYPE_CHECKING:
+    from mullwork.models.endpoint import Endpoint
+
+PROBE_SECONDS = 60.0
+_CAP = 256
+_SHAPE = {"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}
+
+
+@dataclass(frozen=True)
+class Finding:
+    ok: bool
+    """False only if runs cannot work. What they can work around is ok, and has a `mend`."""
+    what: str
+    mend: str = ""
+
+
+async def probe(models: Models, name: str | None = None) -> list[Finding]:
+    """Makes three short chat requests, to the model itself and never to its fallback."""
+    try:
+        name = models.get(name).name
+        model, endpoint = models._alone(name), models._endpoint(name)
+    except Refused as error:
+        return [Finding(False, "the model is not set up", str(error))]
+    patience = PROBE_SECONDS if endpoint else None  # an embedded model may have to download
+    try:
+        reply = await _ask(model, Request(messages=(user("Reply with: ok"),)), patience)
+    except MullworkError as error:
+        offer = await _on_offer(endpoint, models._profile(name).model) if endpoint else ""
+        return [Finding(False, "the model does not answer", f"{error} {offer}".strip())]
+    where = f"{endpoint.address} is reachable and accepts the key" if endpoint else "it loads"
+    return [
+        Finding(True, where),
+        Finding(True, "the model answers", " ".join(reply.notes)),
+        await _tools(model),
+        await _json_mode(model),
+    ]
+
+
+async def _ask(model: Model, request: Request, patience: float | None = PROBE_SECONDS) -> Reply:
+    with anyio.move_on_after(patience):
+        return await model.chat(request.model_copy(update={"max_tokens": _CAP}))
+    raise MullworkError(f"No reply came in {patience:g} s. Check that the server is not stuck.")
+
+
+async def _on_offer(endpoint: "Endpoint", wanted: str) -> str:
+    from mullwork.models.failures import Failure
+
+    with suppress(Failure):
+        rows = loose.items((await endpoint.ask("models", None, 5)).body.get("data"))
+        names = [loose.string(loose.table(row).get("id")) for row in rows]
+        if names and wanted not in names:
+            return unknown_name("model", wanted, names)[:1000]
+    return ""
+
+
+async def _tools(model: Model) -> Finding:
+    ping = ToolSpec(name="ping", description="Check the connection.")
+    try:
+        reply = await _ask(model, Request(messages=(user("Call the ping tool."),), tools=(ping,)))
+    except ToolsUnsupported as error:
+        return Finding(True, "native tool calls are refused, so they go as text", str(error))
+    except MullworkError as error:
+        return Finding(False, "a request with tools fails", str(error))
+    if reply.tool_calls:
+        return Finding(True, "native tool calls work")
+    mend = 'If runs never use their tools, pass protocol "text" or use a stronger model.'
+    return Finding(True, "tools are accepted, but the model called none", mend)
+
+
+async def _json_mode(model: Model) -> Finding:
+    request = Request(messages=(user('Reply with the JSON {"ok": true}.'),), json_schema=_SHAPE)
+    try:
+        reply = await _ask(model, request)
+    except MullworkError as error:
+        return Finding(False, "a request for JSON fails", str(error))
+    if notes := [note for note in reply.notes if "response_format" in note]:
+        return Finding(
+            True, "JSON schema mode is refused", f"{notes[0]} Answers are still checked."
+        )
+    with suppress(ValueError):
+        if "ok" in loose.table(loose.load(reply.text)):
+            return Finding(True, "JSON mode works")
+    mend = "Answers are still checked, but may take more tries. A stronger model would help."
+    return Finding(True, "JSON mode is accepted, but the reply was not that JSON", mend)

@@ -1,0 +1,85 @@
+"""The `[models.NAME]` table of the config."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field, StringConstraints, field_validator
+
+from mullwork.core.record import Record
+from mullwork.models.address import Address
+
+LOCAL = "local:"
+DEFAULT_OUTPUT_TOKENS = 8192
+LOCAL_OUTPUT_TOKENS = 512
+DEFAULT_CONCURRENCY = 32
+_OUR_FIELDS = {"model", "messages", "tools", "n", "max_tokens", "max_completion_tokens"}
+
+_Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class Prices(Record):
+    """USD for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached: float | None = Field(default=None, ge=0)
+
+
+class Profile(Record):
+    """A model, where it is served, and how to ask it."""
+
+    model_config = ConfigDict(hide_input_in_errors=True)  # the input may hold a key
+
+    model: _Name
+    base_url: _Name | None = Field(default=None, repr=False)
+    api_key_env: _Name | None = None
+    headers: dict[str, str] = Field(default_factory=dict, repr=False)
+    extra_body: dict[str, Any] = Field(default_factory=dict)
+    temperature: float | None = Field(default=None, ge=0)
+    max_output_tokens: int | None = Field(default=None, ge=1)
+    prices: Prices | None = None
+    concurrency: int | None = Field(default=None, ge=1)
+    timeout: float = Field(default=600, gt=0)
+    fallback: _Name | None = None
+    embedding_model: _Name | None = None
+
+    @property
+    def is_local(self) -> bool:
+        return self.model.startswith(LOCAL)
+
+    @property
+    def output_cap(self) -> int:
+        usual = LOCAL_OUTPUT_TOKENS if self.is_local else DEFAULT_OUTPUT_TOKENS
+        return self.max_output_tokens or usual
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_a_url(cls, url: str | None) -> str | None:
+        if url:
+            Address.parse(url)
+        return url
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_not_the_key(cls, name: str | None) -> str | None:
+        if name and (name.startswith("AIza") or not re.fullmatch(r"[A-Za-z_]\w{0,47}", name)):
+            raise ValueError("give the name of the variable that holds the key, not the key")
+        return name
+
+    @field_validator("headers")
+    @classmethod
+    def _can_be_sent(cls, headers: dict[str, str]) -> dict[str, str]:
+        trimmed = {name.strip().lower(): value.strip() for name, value in headers.items()}
+        for name, value in trimmed.items():
+            if not re.fullmatch(r"[\w.-]+", name, re.ASCII) or not value.isprintable():
+                raise ValueError("a header needs a name with no spaces, and a value of one line")
+        return trimmed
+
+    @field_validator("extra_body")
+    @classmethod
+    def _leaves_the_budget_alone(cls, body: dict[str, Any]) -> dict[str, Any]:
+        if ours := sorted(_OUR_FIELDS & body.keys()):
+            raise ValueError(
+                f"Mullwork sets {ours[0]} itself: remove it (the cap is max_output_tokens)"
+            )
+        return body
