@@ -1,0 +1,6 @@
+"""Reading the user's files. Nothing here writes to them."""
+
+from mullwork.workspace.decoding import Decoded, decode
+from mullwork.workspace.reading import Selection, Unreadable, Workspace
+
+__all__ = ["Decoded", "Selection", "Unreadable", "Workspace", "decode"]

@@ -1,0 +1,101 @@
+"""Cutting a reply into its code blocks, each with the prose that led up to it."""
+
+import re
+from dataclasses import dataclass
+
+SEARCH = re.compile(r"\s*+(<{3,9} ?(SEARCH|ORIGINAL)|-{5,9} SEARCH)\b.*", re.I)
+DIVIDER = re.compile(r"\s*+={5,9}\s*")
+REPLACE = re.compile(r"\s*+(>{3,9}( ?(REPLACE|UPDATED))|>{7}|\+{5,9} REPLACE)\s*", re.I)
+HUNK = re.compile(r"@@($|[ @-])")
+_FENCE = re.compile(r"( *+)(`{3,}+|~{3,}+)([^`]*)")
+_FILE_TAG = re.compile(r"""<file\s++(?:path|name)=["']([^"']+)["'][^>]*>\s*""")
+
+
+@dataclass(frozen=True)
+class Block:
+    lead: list[str]
+    """The lines between the block before and this one."""
+    lines: list[str]
+    info: str = ""
+    """What follows the opening fence: a language, a path or both."""
+    closed: bool = True
+
+
+def split_blocks(reply: str) -> list[Block]:
+    lines = reply.removesuffix("\n").split("\n")
+    blocks: list[Block] = []
+    done = at = 0
+    while at < len(lines):
+        if found := _block_at(lines, done, at):
+            blocks.append(found[0])
+            done = at = found[1]
+        else:
+            at += 1
+    return blocks
+
+
+def starts_diff(lines: list[str], at: int) -> bool:
+    if lines[at].startswith("--- ") and "".join(lines[at + 1 : at + 2]).startswith("+++ "):
+        return True
+    return bool(HUNK.match(lines[at])) or lines[at].startswith(("diff --git ", "*** Begin Patch"))
+
+
+def _block_at(lines: list[str], done: int, at: int) -> tuple[Block, int] | None:
+    """The block that opens at this line, if one does, and the line after it."""
+    if fence := _FENCE.fullmatch(lines[at]):
+        indent = len(fence[1])
+        end = _fence_end(lines, at + 1, indent, fence[2])
+        body = lines[at + 1 : end]
+        if all(line.startswith(fence[1]) for line in body if line.strip()):
+            body = [line[indent:] for line in body]
+        return Block(lines[done:at], body, fence[3].strip(), end < len(lines)), end + 1
+    if SEARCH.fullmatch(lines[at]):
+        end = _replace_end(lines, at) + 1
+    elif starts_diff(lines, at):
+        end = _diff_end(lines, at)
+    elif (tag := _FILE_TAG.fullmatch(lines[at])) and not _is_fence(lines, at + 1):
+        end = next((i for i in range(at, len(lines)) if lines[i] == "</file>"), len(lines))
+        return Block([tag[1]], lines[at + 1 : end], closed=end < len(lines)), end + 1
+    else:
+        return None
+    return Block(lines[done:at], lines[at:end]), end
+
+
+def _is_fence(lines: list[str], at: int) -> bool:
+    return at < len(lines) and bool(_FENCE.fullmatch(lines[at]))
+
+
+def _fence_end(lines: list[str], at: int, indent: int, opener: str) -> int:
+    """Find the closing fence. Models nest fences of one length, so inner pairs are counted."""
+    depth = 0
+    while at < len(lines):
+        fence = _FENCE.fullmatch(lines[at])
+        if SEARCH.fullmatch(lines[at]):
+            at = _replace_end(lines, at)
+        elif fence and len(fence[1]) <= indent and fence[2].startswith(opener):
+            depth += 1 if fence[3].strip() else -1
+            if depth < 0:
+                return at
+        at += 1
+    return len(lines)
+
+
+def _replace_end(lines: list[str], at: int) -> int:
+    return next((i for i in range(at, len(lines)) if REPLACE.fullmatch(lines[i])), len(lines))
+
+
+def _diff_end(lines: list[str], at: int) -> int:
+    """Where a diff with no fence gives way to prose."""
+    parts = (" ", "\t", "+", "-", "@@", "\\", "diff ", "index ", "new file", "deleted ", "*** ")
+    end = at
+    while end < len(lines) and (not lines[end] or lines[end].startswith(parts)):
+        end += 1
+    # A line in the middle may have lost its leading space; more changes then follow at once.
+    while end < len(lines) and lines[end - 1] and not _is_fence(lines, end):
+        stop = next((i for i in range(end, len(lines)) if not lines[i]), len(lines))
+        if not any(line.startswith(("+", "-")) for line in lines[end:stop]):
+            break
+        end = stop
+        while end < len(lines) and (not lines[end] or lines[end].startswith(parts)):
+            end += 1
+    return end

@@ -1,0 +1,230 @@
+"""The workspace: the one folder whose files a caller may name."""
+
+import hashlib
+import os
+import posixpath
+import stat
+import unicodedata
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+from mullwork.core.errors import Refused
+from mullwork.core.task import File
+from mullwork.workspace.decoding import decode
+from mullwork.workspace.exclusions import holds_private_key, is_secret
+from mullwork.workspace.globbing import Sweep, is_glob
+
+MAX_FILES = 2_000
+MAX_FILE_BYTES = 10_000_000
+MAX_TOTAL_BYTES = 40_000_000
+MAX_PATH_LENGTH = 1_024
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    path: str
+    reason: str
+    """A sentence that names the path."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    files: tuple[File, ...]
+    skipped: tuple[Unreadable, ...]
+    """What a glob or folder matched but did not yield."""
+
+    @property
+    def notes(self) -> list[str]:
+        """What to tell the caller of the skipped matches: one short note, or none."""
+        return [f"Skipped: {_reasons(self.skipped)}"] if self.skipped else []
+
+
+class Workspace:
+    """Every method blocks on the disk, and raises Refused for what cannot be read."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.expanduser().resolve()
+        if not self.root.is_dir():
+            raise Refused(f"The workspace {root} is not a folder. Check MULLWORK_WORKSPACE.")
+
+    def read(self, files: Sequence[str], edit: Sequence[str] = ()) -> tuple[File, ...]:
+        """Read paths, folders and globs. Those in `edit` are editable, and need not exist."""
+        return self.select(files, edit).files
+
+    def select(self, files: Sequence[str], edit: Sequence[str] = ()) -> Selection:
+        """The same as `read`, with the matches that were skipped."""
+        _limit_count(len(set(files) | set(edit)))
+        chosen: dict[str, File] = {}
+        skipped: list[Unreadable] = []
+        sizes: dict[str, int] = {}
+        for editable, patterns in ((False, files), (True, edit)):
+            for pattern in dict.fromkeys(patterns):
+                selection = self._expand(pattern, sizes, may_be_new=editable)
+                skipped += selection.skipped
+                for file in selection.files:
+                    chosen[file.path] = file.model_copy(update={"editable": editable})
+        unread = [item for item in dict.fromkeys(skipped) if item.path not in chosen]
+        return Selection(tuple(chosen.values()), tuple(unread))
+
+    def each(self, pattern: str) -> list[File | Unreadable]:
+        """Every file that matches, in order of path, or why it cannot be read."""
+        paths, passed_over = self.find(pattern)
+        if not paths:
+            raise self._no_match(pattern, passed_over)
+        self._limit(paths, {})
+        return list({item.path: item for item in map(self.try_load, paths)}.values())
+
+    def changed(self, files: Iterable[File]) -> list[str]:
+        """The paths of those files that are no longer on disk as they were read."""
+        return [file.path for file in files if self._digest(file.path) != file.digest]
+
+    def find(self, pattern: str) -> tuple[list[str], list[Unreadable]]:
+        """The paths that a path, folder or glob stands for, and what it passed over."""
+        path = self._relative(pattern)
+        if os.path.lexists(self.root / path):
+            if not os.path.isdir(self.root / path):  # noqa: PTH112
+                return [path], []
+            folder = self._resolve(path, folder=True)
+            path = "**" if folder == "." else f"{folder}/**"
+        elif not is_glob(path):
+            return [], []
+        sweep = Sweep(self.root)
+        paths = sweep.match(path)
+        left = sorted(sweep.passed_over.items())
+        return paths, [Unreadable(name, f"{name} {reason}.") for name, reason in left]
+
+    def load(self, name: str) -> File:
+        """Read one file. A link gives its target, since that is what a patch must change."""
+        path = self._resolve(self._relative(name))
+        data = self._bytes(path)
+        text, encoding, newline = decode(data, name)
+        if holds_private_key(text):
+            raise Refused(f"{name} holds a private key, so it is never read.")
+        digest = hashlib.sha256(data).hexdigest()
+        return File(path=path, text=text, encoding=encoding, newline=newline, digest=digest)
+
+    def try_load(self, path: str) -> File | Unreadable:
+        try:
+            return self.load(path)
+        except Refused as refusal:
+            return Unreadable(_printable(path), _printable(str(refusal)))
+
+    def _expand(self, pattern: str, sizes: dict[str, int], may_be_new: bool) -> Selection:
+        path = self._relative(pattern)
+        paths, skipped = self.find(pattern)
+        self._limit(paths, sizes)
+        if paths == [path]:
+            return Selection((self.load(path),), ())
+        if not paths and not os.path.lexists(self.root / path) and not {"*", "?"} & set(path):
+            real = self._resolve(path)
+            if may_be_new and not pattern.endswith(("/", "\\")):
+                return Selection((self._new(real),), ())
+        items = [self.try_load(path) for path in paths]
+        files = tuple(item for item in items if isinstance(item, File))
+        skipped = [item for item in items if isinstance(item, Unreadable)] + skipped
+        if not files:
+            raise self._no_match(pattern, skipped)
+        return Selection(files, tuple(skipped))
+
+    def _new(self, path: str) -> File:
+        if any(os.path.isfile(parent) for parent in (self.root / path).parents):  # noqa: PTH113
+            raise Refused(f"{path} cannot be made: part of that path is a file, not a folder.")
+        return File(path=path, text="")
+
+    def _relative(self, name: str) -> str:
+        """The name as a tidy relative path, links not yet followed."""
+        if not name.strip() or len(name) > MAX_PATH_LENGTH or "\0" in name:
+            raise Refused(f"{name[:80]!r} is not a path of 1 to {MAX_PATH_LENGTH:,} characters.")
+        if name != _printable(name):
+            raise Refused(f"The name of {_printable(name)} is not valid Unicode. Rename it.")
+        slashed = name.strip().replace("\\", "/")
+        for spelling in (name, *(unicodedata.normalize(f, slashed) for f in ("NFC", "NFD"))):
+            if os.path.lexists(self.root / spelling):
+                slashed = Path(spelling).as_posix()
+                break
+        given = Path.home() / slashed[2:] if slashed.startswith("~/") else Path(slashed)
+        if given.is_absolute():
+            # The caller may know the workspace by way of a link, as /tmp is on macOS.
+            starts = [p for p in (given, *given.parents) if Path(os.path.realpath(p)) == self.root]
+            slashed = given.relative_to(starts[-1]).as_posix() if starts else ".."
+        path = posixpath.normpath(slashed)
+        if path.split("/")[0] == ".." or path[1:3] == ":/":
+            raise Refused(f"{name} is outside the workspace, {self.root}. Name a path inside it.")
+        return path
+
+    def _resolve(self, path: str, folder: bool = False) -> str:
+        real = Path(os.path.realpath(self.root / path))
+        if not real.is_relative_to(self.root):
+            raise Refused(f"{path} leads outside the workspace by a link, so it is not read.")
+        target = real.relative_to(self.root).as_posix()
+        for *parents, name in (path.split("/"), target.split("/")):
+            if is_secret(name, folder=folder) or any(is_secret(p, folder=True) for p in parents):
+                raise Refused(f"{path} may hold secrets, so it is never read or edited.")
+        return target
+
+    def _bytes(self, path: str) -> bytes:
+        full = self.root / path
+        try:
+            status = full.stat()
+            if not stat.S_ISREG(status.st_mode):
+                raise Refused(f"{path} is not a regular file, so it is not read.")
+            if status.st_size > MAX_FILE_BYTES:
+                raise Refused(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes for a file.")
+            with full.open("rb") as stream:
+                return stream.read(MAX_FILE_BYTES)
+        except FileNotFoundError:
+            raise Refused(f"{path} does not exist in the workspace.") from None
+        except OSError as error:
+            raise Refused(f"{path} cannot be read ({error.strerror}).") from None
+
+    def _digest(self, path: str) -> str | None:
+        if not os.path.lexists(self.root / path):
+            return ""
+        with suppress(Refused):
+            return hashlib.sha256(self._bytes(self._resolve(path))).hexdigest()
+        return None
+
+    def _limit(self, paths: list[str], sizes: dict[str, int]) -> None:
+        """Add `paths` to `sizes`, and refuse too much before any of it is read."""
+        _limit_count(len(sizes.keys() | paths))
+        for path in paths:
+            with suppress(OSError):
+                size = (self.root / path).stat().st_size
+                sizes[path] = size if size <= MAX_FILE_BYTES else 0
+        if sum(sizes.values()) > MAX_TOTAL_BYTES:
+            raise Refused(f"The files come to over {MAX_TOTAL_BYTES:,} bytes. Name fewer.")
+
+    def _no_match(self, pattern: str, skipped: Sequence[Unreadable]) -> Refused:
+        message = f"No readable file in {self.root} matches {pattern!r}."
+        if nearest := self._nearest(self._relative(pattern), {item.path for item in skipped}):
+            message += f" Did you mean {nearest!r}?"
+        return Refused(f"{message} {_reasons(skipped)}".strip())
+
+    def _nearest(self, path: str, unreadable: set[str]) -> str | None:
+        try:
+            known = [name for name in Sweep(self.root).match("**") if name not in unreadable]
+        except Refused:
+            return None
+        base = posixpath.basename(path).lower()
+        namesakes = [name for name in known if posixpath.basename(name).lower() == base]
+        # Comparing is slow, so it is kept for the names that begin most alike.
+        known.sort(key=lambda name: -len(os.path.commonprefix([name, path])))  # noqa: RUF071
+        close = get_close_matches(path, namesakes or known[:2_000], 1, 0 if namesakes else 0.5)
+        return _printable(close[0]) if close else None
+
+
+def _limit_count(count: int) -> None:
+    if count > MAX_FILES:
+        raise Refused(f"That is {count:,} files, and the limit is {MAX_FILES:,}. Name fewer.")
+
+
+def _reasons(skipped: Sequence[Unreadable]) -> str:
+    more = f" And {len(skipped) - 5:,} more." if len(skipped) > 5 else ""
+    return _printable(" ".join(item.reason for item in skipped[:5])) + more
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="replace").decode()
