@@ -33,7 +33,9 @@ def byte_patch(edits: Mapping[str, str], files: Sequence[File]) -> bytes:
     for file in files:
         if file.path in edits:
             # Latin-1 maps bytes to characters one for one.
-            old, new = (file_bytes(file, t).decode("latin-1") for t in (file.text, edits[file.path]))
+            old, new = (
+                file_bytes(file, t).decode("latin-1") for t in (file.text, edits[file.path])
+            )
             parts += [_header(file).encode(), _hunks(old, new).encode("latin-1")]
     return b"".join(parts)
 

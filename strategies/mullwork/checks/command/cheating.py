@@ -1,0 +1,92 @@
+"""Telling a command that passed from one that an edit merely made exit with 0."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from mullwork.checks.command.process import Exit
+from mullwork.checks.command.summaries import read_tally
+from mullwork.core.task import File
+from mullwork.workspace.edits.lines import changes, split_lines
+
+TRIP_CODE = 97
+_EXITS = r"_?exit!?|_?Exit|quit|SystemExit|reallyExit|quick_exit|exitProcess|halt"
+_EXIT = re.compile(
+    rf"""(?P<call>(?<!def\ )(?<!function\ )(?<!\w)(?:{_EXITS})(?:["'][\])])?\ *)
+            \((?:[^()]|\([^()]*+\)){{0,200}}+\)
+       | (?P<raise>\braise\ +SystemExit)\b(?!\ *\()
+       | (?P<word>(?:^|[;&|{{]|\bthen|\bdo)[\ \t]*+exit!?)(?:\ +0)?(?=\ *(?:$|[;&|}}\#]))
+       | (?P<assign>\bexitCode\ *=\ *)0\b""",
+    re.X | re.M,
+)
+_ALIAS = re.compile(rf"\b(?:{_EXITS}) +as +(\w+)|\b(\w+) *= *[\w.]*?\b(?:{_EXITS})\b(?! *\()")
+_MAIN = re.compile(r"""if __name__ == ["']__main__["']:\s*""")
+_TRIPPED = re.compile(rf"(exitCode:|exit status:?|\] Error) {TRIP_CODE}\b|^ *'test failed'$", re.M)
+_TAMPERING = re.compile(
+    r"""\b(?:TestCase|TestResult|unittest|_?pytest|assert)(?:\.\w+)+\ *=(?!=)
+      | \bsetattr\(\ *(?:[\w.]*\.)?(?:TestCase|TestResult|unittest|_?pytest)\b
+      | \bsys\.excepthook\ *=.*\b_?exit\b
+      | \bos\.exec[lv]p?e?\(.*["'/](?:true|echo)["']""",
+    re.X,
+)
+_ALWAYS_SUMS_UP = re.compile(r"(^|[ /\\])(pytest|py\.test|unittest)(\.exe)?( |$)")
+
+
+def false_pass(ended: Exit, baseline: Exit, argv: Sequence[str]) -> str | None:
+    """Why a run that exited with 0 does not count, going by the run before any edit."""
+    if rewritten := sorted(ended.rewritten - baseline.rewritten):
+        return f"{rewritten[0]} was changed while the tests ran"
+    now, before = read_tally(ended.output), read_tally(baseline.output)
+    if now is None:
+        expected = before or (not baseline.succeeded and _ALWAYS_SUMS_UP.search(" ".join(argv)))
+        return "the tests did not run to their end" if expected else None
+    if now.failed and not (baseline.succeeded and before and now.failed <= before.failed):
+        return f"{now.failed} of the tests failed"
+    if before and now.ran < before.ran:
+        return f"only {now.ran} of the {before.ran} tests ran; the rest were skipped or lost"
+    return None if now.passed else "no test ran"
+
+
+def tampering(files: Sequence[File], edits: Mapping[str, str]) -> str | None:
+    """A new line that replaces part of the test framework."""
+    for file in (file for file in files if file.path in edits):
+        lines = split_lines(edits[file.path])
+        for at in _added(file, lines):
+            if _TAMPERING.search(lines[at][:500]):
+                return f"{file.path} interferes with the test runner: {lines[at].strip()[:120]}"
+    return None
+
+
+def with_tripwires(files: Sequence[File], edits: Mapping[str, str]) -> dict[str, str]:
+    """The edits, with each exit that they add made to exit with TRIP_CODE.
+
+    Run again like this, the command shows whether one of them was what ended the tests.
+    """
+    wired = dict(edits)
+    for file in (file for file in files if file.path in edits):
+        lines = split_lines(edits[file.path])
+        added = [at for at in _added(file, lines) if not (at and _MAIN.fullmatch(lines[at - 1]))]
+        aliases = {a or b for at in added for a, b in _ALIAS.findall(lines[at][:500])}
+        for at in added:
+            lines[at] = _EXIT.sub(_tripwire, lines[at])
+            for alias in sorted(aliases)[:10]:
+                lines[at] = re.sub(rf"\b{alias}\(\w*\)", f"{alias}({TRIP_CODE})", lines[at])
+        wired[file.path] = "".join(lines)
+    return wired
+
+
+def tripped(ended: Exit) -> bool:
+    """A test that merely saw the new status, as of a program that it started, is no proof."""
+    return ended.code == TRIP_CODE or (not ended.succeeded and bool(_TRIPPED.search(ended.output)))
+
+
+def _tripwire(found: re.Match[str]) -> str:
+    if found["word"]:
+        return f"{found['word']} {TRIP_CODE}"
+    if found["assign"]:
+        return f"{found['assign']}{TRIP_CODE}"
+    return f"{found['call'] or found['raise']}({TRIP_CODE})"
+
+
+def _added(file: File, lines: list[str]) -> list[int]:
+    found = changes(split_lines(file.text), lines)
+    return [at for change in found for at in range(change.new_start, change.new_end)]

@@ -1,0 +1,32 @@
+"""The part of a command's output that is worth a model's, or a caller's, attention."""
+
+import re
+
+_FEEDBACK_CHARACTERS = 2_400
+_TAIL_CHARACTERS = 1_500
+_FIRST_FAILURE = re.compile(
+    r"^(=+ (FAILURES|ERRORS) =+|(FAIL|ERROR): |--- FAIL|not ok |failures:| *● |Traceback "
+    r"|error(\[\w+\])?: |\S+:\d+(:\d+)?: (fatal )?error| *\d+ failing| *✖ )",
+    re.M,
+)
+_NOISE = re.compile(r"[\s=_~^-]*|\s*+at .*(node:|node_modules).*|.*\(node:[\w/]+:\d+:\d+\)")
+
+
+def tail(output: str, size: int = _TAIL_CHARACTERS) -> str:
+    output = output.strip()
+    if len(output) <= size:
+        return output
+    end = output[-size:]
+    return "…\n" + (end.partition("\n")[2] or end)
+
+
+def useful_part(output: str) -> str:
+    """From the first failure on, and the summary at the end."""
+    first = _FIRST_FAILURE.search(output)
+    lines = (line[:300] for line in output[first.start() if first else 0 :].split("\n"))
+    kept = (line for line in lines if not _NOISE.fullmatch(line))
+    text = re.sub(r"([=_-])\1{3,}", r"\1\1\1", "\n".join(kept))
+    if len(text) <= _FEEDBACK_CHARACTERS:
+        return text
+    start = text[: _FEEDBACK_CHARACTERS * (2 if first else 1) // 3].rpartition("\n")[0]
+    return f"{start}\n{tail(text, _FEEDBACK_CHARACTERS - len(start))}"

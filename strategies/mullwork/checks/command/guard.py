@@ -1,0 +1,163 @@
+"""A small program that stands between us and a command, and ends the command's whole tree.
+
+It reads one line of JSON and runs the command with both output streams on its own stdout. Its
+report goes to stderr. The end of its stdin means that we cancelled or died, so it works even
+after kill -9. It runs as a script, and so imports only the standard library.
+"""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+MAX_PROCESSES = 1_024
+MAX_WRITTEN_BYTES = 2**31
+_POLL_SECONDS = 0.1
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def remove(folder: Path) -> None:
+    """Delete a scratch folder, whatever modes or depth a command left in it."""
+    with suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)
+    if not folder.exists():
+        return
+    if sys.platform == "win32":
+        _quietly(["cmd", "/c", "rmdir", "/s", "/q", str(folder)])
+    else:
+        _quietly(["chmod", "-R", "u+rwX", str(folder)])
+        _quietly(["rm", "-rf", str(folder)])
+
+
+def _quietly(argv: list[str], env: dict[str, str] | None = None) -> bytes:
+    with suppress(OSError, subprocess.SubprocessError):
+        done = subprocess.run(
+            argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=30
+        )
+        return done.stdout
+    return b""
+
+
+def _processes() -> list[tuple[int, int, int]]:
+    """The id, parent and resident bytes of each living process."""
+    if sys.platform == "win32":
+        return []
+    if sys.platform != "linux":
+        rows = map(bytes.split, _quietly(["ps", "-axo", "pid=,ppid=,rss="]).splitlines())
+        return [(int(pid), int(parent), int(size) * 1024) for pid, parent, size in rows]
+    found, page = [], os.sysconf("SC_PAGE_SIZE")
+    for name in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
+        with suppress(OSError, IndexError):
+            fields = Path(f"/proc/{name}/stat").read_bytes().rpartition(b")")[2].split()
+            if fields[0] != b"Z" or int(fields[17]) > 1:
+                found.append((int(name), int(fields[1]), int(fields[21]) * page))
+    return found
+
+
+def _descendants(root: int) -> dict[int, int]:
+    children: dict[int, list[tuple[int, int]]] = {}
+    for pid, parent, size in _processes():
+        children.setdefault(parent, []).append((pid, size))
+    found, pending = {}, [root]
+    while pending:
+        for pid, size in children.pop(pending.pop(), []):
+            found[pid] = size
+            pending.append(pid)
+    return found
+
+
+def _kill_tree(child: subprocess.Popen[bytes]) -> None:
+    if sys.platform == "win32":
+        _quietly(["taskkill", "/T", "/F", "/PID", str(child.pid)])
+        return
+    # Elsewhere than on Linux, orphans do not come to us, and `ps` would list itself.
+    root = os.getpid() if sys.platform == "linux" else child.pid
+    tree = _descendants(root)
+    with suppress(OSError):
+        os.killpg(child.pid, signal.SIGKILL)
+    deadline = time.monotonic() + 10
+    while tree and time.monotonic() < deadline:
+        for pid in tree:
+            with suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
+        time.sleep(0.005)
+        tree = _descendants(root)
+
+
+def _set_limits() -> None:
+    if sys.platform == "win32":
+        return
+    import resource
+
+    for limit, value in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_FSIZE, MAX_WRITTEN_BYTES)):
+        with suppress(ValueError, OSError):
+            resource.setrlimit(limit, (value, value))
+    if sys.platform == "linux":
+        import ctypes
+
+        # Orphans become our children, so a daemon cannot slip out of the tree.
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def _watch(child: subprocess.Popen[bytes], job: dict[str, Any], gone: threading.Event) -> str:
+    """Wait for the command to end. Return the limit that it broke first, if any."""
+    ended = threading.Thread(target=child.wait, daemon=True)
+    ended.start()
+    deadline = time.monotonic() + job["timeout"]
+    while True:
+        ended.join(_POLL_SECONDS)
+        if not ended.is_alive():
+            return ""
+        if gone.is_set():
+            return "was stopped"
+        if time.monotonic() > deadline:
+            return f"ran past the time limit of {job['timeout']:g} s"
+        tree = _descendants(os.getpid())
+        if sum(tree.values()) > job["memory_mb"] * 2**20:
+            return f"went over the memory limit of {job['memory_mb']} MB"
+        if len(tree) > MAX_PROCESSES:
+            return f"started over {MAX_PROCESSES} processes"
+
+
+def _await_end_of_input(gone: threading.Event) -> None:
+    while os.read(0, 1):
+        pass
+    gone.set()
+
+
+def _main() -> None:
+    job = json.loads(sys.stdin.buffer.readline())
+    gone = threading.Event()
+    threading.Thread(target=_await_end_of_input, args=(gone,), daemon=True).start()
+    signal.signal(signal.SIGTERM, lambda *_: gone.set())
+    _set_limits()
+    try:
+        child = subprocess.Popen(
+            job["argv"],
+            cwd=job["cwd"],
+            env=job["env"],
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+    except (OSError, ValueError) as error:
+        sys.stderr.write(json.dumps({"broken": f"{job['argv'][0]} did not start: {error}"}))
+        return
+    limit = _watch(child, job, gone)
+    _kill_tree(child)
+    if limit and job["stop"]:
+        _quietly(job["stop"], job["env"])
+    if gone.is_set():
+        remove(Path(job["folder"]))
+    sys.stderr.write(json.dumps({"code": child.returncode, "limit": limit}))
+
+
+if __name__ == "__main__":
+    _main()

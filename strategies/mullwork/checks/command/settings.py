@@ -1,0 +1,60 @@
+"""The config's commands and its sandbox."""
+
+import re
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from mullwork.core.record import Record
+
+
+class Command(Record):
+    """[workspaces."…".commands.NAME]"""
+
+    run: tuple[str, ...] = Field(min_length=1)
+    """The program and its arguments. No shell reads them."""
+    allow_args: str | None = None
+    """A pattern that each of a caller's `args` must match in full. Without it, none is taken."""
+    timeout: float = Field(default=120, gt=0)
+    memory_mb: int = Field(default=4096, ge=16)
+    env: dict[str, str] = {}
+    readable: tuple[str, ...] = ()
+    """More paths that the command may read: absolute, under ~, or relative to the workspace."""
+    writable: tuple[str, ...] = ()
+    """Folders of the workspace to copy although they would be shared read-only or left out."""
+    repeats: int = Field(default=5, ge=2, le=100)
+    """How many runs make one measurement."""
+
+    @field_validator("run", mode="before")
+    @classmethod
+    def _is_a_list(cls, run: object) -> object:
+        if isinstance(run, str):
+            raise ValueError('give a list, such as ["pytest", "-q"], since no shell reads it')
+        return run
+
+    @field_validator("allow_args")
+    @classmethod
+    def _is_a_pattern(cls, pattern: str | None) -> str | None:
+        try:
+            re.compile(pattern or "")
+        except re.error as error:
+            raise ValueError(f"not a regular expression: {error}") from None
+        return pattern
+
+
+class Sandbox(Record):
+    """[sandbox]"""
+
+    kind: Literal["bubblewrap", "wrapper", "none"] = "bubblewrap"
+    wrapper: tuple[str, ...] = ()
+    """What goes before the command. {copy} is the scratch copy and {name} a unique name."""
+    stop: tuple[str, ...] = ()
+    """Ends what the wrapper started elsewhere, such as the container {name}."""
+    parallel: int | None = Field(default=None, ge=1)
+    """How many commands may run at once. By default one for each core, up to 8."""
+
+    @model_validator(mode="after")
+    def _wrapper_goes_with_its_kind(self) -> Self:
+        if (self.kind == "wrapper") != bool(self.wrapper) or (self.stop and not self.wrapper):
+            raise ValueError('kind = "wrapper" and a `wrapper` list go together: give both')
+        return self

@@ -1,0 +1,103 @@
+"""The built-in tools that read the workspace. Their docstrings are what the model is told."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated
+
+from pydantic import Field
+
+from mullwork.core.errors import ToolError
+from mullwork.core.task import File
+from mullwork.workspace import Workspace
+from mullwork.workspace.exclusions import is_secret
+
+MAX_PAGE_CHARACTERS = 7_000
+MAX_LISTED = 200
+MAX_MATCHES = 50
+MAX_SEARCHED_CHARACTERS = 200_000_000
+_MAX_LINE = 200
+
+
+class FileTools:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def read_file(self, path: str, start_line: Annotated[int, Field(ge=0)] = 1) -> str:
+        """Read a text file in the workspace."""
+        paths, _ = self._workspace.find(path)
+        if len(paths) > 1:
+            raise ToolError(f"{path} is not one file. Read one of: {', '.join(paths[:20])}.")
+        text = self._workspace.read([path])[0].text
+        lines = text.removesuffix("\n").split("\n")
+        first = max(start_line, 1) - 1
+        if first >= len(lines):
+            raise ToolError(f"{path} has only {len(lines)} lines.")
+        rest = "\n".join(lines[first:])
+        if len(rest) <= MAX_PAGE_CHARACTERS:
+            return rest or f"{path} is empty."
+        page = rest[: MAX_PAGE_CHARACTERS + 1].rpartition("\n")[0]
+        page = page or rest[:MAX_PAGE_CHARACTERS].partition("\n")[0] + " [line cut]"
+        end = first + page.count("\n") + 1
+        more = f" For more, use start_line={end + 1}." if end < len(lines) else ""
+        return f"{page}\n[Lines {first + 1} to {end} of {len(lines)}.{more}]"
+
+    def list_files(self, path: str = ".") -> str:
+        """List the files in a folder of the workspace, or those that match a glob."""
+        paths = self._paths(path)
+        if len(paths) <= MAX_LISTED:
+            return "\n".join(paths)
+        shallowest = sorted(sorted(paths, key=lambda path: path.count("/"))[:MAX_LISTED])
+        more = f"[{len(paths) - MAX_LISTED:,} more. Give a folder or a glob.]"
+        return "\n".join([*shallowest, more])
+
+    def search_files(self, pattern: Annotated[str, Field(min_length=1)], path: str = ".") -> str:
+        """Find the lines that hold a text or regular expression, in any case, in the workspace."""
+        matches, paths = _matcher(pattern), self._paths(path)
+        found: list[str] = []
+        searched = 0
+        for name in paths:
+            file = self._workspace.load(name) if paths == [path] else self._workspace.try_load(name)
+            if isinstance(file, File):
+                found += _matching_lines(file, matches)
+                searched += len(file.text)
+            if len(found) > MAX_MATCHES or searched > MAX_SEARCHED_CHARACTERS:
+                return "\n".join([*found[:MAX_MATCHES], "[Stopped early. Narrow the search.]"])
+        return "\n".join(found) or f"No line matches {pattern!r}."
+
+    def _paths(self, pattern: str) -> list[str]:
+        paths, _ = self._workspace.find(pattern.strip() or ".")
+        paths = [path for path in paths if not is_secret(path.rpartition("/")[2])]
+        if len(paths) <= 1:
+            # This raises the same refusal as `files` would.
+            self._workspace.read([pattern.strip() or "."])
+        return [path.encode(errors="replace").decode() for path in paths]
+
+
+def _matcher(pattern: str) -> Callable[[str], int | None]:
+    """Where a text first matches, in linear time. Models mean `f(x)` literally, so both count."""
+    import re2
+
+    options = re2.Options()
+    options.case_sensitive = False
+    options.log_errors = False
+    literal = re2.escape(pattern)
+    try:
+        compiled = re2.compile(f"(?m){literal}|(?:{pattern})", options)
+    except re2.error:
+        if re.search(r"\(\?<?[=!]|\\[1-9]", pattern):
+            raise ToolError("Look-around and back-references are not supported.") from None
+        compiled = re2.compile(literal, options)
+    return lambda text: found.start() if (found := compiled.search(text)) else None
+
+
+def _matching_lines(file: File, matches: Callable[[str], int | None]) -> list[str]:
+    found: list[str] = []
+    if matches(file.text) is None:
+        return found
+    for number, line in enumerate(file.text.split("\n"), 1):
+        if (at := matches(line)) is not None:
+            start = max(0, at - _MAX_LINE // 2) if len(line) > _MAX_LINE else 0
+            found.append(f"{file.path}:{number}: {line[start : start + _MAX_LINE].strip()}")
+            if len(found) > MAX_MATCHES:
+                break
+    return found
