@@ -41,7 +41,7 @@ class Access:
         if address is None:
             raise Refused(
                 f"The model {profile.model!r} has no endpoint. "
-                "Set OPENAI_BASE_URL (and OPENAI_API_KEY, if it needs one), or a profile's base_url."
+                "Set OPENAI_BASE_URL (with OPENAI_API_KEY, if needed), or a profile's base_url."
             )
         is_default = str(address) == str(self._usable_default())
         key_name = profile.api_key_env or (DEFAULT_KEY if is_default else None)

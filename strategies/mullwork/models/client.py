@@ -24,6 +24,7 @@ class Client:
         self._endpoint = endpoint
         self._dialect = Dialect(profile, origin=mint_id(f"{endpoint.address} {profile.model}"))
         self._pricing = Pricing(profile.model, endpoint.address, profile.prices)
+        self._asked_of_tools = False
 
     def price(self, input_tokens: int, output_tokens: int) -> float | None:
         return self._pricing.most(input_tokens, output_tokens)
@@ -41,12 +42,23 @@ class Client:
             else:
                 return reply.model_copy(update={"notes": (*draft.notes(), *reply.notes)})
 
+    async def ask_if_tools_are_ignored(self) -> None:
+        """llama.cpp leaves tools out of the prompt, unannounced, if the template has no place."""
+        if not self._asked_of_tools:
+            abilities = loose.table((await self._endpoint.properties()).get("chat_template_caps"))
+            self._asked_of_tools = True
+            if abilities.get("supports_tools") is False:
+                self._dialect.refuse_tools("its chat template has no place for them")
+
     async def _send(self, request: Request, body: dict[str, Any]) -> Reply:
         answer = await self._endpoint.ask("chat/completions", body, self._profile.timeout)
         try:
             reply = read_reply(answer.body, request, self.name, self._dialect.style.origin)
         except Failure as failure:
             raise self._endpoint.redacted(failure) from None
+        if request.tools and not reply.tool_calls and "timings" in answer.body:  # llama.cpp's mark
+            await self.ask_if_tools_are_ignored()
+            self._dialect.require_tools()
         spend = reply.spend
         if spend.usd is None:
             usd = loose.number(answer.headers.get("x-litellm-response-cost"))

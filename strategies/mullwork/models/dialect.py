@@ -45,18 +45,27 @@ class Dialect:
         if self.cap.names:
             body[self.cap.names[0]] = cap
         if request.tools:
-            if self._tools_refusal is not None:
-                raise self._unsupported(self._tools_refusal)
+            self.require_tools()
             body["tools"] = [
                 {"type": "function", "function": tool.model_dump() | {"name": wire_name(tool.name)}}
                 for tool in request.tools
             ]
             if self._tools_need_no_reasoning:
                 body["reasoning_effort"] = "none"
-        elif request.json_schema:  # with tools, a forced shape would rule out calling them
-            if shape := self._json.format_for(request.json_schema, request.text):
-                body["response_format"] = shape
+            return body  # a forced shape would rule out calling them
+        if shape := request.json_schema and self._json.format_for(
+            request.json_schema, request.text
+        ):
+            body["response_format"] = shape
         return body
+
+    def refuse_tools(self, reason: str) -> None:
+        self._tools_refusal = reason
+        self.style = replace(self.style, tools_as_text=True)
+
+    def require_tools(self) -> None:
+        if self._tools_refusal is not None:
+            raise self._unsupported(self._tools_refusal)
 
     def notes(self, request: Request, body: dict[str, Any]) -> Iterator[str]:
         """How `body` falls short of what was asked for."""
@@ -70,8 +79,8 @@ class Dialect:
             yield f"{self._model} takes tools only with reasoning off (reasoning_effort none)."
         shape = body.get("response_format", {}).get("type")
         if request.json_schema and not request.tools and shape != "json_schema":
-            instead = f"as {shape}" if shape else "in the prompt alone"
-            yield f"{self._model} refused response_format json_schema: JSON was asked for {instead}."
+            instead = f"for {shape}" if shape else "for JSON in the prompt alone"
+            yield f"{self._model} refused response_format json_schema: asked {instead}."
 
     def learn(self, failure: Failure, request: Request, sent: dict[str, Any]) -> None:
         """Stop sending whatever the failure blames.
@@ -129,8 +138,7 @@ class Dialect:
     def _learn_tools(self, failure: Failure) -> None:
         if failure.says(r"parameters|schema|messages\W*\d|must be followed|preceding"):
             raise self._unsupported(failure.text)  # about this request, so not remembered
-        self._tools_refusal = failure.text
-        self.style = replace(self.style, tools_as_text=True)
+        self.refuse_tools(failure.text)
 
     def _learn_history(self, failure: Failure, sent: dict[str, Any]) -> bool:
         calls = [call for turn in sent["messages"] for call in turn.get("tool_calls", ())]

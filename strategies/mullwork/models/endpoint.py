@@ -3,7 +3,8 @@
 import base64
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import anyio
@@ -15,6 +16,8 @@ from mullwork.models.events import is_event_stream, join_events
 from mullwork.models.failures import Failure, Kind, read_failure
 from mullwork.models.redaction import Redactor
 from mullwork.models.throttle import Throttle
+
+_PROPERTIES_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,13 @@ class Endpoint:
             return await self._ask(address.respelt(), route, content, timeout)
         except Failure as failure:
             raise (wrong_path if failure.kind is Kind.PATH else failure) from None
+
+    async def properties(self) -> dict[str, Any]:
+        """What a llama.cpp server says of itself, or nothing."""
+        root = replace(self.address, path=self.address.path.removesuffix("/v1"))
+        with suppress(Failure), anyio.move_on_after(_PROPERTIES_SECONDS):
+            return self._read(await self._connections.send(root.url("props"), self._headers, None))
+        return {}
 
     async def aclose(self) -> None:
         await self._connections.aclose()

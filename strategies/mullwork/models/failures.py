@@ -156,6 +156,9 @@ def _classify(failure: Failure) -> Kind:
     if status == 429 or (status == 200 and says(r"rate[ _-]?limit")):
         daily = "PerDay" in failure.labels or (says(r"per.day") and failure.delay is None)
         return Kind.CREDIT if daily else Kind.RATE
+    # llama.cpp says this when parallel requests together fill the window that they share.
+    if status == 500 and says("context size has been exceeded"):
+        return Kind.PASSING
     if status == 413 or says(_OVERFLOW):
         return Kind.OVERFLOW
     if says(r"tool_use_failed|json_validate_failed|output_parse_failed|error parsing tool call"):

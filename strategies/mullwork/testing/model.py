@@ -22,9 +22,11 @@ class FakeModel:
         delay: float = 0,
         usd_per_token: float | None = None,
         max_output_tokens: int = 8192,
+        context_tokens: int = 100_000,
     ) -> None:
         self.name = name
         self.max_output_tokens = max_output_tokens
+        self.context_tokens = context_tokens
         self.requests: list[Request] = []
         self._respond = respond
         self._delay = delay

@@ -1,0 +1,113 @@
+"""A `local:` chat model: llama.cpp's server, started on first use, behind the ordinary client."""
+
+import json
+import secrets
+import subprocess
+import sys
+import tempfile
+import weakref
+from contextlib import nullcontext
+from pathlib import Path
+from typing import IO
+
+import anyio
+
+from mullwork.core.errors import Refused
+from mullwork.core.model import Reply, Request, estimate_input
+from mullwork.models.address import Address
+from mullwork.models.client import Client
+from mullwork.models.embedded.loading import Loading, require_extra
+from mullwork.models.endpoint import Endpoint
+from mullwork.models.profile import LOCAL, Prices, Profile
+from mullwork.models.redaction import Redactor
+from mullwork.models.throttle import Throttle
+
+WINDOW = 8192
+SLOTS = 4
+
+
+class EmbeddedModel:
+    def __init__(self, name: str, profile: Profile) -> None:
+        require_extra(profile.model, "xllamacpp", "huggingface_hub", "gguf")
+        self.name = name
+        self.max_output_tokens = profile.output_cap
+        self._profile = profile.model_copy(update={"prices": Prices(input=0, output=0)})
+        self._slots = profile.concurrency or SLOTS
+        self._loading = Loading(profile.model, self._start)
+        self._server: _Server | None = None
+        self._long_request = anyio.Semaphore(1)
+
+    def price(self, input_tokens: int, output_tokens: int) -> float:
+        return 0.0
+
+    async def chat(self, request: Request) -> Reply:
+        if self._loading.loaded and not (self._server and self._server.is_running):
+            await self.aclose()
+        client, _ = await self._loading.result()
+        if request.tools:
+            await client.ask_if_tools_are_ignored()
+        # The slots share one window, so requests that need more than their share take turns.
+        size = estimate_input(request) + (request.max_tokens or self.max_output_tokens)
+        async with self._long_request if size > WINDOW / self._slots else nullcontext():
+            return await client.chat(request)
+
+    async def aclose(self) -> None:
+        loaded, server, self._server = self._loading.loaded, self._server, None
+        self._loading.forget()
+        if server:
+            server.stop()
+        if loaded:
+            await loaded[1].aclose()
+
+    def _start(self) -> tuple[Client, Endpoint]:
+        from mullwork.models.embedded.weights import find_weights
+
+        weights = find_weights(self._profile.model.removeprefix(LOCAL))
+        key = secrets.token_urlsafe(24)
+        self._server = server = _Server()
+        endpoint = Endpoint(
+            Address.parse(server.load(weights, key, self._slots)),
+            key=key,
+            key_name="the embedded server",
+            headers={},
+            proxy=None,
+            throttle=Throttle(self._slots),
+            redactor=Redactor([key]),
+        )
+        return Client(self.name, self._profile, endpoint), endpoint
+
+
+class _Server:
+    """The child ends when its stdin closes, so it cannot outlive us, even after kill -9."""
+
+    def __init__(self) -> None:
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115  (closed by stop)
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", Path(__file__).with_name("serve.py")],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            bufsize=0,
+        )
+        self.stop = weakref.finalize(self, _stop, self._process, self._log)
+
+    @property
+    def is_running(self) -> bool:
+        return self._process.poll() is None
+
+    def load(self, weights: Path, key: str, slots: int) -> str:
+        """Wait for the model to load, and return the server's URL."""
+        assert self._process.stdin and self._process.stdout
+        settings = {"path": str(weights), "key": key, "window": WINDOW, "slots": slots}
+        self._process.stdin.write(f"{json.dumps(settings)}\n".encode())
+        if url := self._process.stdout.readline().decode().strip():
+            return url
+        self._log.seek(0)
+        said = " ".join(self._log.read(500).decode(errors="replace").split())
+        self.stop()
+        raise Refused(f"llama.cpp could not load {weights}: {said}. If it is damaged, delete it.")
+
+
+def _stop(process: "subprocess.Popen[bytes]", log: IO[bytes]) -> None:
+    with process, log:
+        process.kill()
