@@ -24,6 +24,10 @@ class ToolsUnsupported(ModelError):
     """The endpoint refuses native tool calls."""
 
 
+class ContextOverflow(ModelError):
+    """The prompt is longer than the model's window."""
+
+
 class ToolError(MullworkError):
     """A tool failed. The model is shown the message."""
 
@@ -38,6 +42,14 @@ class BudgetExhausted(MullworkError):
     def __init__(self, part: str) -> None:
         super().__init__(f"the {part} budget ran out")
         self.part = part
+
+
+class GaveUp(MullworkError):
+    """So many requests in a row gave nothing usable that more would only cost money."""
+
+
+class JournalError(MullworkError):
+    """The journal could not be stored, so the run must not go on spending."""
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:

@@ -68,6 +68,10 @@ class Model(Protocol):
     @property
     def max_output_tokens(self) -> int: ...
 
+    @property
+    def context_tokens(self) -> int:
+        """The window. Files that would not fit in it are searched instead of sent."""
+
     def price(self, input_tokens: int, output_tokens: int) -> float | None:
         """The most that such a request can cost in USD, or None if the price is not known."""
 

@@ -43,6 +43,17 @@ class Task(Record):
     def but(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
 
+    def about(self, question: str) -> Self:
+        """Another question on the same files and earlier turns, without the check."""
+        return self.but(text=question, requirements="", follow_ups=())
+
+    @property
+    def stated(self) -> str:
+        """The task with any feedback that followed it, for quoting in another prompt."""
+        labels = {"assistant": "An earlier answer:\n"}
+        later = (labels.get(turn.role, "") + turn.content for turn in self.follow_ups)
+        return "\n\n".join([self.text, *later])
+
     def followed_by(self, answer: str, feedback: str) -> Self:
         return self.but(follow_ups=(*self.follow_ups, assistant(answer), user(feedback)))
 

@@ -1,0 +1,103 @@
+"""A candidate answer, the evidence on it, and the verdict that this evidence supports."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from mullwork.core.check import CheckResult
+from mullwork.core.journal import position
+from mullwork.core.record import Record
+
+Verdict = Literal["verified", "judged", "agreed", "unchecked", "rejected"]
+APPROVING_RATING = 0.7
+
+
+class Attempt(Record):
+    """Strategies get copies. The verdict is read from the context's own record."""
+
+    id: str
+    label: str = ""
+    branch: str = ""
+    """The branch that `ctx.attempt` or `ctx.subtask` opened for it, for `ctx.mark`."""
+    answer: str = ""
+    """In the form in which it is checked and returned."""
+    reply: str = ""
+    """As the model wrote it."""
+    error: str | None = None
+    """Why there is no answer."""
+    check_due: bool = False
+    check: CheckResult | None = None
+    holdout_due: bool = False
+    holdout: CheckResult | None = None
+    checked_by: tuple[str, ...] = ()
+    rating: float | None = None
+    """A model's opinion, from 0 to 1."""
+    critique: str = ""
+    agreement: str | None = None
+    data: dict[str, Any] = {}
+
+    @property
+    def passed(self) -> bool:
+        return self.check is not None and self.check.outcome == "passed"
+
+    @property
+    def approved(self) -> bool:
+        return self.rating is not None and self.rating >= APPROVING_RATING
+
+    @property
+    def score(self) -> float | None:
+        """The check's score, or with no check the rating. None is unscored."""
+        return self.check.score if self.check else self.rating
+
+    @property
+    def feedback(self) -> str:
+        """What is wrong with it, for a model."""
+        return self.check.feedback if self.check else self.critique
+
+    @property
+    def summary(self) -> str:
+        if self.error:
+            return f"no answer: {self.error}"
+        if self.check:
+            return self.check.summary or self.check.outcome
+        if self.check_due:
+            return "the check did not get to run"
+        if self.agreement:
+            return self.agreement
+        if self.rating is None:
+            return "not checked"
+        if self.critique:
+            return "a model's critique found " + ("no fault" if self.approved else "a fault")
+        return f"a model rated it {self.rating * 10:g} of 10"
+
+    @property
+    def verdict(self) -> Verdict:
+        """The one place where a verdict is decided."""
+        due = [(self.check_due, self.check), (self.holdout_due, self.holdout)]
+        outcomes = {result.outcome if result else "not run" for given, result in due if given}
+        if "failed" in outcomes:
+            return "rejected"
+        if outcomes == {"passed"}:
+            return "judged" if "rubric" in self.checked_by else "verified"
+        if outcomes:
+            return "unchecked"
+        if self.agreement:
+            return "agreed"
+        return "judged" if self.approved else "unchecked"
+
+    @property
+    def standing(self) -> int:
+        """How its check went: passed, not known, failed, or no answer to check."""
+        if self.error:
+            return 0
+        return {"failed": 1, "passed": 3}.get(self.check.outcome if self.check else "", 2)
+
+
+def best_of(attempts: Iterable[Attempt]) -> Attempt | None:
+    """The attempt with the best evidence. The holdout has no say, and ties go by branch path."""
+
+    def rank(attempt: Attempt) -> tuple[int, bool, float]:
+        # An unscored attempt is behind an approved one and ahead of one found wanting.
+        score = APPROVING_RATING - 0.01 if attempt.score is None else attempt.score
+        return attempt.standing, attempt.agreement is not None, score
+
+    return max(sorted(attempts, key=lambda each: position(each.id)), key=rank, default=None)

@@ -1,0 +1,179 @@
+"""A run's limits, and the ledger that reserves against them before each request."""
+
+import math
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Self
+
+import anyio
+from pydantic import Field
+
+from mullwork.core.errors import BudgetExhausted
+from mullwork.core.journal import Entry, Journal
+from mullwork.core.model import Model, Spend
+from mullwork.core.record import Record
+
+PARTS = ("calls", "tokens", "usd", "seconds")
+SHORTEST_REPLY = 32
+"""A request is not worth sending if fewer tokens than this are left for its reply."""
+
+
+class Budget(Record):
+    """Limits for a whole run."""
+
+    calls: int | None = Field(None, ge=1)
+    tokens: int | None = Field(None, ge=1)
+    usd: float | None = Field(None, ge=0)
+    seconds: float | None = Field(None, gt=0)
+
+    def over(self, defaults: "Budget") -> Self:
+        return self.model_copy(
+            update=defaults.model_dump() | self.model_dump(exclude_none=True),
+        )
+
+    def above(self, ceiling: "Budget") -> dict[str, float]:
+        """The ceiling's value for each part that exceeds it."""
+        own, most = self.model_dump(exclude_none=True), ceiling.model_dump(exclude_none=True)
+        return {part: most[part] for part in own if own[part] > most.get(part, math.inf)}
+
+    def within(self, ceiling: "Budget") -> Self:
+        return self.model_copy(update=self.above(ceiling))
+
+    def plus(self, more: "Budget") -> Self:
+        own, added = self.model_dump(exclude_none=True), more.model_dump(exclude_none=True)
+        return self.model_copy(update={part: own[part] + added.get(part, 0) for part in own})
+
+
+DEFAULT_BUDGET = Budget(calls=60, tokens=300_000, usd=1, seconds=900)
+DEFAULT_CEILING = Budget(calls=2_000, tokens=10_000_000, usd=25, seconds=7_200)
+
+
+class Tier(IntEnum):
+    """Work may spend what is kept back for its own tier or a lower one."""
+
+    WORK = 0
+    WRAP_UP = 1
+    HOLDOUT = 2
+
+
+@dataclass(frozen=True)
+class Amount:
+    calls: float = 0
+    tokens: float = 0
+    usd: float = 0
+    seconds: float = 0
+
+    def __add__(self, other: "Amount") -> "Amount":
+        return Amount(*(getattr(self, part) + getattr(other, part) for part in PARTS))
+
+    def __sub__(self, other: "Amount") -> "Amount":
+        return Amount(*(getattr(self, part) - getattr(other, part) for part in PARTS))
+
+    @classmethod
+    def of(cls, spend: Spend | None, calls: int) -> "Amount":
+        if spend is None:
+            return cls()
+        return cls(calls, spend.input_tokens + spend.output_tokens, spend.usd or 0)
+
+
+def _total(amounts: Iterable[Amount]) -> Amount:
+    return sum(amounts, Amount())
+
+
+class Ledger:
+    def __init__(self, limits: Budget, journal: Journal) -> None:
+        given = limits.model_dump(exclude_none=True)
+        self._limits = Amount(*(given.get(part, math.inf) for part in PARTS))
+        self._journal = journal
+        self._spent = Amount()
+        self._held: list[Amount] = []
+        self._kept: list[tuple[Tier, Amount]] = []
+        self._settled = anyio.Event()
+        for entry in journal.entries:
+            self.charge(entry)
+
+    def charge(self, entry: Entry) -> None:
+        self._spent += Amount.of(entry.spend, calls=int(entry.kind == "model"))
+
+    def left(self, tier: Tier) -> Amount:
+        """What is not spent or kept back. Requests in flight are not counted."""
+        room = self._limits - self._spent - Amount(seconds=self._journal.now())
+        # Strategies that nest share one wrap-up. Each answer needs its own holdout's calls.
+        wrap_ups = [amount for kept, amount in self._kept if kept == Tier.WRAP_UP > tier]
+        holdouts = [amount for kept, amount in self._kept if kept == Tier.HOLDOUT > tier]
+        further = Amount(calls=_total(holdouts[1:]).calls)
+        return room - _total([*wrap_ups[:1], *holdouts[:1], further])
+
+    @contextmanager
+    def keep_back(self, tier: Tier, calls: int, tokens: int, usd: float) -> Iterator[None]:
+        """Keep this much from lower tiers, but never so much that they cannot begin."""
+        limits = self._limits
+        seconds = limits.seconds * (0.15 if calls else 0.1) if limits.seconds < math.inf else 0
+        amount = Amount(
+            calls, min(tokens, limits.tokens * 0.4), min(usd, limits.usd * 0.4), seconds
+        )
+        self._kept.append((tier, amount))
+        try:
+            yield
+        finally:
+            self._kept.remove((tier, amount))
+
+    @contextmanager
+    def in_time(self, tier: Tier) -> Iterator[None]:
+        seconds = self.left(tier).seconds
+        if seconds > 0:
+            with anyio.move_on_after(seconds):
+                yield
+                return
+        raise BudgetExhausted("seconds")
+
+    def afford(self, tier: Tier, amount: Amount) -> None:
+        """For what is not a chat request, and so has no reply to cap."""
+        room = self.left(tier) - _total(self._held)
+        for part in ("tokens", "usd"):
+            if getattr(amount, part) > getattr(room, part):
+                raise BudgetExhausted(part)
+
+    @asynccontextmanager
+    async def reserve(
+        self, tier: Tier, model: Model, input_tokens: int
+    ) -> AsyncIterator[tuple[Spend, str | None]]:
+        """Hold the most that a request can cost. Also gives the part that shortened its reply.
+
+        A request that does not fit waits for those in flight, which mostly cost less than they
+        hold. Only when there are none is its reply capped to what is left.
+        """
+        while True:
+            cap, short = _fit(self.left(tier) - _total(self._held), model, input_tokens)
+            if short is None or not self._held:
+                break
+            await self._settled.wait()
+        if short and cap < SHORTEST_REPLY:
+            raise BudgetExhausted(short)
+        usd = model.price(input_tokens, cap)
+        most = Spend(input_tokens=input_tokens, output_tokens=cap, usd=usd, estimated=True)
+        held = Amount.of(most, calls=1)
+        self._held.append(held)
+        try:
+            yield most, short
+        finally:
+            self._held.remove(held)
+            self._settled.set()
+            self._settled = anyio.Event()
+
+
+def _fit(room: Amount, model: Model, input_tokens: int) -> tuple[int, str | None]:
+    """The longest reply that fits in `room`, and the part that makes it shorter than usual."""
+    if room.calls < 1:
+        return 0, "calls"
+    cap, short = model.max_output_tokens, None
+    if input_tokens + cap > room.tokens:
+        cap, short = max(0, int(room.tokens - input_tokens)), "tokens"
+    most = model.price(input_tokens, cap)
+    if cap and most and most > room.usd:
+        least = model.price(input_tokens, 0) or 0
+        share = (room.usd - least) / (most - least) if least < room.usd else 0
+        cap, short = int(cap * share), "usd"
+    return cap, short

@@ -1,0 +1,67 @@
+"""Entering an answer in the contest, and running the check on it."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from mullwork.core import opinions
+from mullwork.core.attempt import Attempt
+from mullwork.core.budget import Tier
+from mullwork.core.check import Candidate, Checker, CheckResult, Suite, combine
+from mullwork.core.effects import once
+
+if TYPE_CHECKING:
+    from mullwork.core.context import Context
+
+
+async def submit(ctx: "Context", reply: str) -> Attempt:
+    frame = ctx._frame
+    candidate = frame.suite.prepare(reply)
+    attempt = Attempt(
+        id=ctx._next_id(),
+        label=frame.label,
+        answer=candidate.answer,
+        reply=reply,
+        error=None if reply.strip() else "The answer was empty.",
+        check_due=bool(frame.suite or candidate.failure),
+        holdout_due=bool(frame.holdouts),
+    )
+    attempt = frame.contest.enter(attempt)  # At once, so that it survives a stop in mid-check.
+    if attempt.check_due and not attempt.error:
+        # An answer that is paid for may use the reserve to be checked.
+        checking = ctx._child(tier=max(frame.tier, Tier.WRAP_UP) if frame.competes else frame.tier)
+        result, names = await run_suite(checking, frame.suite, candidate)
+        attempt = frame.contest.amend(attempt, check=result, checked_by=names)
+    await ctx._shared.journal.save()
+    return attempt
+
+
+async def run_suite(
+    ctx: "Context", suite: Suite, candidate: Candidate
+) -> tuple[CheckResult, tuple[str, ...]]:
+    """The joint result, and the checks that ran. The first failure spares the dearer ones."""
+    if candidate.failure:
+        failure = candidate.failure
+        return failure, (failure.error_type,) if failure.error_type == "edit" else _names(suite)
+    steps = [
+        *((each.name, partial(_run, ctx, each, candidate)) for each in suite.checkers),
+        *(("rubric", partial(opinions.judge, ctx, r, candidate.answer)) for r in suite.rubrics),
+    ]
+    results: list[CheckResult] = []
+    for _, step in steps:
+        results.append(await step())
+        if results[-1].outcome == "failed":
+            break
+    names = dict.fromkeys(name for name, _ in steps[: len(results)])
+    return combine(results, len(steps)), tuple(names)
+
+
+def _names(suite: Suite) -> tuple[str, ...]:
+    return tuple(checker.name for checker in suite.checkers[:1])
+
+
+async def _run(ctx: "Context", checker: Checker, candidate: Candidate) -> CheckResult:
+    async def work() -> Any:
+        return (await checker.run(candidate)).model_dump(mode="json")
+
+    response = await once(ctx, "check", checker.name, candidate.answer, work)
+    return CheckResult.model_validate(response)

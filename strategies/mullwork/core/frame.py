@@ -1,0 +1,76 @@
+"""The state behind a context: what a whole run shares, and what a branch inherits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from mullwork.core.budget import Ledger, Tier
+from mullwork.core.check import Check, Suite
+from mullwork.core.contest import Contest
+from mullwork.core.errors import GaveUp, Refused
+from mullwork.core.job import Job
+from mullwork.core.journal import Journal
+from mullwork.core.model import Model
+from mullwork.core.runtime import Runtime
+from mullwork.core.task import Task
+from mullwork.core.tool import Tool
+
+MOST_FAILURES_IN_A_ROW = 6
+
+
+@dataclass
+class Breaker:
+    """Ends the work on a task when request after request gives nothing usable."""
+
+    _failures: int = 0
+
+    def request_failed(self, why: str, weight: int) -> None:
+        self._failures += weight
+        if self._failures >= MOST_FAILURES_IN_A_ROW:
+            raise GaveUp(f"Gave up after several unusable replies in a row. {why}")
+
+    def request_worked(self) -> None:
+        self._failures = 0
+
+
+@dataclass
+class Shared:
+    job: Job
+    runtime: Runtime
+    journal: Journal
+    ledger: Ledger
+    seed: str
+    improving: bool = False
+    """The check may pass before any edit, since the aim is a better figure."""
+
+    def model(self, name: str | None) -> Model:
+        model = self.runtime.models.get(name)
+        budgets = (self.job.budget, *self.job.top_ups)
+        limited = self.runtime.require_price or any(each.usd is not None for each in budgets)
+        if limited and model.price(1, 1) is None:
+            raise Refused(
+                f"There is a usd limit, but no price is known for the model {model.name!r}. "
+                "Set `prices` in its profile, or limit `tokens` or `calls` instead."
+            )
+        return model
+
+
+@dataclass(frozen=True)
+class Frame:
+    task: Task
+    contest: Contest
+    model: str | None = None
+    tools: Sequence[Tool] = ()
+    checks: Sequence[Check] = ()
+    holdouts: Sequence[Check] = ()
+    suite: Suite = field(default_factory=Suite)
+    breaker: Breaker = field(default_factory=Breaker)
+    scope: str = "0"
+    """The branch in which the innermost strategy began."""
+    label: str = ""
+    """The name of the nearest branch, for the attempts made in it."""
+    competes: bool = True
+    """False inside a subtask, which has no claim on the reserve."""
+    repeated: bool = False
+    """True in parallel branches and retries, which would repeat a side effect."""
+    tier: Tier = Tier.WORK
+    depth: int = 0

@@ -1,0 +1,98 @@
+"""Strategies and recipes, by name."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from mullwork.core.errors import Refused, unknown_name
+from mullwork.core.strategy import Setup, StepStrategy, Strategy
+
+DEFAULT_STRATEGY = "react"
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
+
+
+def _canonical(name: str) -> str:
+    return name.replace("-", "_")
+
+
+def instance_of(given: object) -> Strategy:
+    """A strategy from its class or instance, or a refusal that says how it breaks the contract."""
+    strategy = given() if isinstance(given, type) and issubclass(given, Strategy) else given
+    if not isinstance(strategy, Strategy):
+        raise Refused(f"{given!r:.100} is not a Strategy class or instance.")
+    kind = type(strategy)
+    if not _NAME.fullmatch(str(getattr(strategy, "name", ""))):
+        raise Refused(f"{kind.__name__} needs a `name` of up to 64 letters, digits, _ or -.")
+    if not (isinstance(strategy.Options, type) and issubclass(strategy.Options, BaseModel)):
+        raise Refused(f"{kind.__name__}.Options must be a pydantic model.")
+    if strategy.category in ("agent", "agent-mixed"):
+        if not issubclass(kind, StepStrategy) or kind.single_execute is StepStrategy.single_execute:
+            raise Refused(f"{kind.__name__} must be a StepStrategy that defines single_execute.")
+    elif strategy.category not in ("rag", "workflow"):
+        raise Refused(f"{kind.__name__}.category must be agent, agent-mixed, rag or workflow.")
+    elif kind.run is Strategy.run:
+        raise Refused(f"{kind.__name__} must define `async def run(self, ctx)`.")
+    return strategy
+
+
+class Registry:
+    def __init__(self, strategies: Iterable[Strategy | type[Strategy]] = ()) -> None:
+        self.strategies: dict[str, Strategy] = {}
+        self.recipes: dict[str, Setup] = {}
+        for strategy in strategies:
+            self.add(strategy)
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.strategies, *self.recipes]
+
+    def add(self, given: object, name: str | None = None) -> Strategy:
+        strategy = instance_of(given)
+        self.strategies[self._free(name or strategy.name)] = strategy
+        return strategy
+
+    def add_recipe(self, name: str, setup: Setup) -> None:
+        self.recipes[self._free(name)] = setup
+
+    def spelling(self, name: str) -> str:
+        """The registered form of a name, in which - and _ are one."""
+        for known in self.names:
+            if _canonical(known) == _canonical(name):
+                return known
+        raise Refused(unknown_name("strategy", name, self.names))
+
+    def resolve(self, setup: Setup) -> tuple[Strategy, Setup]:
+        """A strategy ready for one run, and the setup with any recipes' presets filled in."""
+        given = setup.strategy or DEFAULT_STRATEGY
+        followed: list[str] = []
+        while isinstance(given, str):
+            name = self.spelling(given)
+            if name in followed:
+                raise Refused(f"Recipes use one another in a circle: {', '.join(followed)}.")
+            followed.append(name)
+            if name in self.strategies:
+                given = self.strategies[name]
+            else:
+                setup = _over(setup, self.recipes[name])
+                given = self.recipes[name].strategy or DEFAULT_STRATEGY
+        return instance_of(given).for_run(setup.options), setup
+
+    def _free(self, name: str) -> str:
+        if not _NAME.fullmatch(name):
+            raise Refused(f"The name {name!r} must be up to 64 letters, digits, _ or -.")
+        if _canonical(name) in map(_canonical, self.names):
+            raise Refused(f"There is already a strategy or recipe named {name!r}.")
+        return name
+
+
+def _over(setup: Setup, recipe: Setup) -> Setup:
+    return replace(
+        setup,
+        options={**recipe.options, **setup.options},
+        model=setup.model or recipe.model,
+        system=setup.system or recipe.system,
+        tools=recipe.tools if setup.tools is None else setup.tools,
+        checks=(*recipe.checks, *setup.checks),
+    )

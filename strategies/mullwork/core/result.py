@@ -1,0 +1,127 @@
+"""What a run returns, read from its journal."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+from mullwork.core.attempt import Attempt, Verdict, best_of
+from mullwork.core.job import Job
+from mullwork.core.journal import Entry, seconds_run
+from mullwork.core.record import Record
+from mullwork.core.trace import outline, steps_of
+
+Status = Literal["running", "completed", "stopped", "interrupted", "cancelled", "failed"]
+
+
+class Usage(Record):
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    usd: float | None = None
+    """None if a model's price is not known."""
+    seconds: float = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    estimated: bool = False
+    """Some of it is our estimate: the endpoint gave no count, or a request was cut short."""
+
+
+class Result(Record):
+    run_id: str
+    status: Status
+    verdict: Verdict = "unchecked"
+    checked_by: list[str] = []
+    answer: str = ""
+    truncated: bool = False
+    detail: str = ""
+    usage: Usage = Usage()
+    trace: list[str] = []
+    trace_uri: str = ""
+    notes: list[str] = []
+    data: dict[str, Any] = {}
+
+
+def usage_of(entries: Sequence[Entry], *, running: bool = False) -> Usage:
+    """A request in flight is left out while the run goes on, and later counts as reserved."""
+    paid = [e for e in entries if e.spend and not (running and e.state == "started")]
+    spends = [entry.spend for entry in paid if entry.spend]
+    prices = [spend.usd for spend in spends if spend.usd is not None]
+    return Usage(
+        calls=sum(entry.kind == "model" for entry in paid),
+        input_tokens=sum(spend.input_tokens for spend in spends),
+        output_tokens=sum(spend.output_tokens for spend in spends),
+        usd=round(sum(prices), 8) if prices and len(prices) == len(spends) else None,
+        seconds=round(seconds_run(entries), 2),
+        cached_tokens=sum(spend.cached_tokens for spend in spends),
+        cache_write_tokens=sum(spend.cache_write_tokens for spend in spends),
+        estimated=any(spend.estimated for spend in spends),
+    )
+
+
+def result_of(
+    run_id: str,
+    job: Job,
+    entries: Sequence[Entry],
+    status: Status,
+    *,
+    reason: str = "",
+    attempt: Attempt | None = None,
+) -> Result:
+    """The result with `attempt` as its answer: by default the best one so far."""
+    own = (entry for entry in entries if entry.kind == "attempt" and not entry.label)
+    attempts = [Attempt.model_validate(entry.response) for entry in own]
+    attempt = attempt or best_of(attempts)
+    doubts = _doubts(attempts) if attempt and not attempt.passed else []
+    result = Result(
+        run_id=run_id,
+        status=status,
+        detail=reason,
+        usage=usage_of(entries, running=status == "running"),
+        trace=outline(steps_of(entries)),
+        trace_uri=f"mullwork://runs/{run_id}/trace",
+        notes=list(dict.fromkeys([*job.notes, *_notes(entries), *doubts])),
+    )
+    if attempt is None or attempt.error:
+        return result
+    return result.model_copy(
+        update={
+            "verdict": attempt.verdict,
+            "checked_by": list(attempt.checked_by),
+            "answer": attempt.answer,
+            "detail": "; ".join(filter(None, [reason.rstrip("."), detail_of(attempt)])),
+            "data": (attempt.check.data if attempt.check else {}) | attempt.data,
+        }
+    )
+
+
+def detail_of(attempt: Attempt) -> str:
+    detail = attempt.summary
+    if attempt.check and attempt.label:
+        detail += f" on {attempt.label}"
+    if attempt.holdout:
+        holdout = f"holdout: {attempt.holdout.summary or attempt.holdout.outcome}"
+        return f"{detail}; {holdout}" if attempt.check_due else holdout
+    if attempt.holdout_due and attempt.verdict != "rejected":
+        return f"{detail}; the holdout has not run"
+    return detail
+
+
+def _notes(entries: Iterable[Entry]) -> Iterable[str]:
+    for entry in entries:
+        if entry.kind == "note":
+            yield entry.response
+        elif entry.kind in ("model", "tool") and entry.response:
+            yield from entry.response.get("notes", ())
+
+
+def _doubts(attempts: Sequence[Attempt]) -> list[str]:
+    """Asserts that different candidates failed with the same value."""
+    by_answer = {each.answer: each.check for each in attempts if each.check}
+    counts = Counter(pair for check in by_answer.values() for pair in check.disputes.items())
+    several = max(2, min(3, len(by_answer)))
+    return [
+        f"This assert may be wrong: `{source}`. {count} different candidates failed it alike: "
+        f"{values}"
+        for (source, values), count in counts.most_common(2)
+        if count >= several
+    ]

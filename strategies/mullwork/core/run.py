@@ -1,0 +1,145 @@
+"""A run: one job, from vetting to its result."""
+
+import secrets
+from typing import Any
+
+import anyio
+
+from mullwork.core import spans
+from mullwork.core.budget import Budget, Ledger, Tier
+from mullwork.core.contest import Contest
+from mullwork.core.context import Context
+from mullwork.core.each import Each, task_for
+from mullwork.core.errors import BudgetExhausted, JournalError, Refused
+from mullwork.core.frame import Frame, Shared
+from mullwork.core.job import Job
+from mullwork.core.journal import Journal
+from mullwork.core.result import Result, Status, result_of
+from mullwork.core.runtime import Runtime
+from mullwork.core.solving import Solving, explain
+from mullwork.core.strategy import Setup
+from mullwork.core.vetting import vet
+
+_GRACE_SECONDS = 0.25
+"""Effects keep the deadline themselves. This stops a strategy that is waiting outside them."""
+
+
+def new_run_id() -> str:
+    return secrets.token_hex(12)
+
+
+def limits_of(job: Job, runtime: Runtime) -> Budget:
+    """The budget that holds: the caller's over the defaults, and top-ups, each within bounds."""
+    limits = job.budget.over(runtime.default_budget).over(runtime.ceiling).within(runtime.ceiling)
+    for top_up in job.top_ups:
+        limits = limits.plus(top_up.within(runtime.ceiling))
+    return limits
+
+
+class Run:
+    """Give it the journal of an earlier run of the same job and id to resume that run."""
+
+    def __init__(
+        self, job: Job, runtime: Runtime, run_id: str | None = None, journal: Journal | None = None
+    ) -> None:
+        self.id = run_id or new_run_id()
+        self.job = job
+        self.journal = journal or Journal()
+        ledger = Ledger(limits_of(job, runtime), self.journal)
+        self._shared = Shared(job, runtime, self.journal, ledger, seed=self.id)
+        checks = (job.check,) if job.check else ()
+        self._setup = Setup(job.strategy, job.options, job.model, tools=job.tools, checks=checks)
+        self._work: Solving | Each | None = None
+        self._scope = anyio.CancelScope()
+
+    async def vet(self) -> None:
+        """Raise Refused if the job cannot run. No model is called."""
+        job = self.job
+        if not job.task.text.strip():
+            raise Refused("`task` is empty. Say what to do.")
+        first = next((item for item in job.each if item.file), None)
+        task = task_for(job.task, first) if first else job.task
+        await vet(self._shared, self._setup, task)
+        holdouts = [job.holdout] if job.holdout else []
+        try:
+            held_out = holdouts and await self._shared.runtime.checks.build(holdouts, task)
+        except Refused as refusal:
+            raise Refused(f"In `holdout`: {refusal}") from None
+        _, setup = self._shared.runtime.strategies.resolve(self._setup)
+        frame = Frame(
+            job.task,
+            Contest(self.journal, ""),
+            model=setup.model,
+            holdouts=holdouts if held_out else (),
+        )
+        ctx = Context(self._shared, frame, "0")
+        self._work = Each(ctx, self._setup, job.each) if job.each else Solving(ctx, self._setup)
+
+    def cancel(self) -> None:
+        """Make `execute` return a cancelled result. No request starts after this."""
+        self._scope.cancel()
+
+    async def execute(self) -> Result:
+        """Run to the end. Only a refusal or a cancellation from outside is raised."""
+        if self._work is None:
+            await self.vet()
+        work = self._work
+        assert work is not None
+        self.journal.start_clock()
+        seconds = self._shared.ledger.left(Tier.HOLDOUT).seconds + _GRACE_SECONDS
+        with spans.span("invoke_agent", self.job.strategy) as span:
+            try:
+                with self._scope, anyio.move_on_after(max(seconds, 1)) as clock:
+                    await work.run()
+            finally:
+                # The entry stops the run's clock, which is read from the journal.
+                self.journal.record("0.z", "order", self.journal.now())
+                try:
+                    await self.journal.save()
+                except JournalError as error:
+                    work.error = error
+            if self._scope.cancelled_caught:
+                result = self.result("cancelled", "the run was cancelled")
+            else:
+                result = self._ended(
+                    BudgetExhausted("seconds") if clock.cancelled_caught else work.error
+                )
+            span.set_attributes({"mullwork.run_id": self.id, "mullwork.verdict": result.verdict})
+            if result.status == "failed":
+                spans.mark_failed(span, type(work.error).__name__)
+        return result
+
+    def _ended(self, error: Exception | None) -> Result:
+        if error:
+            stopped = isinstance(error, BudgetExhausted)
+            return self.result("stopped" if stopped else "failed", explain(error))
+        attempt = self._work.attempt if isinstance(self._work, Solving) else None
+        if attempt and attempt.error:
+            return self.result("failed", attempt.error)
+        return self.result("completed")
+
+    def result(self, status: Status = "running", reason: str = "") -> Result:
+        """The result as things stand."""
+        work = self._work
+        attempt = work.attempt if isinstance(work, Solving) else None
+        entries = self.journal.entries
+        result = result_of(self.id, self.job, entries, status, reason=reason, attempt=attempt)
+        update: dict[str, Any] = {"notes": [*self._ceiling_notes(), *result.notes]}
+        if isinstance(work, Each):
+            update |= work.summary()
+            update["detail"] = "; ".join(filter(None, [reason, update["detail"]]))
+        elif work:
+            update["data"] = result.data | work.data
+        if status == "running":
+            update["usage"] = result.usage.model_copy(
+                update={"seconds": round(self.journal.now(), 2)}
+            )
+        return result.model_copy(update=update)
+
+    def _ceiling_notes(self) -> list[str]:
+        ceiling = self._shared.runtime.ceiling
+        return [
+            f"budget.{part} was lowered to the configured ceiling of {most:g}."
+            for asked in (self.job.budget, *self.job.top_ups)
+            for part, most in asked.above(ceiling).items()
+        ]

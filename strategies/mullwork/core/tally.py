@@ -1,0 +1,54 @@
+"""Counting the samples that give the same final answer."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from mullwork.core.attempt import Attempt
+from mullwork.core.contest import Contest
+from mullwork.core.parsing import answer_key, final_answer
+
+
+@dataclass(frozen=True)
+class Camp:
+    """The samples that agree on one answer."""
+
+    answer: str
+    attempts: list[Attempt]
+
+
+def count_votes(
+    contest: Contest, attempts: Iterable[Attempt], choices: Sequence[str]
+) -> list[Camp]:
+    """The camps, largest first. A sample with no readable answer has no vote."""
+    camps: dict[str, Camp] = {}
+    for attempt in {each.id: each for each in attempts}.values():
+        if attempt.id not in contest.sampled or not contest.own(attempt):
+            continue
+        answer = final_answer(attempt.answer, choices)
+        if answer is not None:
+            camps.setdefault(answer_key(answer), Camp(answer, [])).attempts.append(attempt)
+    return sorted(camps.values(), key=lambda camp: -len(camp.attempts))
+
+
+def elect(
+    contest: Contest, attempt_id: str, attempts: Iterable[Attempt], choices: Sequence[str]
+) -> Attempt | None:
+    camps = count_votes(contest, attempts, choices)
+    if not camps:
+        return None
+    sample = contest.attempts[camps[0].attempts[0].id]
+    if sample.check_due or sample.holdout_due:
+        # A check speaks only for the very text that it saw.
+        return contest.amend(sample, agreement=_agreement(camps))
+    # The samples agree on the final answer, and not on the reasoning around it.
+    agreed = Attempt(id=attempt_id, branch=sample.id, answer=camps[0].answer, reply=sample.reply)
+    return contest.enter(agreed.model_copy(update={"agreement": _agreement(camps)}))
+
+
+def _agreement(camps: Sequence[Camp]) -> str | None:
+    """Words for the leader's support, if it has a majority or is two votes clear."""
+    first, second = [*(len(camp.attempts) for camp in camps), 0, 0][:2]
+    votes = sum(len(camp.attempts) for camp in camps)
+    if first >= 2 and (first * 2 > votes or first - second >= 2):
+        return f"{first} of {votes} samples agreed"
+    return None

@@ -1,0 +1,117 @@
+"""Reading a plan from a model's reply. Each ValueError is shown to the model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from mullwork.core.parsing import find_json
+
+_TEXT_KEYS = ("do", "description", "task", "instruction", "action", "step")
+_NEEDS_KEYS = ("depends_on", "needs", "dependencies")
+DECISIONS = ("continue", "revise", "finish")
+
+_STEPS = {
+    "type": "array",
+    "items": {
+        "type": "object",
+        "properties": {
+            "id": {"type": "integer"},
+            "do": {"type": "string"},
+            "depends_on": {"type": "array", "items": {"type": "integer"}},
+        },
+        "required": ["id", "do", "depends_on"],
+        "additionalProperties": False,
+    },
+}
+
+
+def _object(**properties: object) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+PLAN_SCHEMA = _object(steps=_STEPS)
+REFLECTION_SCHEMA = _object(decision={"type": "string", "enum": list(DECISIONS)}, steps=_STEPS)
+
+
+@dataclass(frozen=True)
+class Step:
+    id: str
+    do: str
+    depends_on: tuple[str, ...] = ()
+
+
+def read_plan(text: str, most: int) -> list[Step]:
+    found = find_json(text, lambda value: isinstance(_listed(value), list), repair=True)
+    if found is None or not _listed(found.value):
+        raise ValueError('Reply with JSON alone: an object whose "steps" lists at least one step.')
+    return _sound(_listed(found.value), {}, most)
+
+
+def read_reflection(text: str, begun: Mapping[str, Step], most: int) -> list[Step] | None:
+    """The steps that replace those not begun, or None to keep them."""
+    found = find_json(text, lambda v: isinstance(v, dict) and "decision" in v, repair=True)
+    decision = str(found.value["decision"] if found else text).strip(' ."*\n').casefold()
+    if decision not in DECISIONS:
+        raise ValueError(
+            f'Reply with JSON alone, whose "decision" is one of {", ".join(DECISIONS)}.'
+        )
+    if decision != "revise":
+        return None if decision == "continue" else []
+    steps = found and found.value.get("steps")
+    if not isinstance(steps, list):
+        raise ValueError('To revise, list the steps that are still to do under "steps".')
+    return _sound(steps, begun, most)
+
+
+def _listed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return value.get("steps")
+    return (
+        value if isinstance(value, list) and all(isinstance(v, dict | str) for v in value) else None
+    )
+
+
+def _sound(listed: Sequence[Any], begun: Mapping[str, Step], most: int) -> list[Step]:
+    steps: list[Step] = []
+    for entry in listed[: 2 * most + 1]:
+        earlier = [*begun, *(step.id for step in steps)]
+        step = _step(entry, earlier)
+        if step.id in begun and step.do == begun[step.id].do:
+            continue  # Models tend to list the finished steps again.
+        if step.id in earlier:
+            raise ValueError(f"The id {step.id} is taken. Give each new step an id of its own.")
+        steps.append(step)
+    if len(begun) + len(steps) > most:
+        raise ValueError(f"That is too many steps. List at most {most - len(begun)}.")
+    graph = {step.id: step.depends_on for step in steps}
+    for step in steps:
+        if unknown := [need for need in step.depends_on if need not in graph and need not in begun]:
+            raise ValueError(
+                f"Step {step.id} depends on step {unknown[0]}, which does not exist. Send the plan "
+                "again. A step that needs no other has an empty depends_on."
+            )
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as cycle:
+        raise ValueError(
+            f"These steps wait for one another in a circle: {' -> '.join(cycle.args[1])}. "
+            "Send the plan again. A step may depend only on earlier steps."
+        ) from None
+    return steps
+
+
+def _step(entry: Any, earlier: Sequence[str]) -> Step:
+    fields = entry if isinstance(entry, dict) else {"do": entry}
+    do = next((fields[key] for key in _TEXT_KEYS if isinstance(fields.get(key), str)), "").strip()
+    if not do:
+        raise ValueError('Each step needs a "do": one sentence that says what to work out.')
+    # A step that does not say what it needs is safest run after all the earlier ones.
+    needs = next((fields[key] or [] for key in _NEEDS_KEYS if key in fields), list(earlier))
+    depends_on = dict.fromkeys(map(str, needs if isinstance(needs, list) else [needs]))
+    return Step(str(fields.get("id", len(earlier) + 1))[:40], do, tuple(depends_on))

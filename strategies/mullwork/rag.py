@@ -1,0 +1,69 @@
+"""Retrieve passages from the files, and answer from them with citations."""
+
+import re
+
+from pydantic import Field
+
+from mullwork.core.clipping import one_line
+from mullwork.core.context import Context
+from mullwork.core.errors import Refused
+from mullwork.core.messages import assistant, user
+from mullwork.core.prompts import Prompt
+from mullwork.core.record import Record
+from mullwork.core.strategy import Answer, Strategy
+from mullwork.retrieval import retrieve
+
+_ASK = Prompt(__file__, "rag.j2")
+_CITE = Prompt(__file__, "rag_cite.j2")
+# Code is matched first and skipped, so that `items[3]` is no citation.
+_CITATION = re.compile(r"`[^`]*`|\[(\d{1,3}(?:, ?\d{1,3})*)\]")
+
+
+def _cited(text: str) -> list[int]:
+    groups = filter(None, _CITATION.findall(text))
+    return list(dict.fromkeys(int(number) for group in groups for number in group.split(",")))
+
+
+class Rag(Strategy):
+    """Answer a question from `files` that are too long to read: retrieves the best passages and
+    cites them. Each citation is checked to exist. One or two calls."""
+
+    name = "rag"
+    category = "rag"
+    cost = "1 call, or 2 if the citations need mending."
+    example = {"task": "How long are runs kept?", "files": ["docs/*.md"]}
+
+    class Options(Record):
+        passages: int = Field(6, ge=1, le=100, description="How many passages the model reads.")
+
+    options: Options
+
+    async def run(self, ctx: Context) -> Answer:
+        passages = await retrieve(ctx.task.files, ctx.task.text, self.options.passages)
+        if not passages:
+            raise Refused("`rag` answers from `files`, and none with any text were given.")
+        numbers = range(1, len(passages) + 1)
+        # In JSON, a list of numbers looks just like a citation.
+        prose = ctx.answer_schema is None
+        ctx.messages[-1] = user(_ASK.render(task=ctx.task, passages=passages, prose=prose))
+        answer = (await ctx.ask(schema=ctx.answer_schema)).text
+        cited = _cited(answer) if prose else []
+        if prose and not (cited and set(cited) <= set(numbers)):
+            ctx.messages += [assistant(answer), user(_CITE.render(last=len(passages)))]
+            answer = (await ctx.ask(label="mend citations")).text
+            cited = _cited(answer)
+        ctx.data["citations"] = [
+            {
+                "number": number,
+                "path": passage.path,
+                "lines": [passage.first_line, passage.last_line],
+                "quote": one_line(passage.text, 200),
+            }
+            for number, passage in enumerate(passages, 1)
+            if number in cited
+        ]
+        if invented := [number for number in cited if number not in numbers]:
+            ctx.note(f"The answer cites passages that do not exist: {invented}.")
+        elif not cited:
+            ctx.note("The answer cites no passage.")
+        return answer

@@ -1,0 +1,34 @@
+"""The baseline that every other strategy must beat."""
+
+from itertools import count
+
+from pydantic import Field
+
+from mullwork.core.context import Context
+from mullwork.core.record import Record
+from mullwork.core.strategy import Answer, Strategy
+
+USUAL_ATTEMPTS = 6
+
+
+class Retry(Strategy):
+    """Make independent attempts until one passes the check. The cheapest use of a check."""
+
+    name = "retry"
+    cost = "One call an attempt."
+    example = {"task": "Name a prime between 90 and 100.", "check": {"regex": r"\b97\b"}}
+
+    class Options(Record):
+        max_attempts: int | None = Field(
+            None, ge=1, le=1_000, description=f"Default: budget.calls, else {USUAL_ATTEMPTS}."
+        )
+
+    options: Options
+
+    async def run(self, ctx: Context) -> Answer:
+        most = self.options.max_attempts or (None if ctx.calls_given else USUAL_ATTEMPTS)
+        for sample in range(most) if most else count():
+            attempt = await ctx.attempt(task=ctx.task.varied(sample))
+            if attempt.passed or not (attempt.check or attempt.error):
+                break
+        return ctx.best

@@ -1,0 +1,53 @@
+"""Whole answers as the states of the adaptive search: fresh attempts and repairs."""
+
+from collections.abc import Sequence
+
+from mullwork.core.attempt import Attempt
+from mullwork.core.context import Context
+from mullwork.core.repair import repair_task, same_answer
+from mullwork.core.strategy import Setup
+from mullwork.core.task import Task
+from mullwork.tree_search.adaptive import Move, Sample
+
+
+class Attempts:
+    def __init__(self, models: Sequence[str], judge: str | None) -> None:
+        self._models = models
+        self._judge = judge
+
+    async def generate(self, ctx: Context, move: Move[Attempt]) -> Sample[Attempt]:
+        attempt = await self.make(ctx, move)
+        if not (attempt.error or attempt.check_due):
+            reviewed = await ctx.critique(attempt, model=self._judge)
+            attempt = reviewed.model_copy(update={"branch": attempt.branch})
+            ctx.mark(attempt.branch, attempt=attempt.id)
+        return self.sample(
+            ctx, move, attempt, attempt.score or 0, attempt.passed or attempt.approved
+        )
+
+    async def make(self, ctx: Context, move: Move[Attempt]) -> Attempt:
+        model = self._models[move.model] if self._models else None
+        label = f"{'repair' if move.parent else 'attempt'} {move.number + 1}"
+        attempt = await ctx.attempt(
+            Setup(model=model),
+            self.task_for(ctx, move.parent).varied(move.sibling),
+            label=f"{label} by {model}" if model else label,
+        )
+        if move.parent:
+            ctx.mark(attempt.branch, under=move.parent.branch, revises=move.parent.branch)
+        return attempt
+
+    def task_for(self, ctx: Context, parent: Attempt | None) -> Task:
+        return repair_task(ctx.task, parent) if parent else ctx.task
+
+    def sample(
+        self, ctx: Context, move: Move[Attempt], attempt: Attempt, score: float, solved: bool
+    ) -> Sample[Attempt]:
+        echo = move.parent is not None and same_answer(attempt, move.parent)
+        if echo:
+            ctx.mark(attempt.branch, fate="unchanged")
+        reply = len(attempt.reply)
+        fresh = sum(len(turn.content) for turn in ctx.task.conversation()) + reply
+        cost = (fresh + reply + len(attempt.feedback)) / fresh
+        repairable = attempt.passed or bool(attempt.feedback)
+        return Sample(attempt, score, solved, repairable, echo, cost)

@@ -1,0 +1,98 @@
+"""Self-consistency: sample until one final answer is safely ahead."""
+
+import math
+from collections.abc import Iterable
+
+from pydantic import Field
+
+from mullwork.core.attempt import Attempt
+from mullwork.core.clipping import clip
+from mullwork.core.context import Context
+from mullwork.core.prompts import Prompt
+from mullwork.core.record import Record
+from mullwork.core.strategy import Answer, Setup, Strategy
+
+_FORM = Prompt(__file__, "vote.j2")
+_LONGEST_OPINION = 600
+
+
+def safe_lead(confidence: float) -> int:
+    """The lead at which a sequential probability ratio test stops.
+
+    It weighs two cases: that the leader is sampled three times as often as the runner-up, and
+    the reverse. Each vote of lead then triples the odds of the first.
+    """
+    return max(2, math.ceil(math.log(confidence / (1 - confidence), 3) - 1e-9))
+
+
+class Vote(Strategy):
+    """Sample answers from one or several models until one is safely ahead; returns the tally and
+    an opinion for each answer. For a second opinion on a question with a short answer that no
+    check can decide. About 3 to 5 calls."""
+
+    name = "vote"
+    cost = "3 calls if the samples agree; max_samples at most."
+    example = {"task": "Is this change safe to deploy? …", "choices": ["yes", "no"]}
+
+    class Options(Record):
+        choices: list[str] = Field([], max_length=200)
+        models: list[str] = Field([], max_length=20, description="Each is heard at least once.")
+        max_samples: int = Field(15, ge=1, le=1_000)
+        confidence: float = Field(0.95, ge=0.5, lt=1)
+
+    options: Options
+
+    def __init__(self, **options: object) -> None:
+        super().__init__(**options)
+        self._samples: dict[int, Attempt] = {}
+
+    def parts(self) -> Iterable[Setup]:
+        return [Setup(model=model) for model in self.options.models]
+
+    def needs_model(self) -> bool:
+        return not self.options.models
+
+    def keeps_back(self, ctx: Context) -> bool:
+        return False
+
+    async def run(self, ctx: Context) -> Answer:
+        most = max(self.options.max_samples, len(self.options.models))
+        needed = safe_lead(self.options.confidence)
+        wave = max(needed, len(self.options.models))
+        while wave > 0:
+            drawn = len(self._samples)
+            await ctx.map(self._sample, range(drawn, min(drawn + wave, most)))
+            camps = ctx.count_votes(self._voters(), self.options.choices)
+            first, second = [*(len(camp.attempts) for camp in camps), 0, 0][:2]
+            lead, left = first - second, most - len(self._samples)
+            if lead > left or not left or any(each.passed for each in self._samples.values()):
+                break
+            # No fewer samples could settle it, so asking for these at once wastes none.
+            wave = needed - lead
+        return await self.on_limited(ctx)
+
+    async def on_limited(self, ctx: Context) -> Answer:
+        camps = ctx.count_votes(self._voters(), self.options.choices)
+        ctx.data["tally"] = {camp.answer: len(camp.attempts) for camp in camps}
+        ctx.data["opinions"] = {
+            camp.answer: clip(camp.attempts[0].reply, _LONGEST_OPINION) for camp in camps
+        }
+        if self._samples and not camps and not ctx.has_check:
+            ctx.note("No sample gave a short final answer that could be counted.")
+        return ctx.elect(self._voters(), self.options.choices) or ctx.best
+
+    async def _sample(self, ctx: Context, number: int) -> None:
+        models, choices = self.options.models, self.options.choices
+        model = models[number % len(models)] if models else None
+        # A check sees the whole reply, so its own demands on the form come first.
+        form = _FORM.render(choices=choices, free=not ctx.has_check)
+        task = ctx.task.varied(number // max(1, len(models)))
+        label = f"sample {number + 1}" + (f" from {model}" if model else "")
+        self._samples[number] = await ctx.attempt(
+            Setup(model=model), task.adding(form) if form else task, label=label
+        )
+
+    def _voters(self) -> list[Attempt]:
+        """If any sample passed the check, only those that did."""
+        samples = [self._samples[number] for number in sorted(self._samples)]
+        return [sample for sample in samples if sample.passed] or samples
