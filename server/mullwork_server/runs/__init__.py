@@ -1,0 +1,1 @@
+"""Runs that outlive the call, the process and the machine."""

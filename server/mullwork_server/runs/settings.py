@@ -1,0 +1,29 @@
+"""The `[runs]` table of the config, and who a run belongs to."""
+
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from mullwork.core.record import Record
+
+
+class RunsConfig(Record):
+    at_once: int = Field(200, ge=1)
+    """How many runs one process works on at a time."""
+    queued: int = Field(1_000, ge=0)
+    """How many more may wait for their turn. The next is refused."""
+    keep_days: float = Field(30, gt=0, le=36_500)
+    """A run that is not live is deleted this long after it last changed."""
+    keep_runs: int = Field(10_000, ge=1, le=1_000_000_000)
+    """Of each caller's runs that are not live, this many of the latest are kept."""
+    cap_days: float = Field(30, gt=0, le=366)
+    """A caller's cap limits what they spent in this many days up to now."""
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Who owns a run, and their spending cap. stdio and the command line use `Caller()`."""
+
+    name: str = ""
+    usd: float | None = None
+    tokens: int | None = None
