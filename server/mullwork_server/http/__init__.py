@@ -1,0 +1,1 @@
+"""Serving MCP over HTTP, to one user or to a team."""
