@@ -1,0 +1,1 @@
+"""Compare strategies on a user's own cases."""
