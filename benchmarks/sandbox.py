@@ -1,0 +1,63 @@
+"""Is the Python check right on HumanEval, and how long does a warm one take?
+
+    python benchmarks/sandbox.py --data DIR
+
+DIR holds humaneval.jsonl. Run it on Python 3.11 and on 3.12+, which use different sandboxes.
+"""
+
+import argparse
+import json
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from statistics import median, quantiles
+
+import anyio
+
+from mullwork.checks import Checks
+from mullwork.core.check import Check, CheckResult
+from mullwork.core.task import Task
+
+TARGET_MS = 25
+
+
+async def check(checks: Checks, row: dict[str, str], body: str) -> tuple[CheckResult, float]:
+    suite = await checks.build([Check(python=row["hidden"])], Task(text=row["prompt"]))
+    start = time.perf_counter()
+    candidate = suite.prepare(f"```python\n{row['prompt']}{body}\n```")
+    result = await suite.checkers[0].run(candidate)
+    return result, (time.perf_counter() - start) * 1000
+
+
+async def main(data: Path) -> bool:
+    lines = (data / "humaneval.jsonl").read_text(encoding="utf-8").splitlines()
+    checks = Checks()
+    solved, emptied, times = Counter[str](), Counter[str](), []
+    try:
+        print(f"Python {sys.version.split()[0]}: {await checks.probe()}")
+        for row in map(json.loads, lines):
+            result, milliseconds = await check(checks, row, row["solution"])
+            solved[result.outcome] += 1
+            times.append(milliseconds)
+            if result.outcome != "passed":
+                print(f"  {row['id']}: {result.outcome}: {result.summary}")
+            result, _ = await check(checks, row, "    pass")
+            emptied[result.outcome] += 1
+    finally:
+        await checks.aclose()
+    print(f"solutions: {dict(solved)}")
+    print(f"bodies emptied: {dict(emptied)}")
+    print(
+        f"warm check: median {median(times):.1f} ms, 90th percentile "
+        f"{quantiles(times, n=10)[-1]:.1f} ms, slowest {max(times):.0f} ms "
+        f"(target: a median under {TARGET_MS} ms)"
+    )
+    unsure = solved["inconclusive"] if sys.version_info >= (3, 12) else 0
+    return not (solved["failed"] or unsure or emptied["passed"]) and median(times) < TARGET_MS
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    sys.exit(0 if anyio.run(main, parser.parse_args().data) else 1)

@@ -1,0 +1,143 @@
+"""`format`: the answer parses as JSON, XML, CSV, YAML or TOML."""
+
+import csv
+import io
+import re
+import tomllib
+from collections.abc import Callable
+from typing import Any
+
+from mullwork.checks.documents import DocumentChecker, JsonChecker
+from mullwork.checks.results import failed, passed
+from mullwork.core.check import CheckResult
+from mullwork.core.parsing import code_blocks, unfence
+
+MAX_YAML_NODES = 1_000_000
+"""With every alias written out."""
+MAX_YAML_DEPTH = 100
+
+_SENTENCE = re.compile(r"[A-Z]\S*+ .*[.!?:]")
+_CHATTER = re.compile(r"(?:sure|sorry|certainly|of course|here is|here are|here's|i|i'm)\b", re.I)
+
+
+class JsonFormat(JsonChecker):
+    name = "format"
+
+    def check_value(self, value: Any) -> CheckResult:
+        return passed("valid JSON")
+
+
+class Format(DocumentChecker):
+    name = "format"
+
+    def __init__(self, language: str) -> None:
+        self._language = language
+        self.suffixes = (".yaml", ".yml") if language == "yaml" else (f".{language}",)
+
+    def check_text(self, text: str) -> CheckResult:
+        label = self._language.upper()
+        try:
+            _PARSERS[self._language](text.removeprefix("\ufeff"))
+        except (ValueError, SyntaxError, RecursionError, csv.Error) as error:
+            feedback = f"The answer is not valid {label}: {error}\nReply with the {label} alone."
+            return failed("format", f"not valid {label}", feedback)
+        return passed(f"valid {label}")
+
+    def document_in(self, reply: str) -> str:
+        """The last block in this format, without the prose and fences around it."""
+        if self._language == "xml" and reply.lstrip().startswith("<"):
+            return reply.strip()
+        blocks = [block for block in code_blocks(reply) if block.text.strip()]
+        named = [block for block in blocks if f".{block.language}" in self.suffixes]
+        # A document may itself hold a fence, in a string.
+        if not named and self.check_text(reply.strip()).outcome == "passed":
+            return reply.strip()
+        return named[-1].text.strip("\n") if named else unfence(reply)
+
+
+def _parse_xml(text: str) -> None:
+    from defusedxml import ElementTree, EntitiesForbidden
+
+    try:
+        ElementTree.fromstring(text)
+    except EntitiesForbidden:
+        raise ValueError("it declares an entity; write the text out in its place") from None
+
+
+def _parse_toml(text: str) -> None:
+    # tomllib takes quadratic time over the parts of one key.
+    if re.search(r"(?m)^(?:[^.=#\n]*+\.){1000}", text):
+        raise ValueError("a key has too many parts")
+    if not tomllib.loads(text):
+        raise ValueError("it has no keys")
+
+
+def _parse_csv(text: str) -> None:
+    rows = [row for row in csv.reader(io.StringIO(text, newline=""), strict=True) if row]
+    if not rows:
+        raise ValueError("it has no rows")
+    head = rows[0]
+    for number, row in enumerate(rows, 1):
+        if len(row) != len(head):
+            raise ValueError(f"row {number} has {len(row)} fields, but row 1 has {len(head)}")
+    spaced = any(cell.startswith(" ") for cell in head[1:])
+    if len(head) == 1:
+        is_prose = len(rows) == 1 or not re.fullmatch(r"\w+", head[0])
+    else:
+        is_prose = spaced and (len(rows) == 1 or _reads_as_prose(",".join(head)))
+    if is_prose:
+        raise ValueError("it reads as prose; give a header row, then rows of fields with commas")
+
+
+def _reads_as_prose(line: str) -> bool:
+    return bool(_CHATTER.match(line) or _SENTENCE.fullmatch(line))
+
+
+def _parse_yaml(text: str) -> None:
+    import yaml
+
+    try:
+        _refuse_yaml_past_limits(text)
+        documents = [each for each in yaml.safe_load_all(text) if each is not None]
+    # Its constructors raise whatever a wrongly tagged value, such as "!!bool x", leads to.
+    except (yaml.YAMLError, LookupError, AttributeError, TypeError, OverflowError) as error:
+        raise ValueError(str(error)) from None
+    if not documents or not all(isinstance(each, dict | list) for each in documents):
+        raise ValueError("it is plain text; give a mapping or a list")
+    if isinstance(documents[0], dict) and documents[0] and _is_sentence(documents[0]):
+        raise ValueError("its first line is a sentence, and no key")
+
+
+def _is_sentence(mapping: dict[Any, Any]) -> bool:
+    """Any sentence with a colon in it parses as a mapping."""
+    key, value = (str(each) for each in next(iter(mapping.items())))
+    if key[:1].isupper() and (_CHATTER.match(key) or key.endswith(" is") or key.count(" ") > 3):
+        return True
+    return len(mapping) == 1 and bool(_SENTENCE.fullmatch(f"{key}: {value}"))
+
+
+def _refuse_yaml_past_limits(text: str) -> None:
+    import yaml
+
+    nodes = 0
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, Loader=yaml.SafeLoader):
+        nodes += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, nodes))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = nodes - before
+        if len(opened) > MAX_YAML_DEPTH:
+            raise ValueError(f"it nests more than {MAX_YAML_DEPTH} levels deep")
+        if nodes > MAX_YAML_NODES:
+            raise ValueError(f"its aliases expand to more than {MAX_YAML_NODES:,} values")
+
+
+_PARSERS: dict[str, Callable[[str], None]] = {
+    "xml": _parse_xml,
+    "csv": _parse_csv,
+    "yaml": _parse_yaml,
+    "toml": _parse_toml,
+}

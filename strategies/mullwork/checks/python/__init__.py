@@ -1,0 +1,1 @@
+"""`python`: the caller's asserts, run on the answer in a sandbox."""

@@ -1,0 +1,83 @@
+"""Rewriting code where Monty would run it without complaint, but not as CPython does."""
+
+import ast
+import copy
+
+from mullwork.checks.python.syntax import DEFINITIONS, names_in
+
+_EAGER = {"zip", "enumerate", "reversed"}
+_SEES_ORDER = {"list", "tuple", "iter", "join", "extend"}
+# These use up a generator at once, so it makes no difference that Monty's are lists.
+_EXHAUSTS = {"sum", "list", "tuple", "set", "sorted", "max", "min", "dict", "join"}
+
+
+def for_monty(tree: ast.Module) -> ast.Module:
+    rewriter = _Rewriter(tree)
+    rewritten: ast.Module = rewriter.visit(copy.deepcopy(tree))
+    return rewritten
+
+
+def _call(name: str, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(ast.Name(f"_mw_{name}", ast.Load()), list(arguments), [])
+
+
+class _Rewriter(ast.NodeTransformer):
+    def __init__(self, tree: ast.Module) -> None:
+        nodes = list(ast.walk(tree))
+        own = names_in([tree], ast.Store) | {n.name for n in nodes if isinstance(n, DEFINITIONS)}
+        self._eager = _EAGER - own - {n.arg for n in nodes if isinstance(n, ast.arg)}
+        self._has_sets = bool({"set", "frozenset"} & names_in([tree])) or any(
+            isinstance(node, ast.Set | ast.SetComp) for node in nodes
+        )
+
+    def _ordered(self, iterable: ast.expr) -> ast.expr:
+        plain = isinstance(iterable, ast.Starred)
+        return _call("ordered", iterable) if self._has_sets and not plain else iterable
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        return ast.Name(f"_mw_{node.id}", ast.Load()) if node.id in self._eager else node
+
+    def visit_For(self, node: ast.For) -> ast.AST:
+        self.generic_visit(node)
+        node.iter = self._ordered(node.iter)
+        return node
+
+    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
+        self.generic_visit(node)
+        node.iter = self._ordered(node.iter)
+        return node
+
+    def visit_Starred(self, node: ast.Starred) -> ast.AST:
+        self.generic_visit(node)
+        node.value = self._ordered(node.value) if isinstance(node.ctx, ast.Load) else node.value
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        name = getattr(node.func, "id", None) or getattr(node.func, "attr", None)
+        if name in _EXHAUSTS and node.args and isinstance(node.args[0], ast.GeneratorExp):
+            node.args[0] = ast.ListComp(node.args[0].elt, node.args[0].generators)
+        self.generic_visit(node)
+        if name in _SEES_ORDER and len(node.args) == 1:
+            node.args[0] = self._ordered(node.args[0])
+        return node
+
+    def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.AST:
+        """`(f(x) for x in xs if p(x))` becomes a lazy map of `[f(x) for x in [item] if p(x)]`."""
+        self.generic_visit(node)
+        if any(isinstance(child, ast.NamedExpr) for child in ast.walk(node)):
+            return node
+        first, *rest = node.generators
+        item = ast.List([ast.Name("_mw_item", ast.Load())], ast.Load())
+        loops = [ast.comprehension(first.target, item, first.ifs, first.is_async), *rest]
+        arguments = ast.arguments([], [ast.arg("_mw_item")], None, [], [], None, [])
+        return _call("flat_map", ast.Lambda(arguments, ast.ListComp(node.elt, loops)), first.iter)
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
+        """A handler could hide that Monty lacks something, so the harness hears what it catches."""
+        self.generic_visit(node)
+        if node.name != "_mw_error":
+            node.type = node.type or ast.Name("BaseException", ast.Load())
+            node.name = node.name or "_mw_caught_error"
+            report = ast.Expr(_call("caught", ast.Name(node.name, ast.Load())))
+            node.body.insert(0, ast.copy_location(report, node))
+        return node

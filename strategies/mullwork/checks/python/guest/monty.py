@@ -1,0 +1,67 @@
+"""What the harness needs of Monty, and stand-ins for builtins that differ there from CPython's."""
+
+import itertools
+from typing import Any
+
+harnesses: list[Any] = []
+
+
+def emit(line: str) -> None:
+    print(line, end="")
+
+
+def lazy_zip(*iterables: Any, strict: bool = False) -> Any:
+    if strict or not iterables:
+        return iter(zip(*iterables, strict=strict))
+    return map(lambda *items: items, *[ordered(each) for each in iterables])  # noqa: C417
+
+
+def lazy_enumerate(iterable: Any, start: int = 0) -> Any:
+    return lazy_zip(itertools.count(start), iterable)
+
+
+def lazy_reversed(sequence: Any) -> Any:
+    return iter(reversed(sequence))
+
+
+def flat_map(function: Any, iterable: Any) -> Any:
+    return itertools.chain.from_iterable(map(function, iterable))
+
+
+def ordered(iterable: Any) -> Any:
+    """Monty's sets keep their order of insertion, and code must not pass by relying on that."""
+    if not isinstance(iterable, (set, frozenset)):
+        return iterable
+    if not all(type(item) is int for item in iterable):
+        return list(iterable)[::-1]
+    slots = 8
+    while len(iterable) * 5 >= (slots - 1) * 3:
+        slots *= 4
+    return sorted(iterable, key=lambda item: item % slots)
+
+
+def caught(error: BaseException) -> None:
+    harnesses[0].caught(error)
+
+
+def namespace(names: dict[str, Any]) -> dict[str, Any]:
+    stand_ins = {"zip": lazy_zip, "enumerate": lazy_enumerate, "reversed": lazy_reversed}
+    stand_ins.update({"flat_map": flat_map, "ordered": ordered, "caught": caught})
+    return {**names, **{"_mw_" + name: value for name, value in stand_ins.items()}}
+
+
+def execute(source: str, names: dict[str, Any], trusted: bool) -> None:
+    exec(source, names)
+
+
+def frames(error: BaseException) -> list[Any]:
+    """An exception that was caught has no traceback here."""
+    return []
+
+
+def set_up(job: Any, harness: Any) -> None:
+    harnesses.append(harness)
+
+
+def inspect(harness: Any) -> None:
+    """Monty's modules and builtins cannot be changed."""

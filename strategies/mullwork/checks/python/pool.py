@@ -1,0 +1,155 @@
+"""The warm child processes in which Python checks run."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+import anyio
+from anyio.abc import Process
+from anyio.streams.buffered import BufferedByteReceiveStream
+
+from mullwork.core.record import Record
+
+MAX_WORKERS = 4
+START_SECONDS = 60
+_MAX_EVENT_BYTES = 1 << 20
+_GONE = (anyio.IncompleteRead, anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
+
+
+class Event(Record):
+    """One thing that happened in the sandbox."""
+
+    kind: Literal[
+        # From the harness:
+        "loaded", "began", "failed", "raised", "caught", "finished", "stopped",
+        "agreeable", "replaced", "pried",
+        # From the worker and the pool:
+        "ready", "ended", "timed_out", "flooded", "crashed", "unavailable",
+    ]  # fmt: skip
+    site: int | None = None
+    passes: int = 0
+    failures: int = 0
+    missing: list[str] = []
+    values: dict[str, str] = {}
+    error: str = ""
+    message: str = ""
+    frames: list[tuple[str, int, str]] = []
+
+
+class _Worker:
+    def __init__(self, process: Process) -> None:
+        assert process.stdin and process.stdout
+        self._process = process
+        self._jobs = process.stdin
+        self._events = BufferedByteReceiveStream(process.stdout)
+        self.ready = False
+
+    @classmethod
+    async def start(cls, engine: str) -> "_Worker":
+        script = Path(__file__).with_name("worker.py")
+        search_path = [str(Path(entry).resolve()) for entry in sys.path if entry]
+        process = await anyio.open_process(
+            [sys.executable, "-I", str(script), engine, *search_path],
+            stderr=subprocess.DEVNULL,
+            # Windows cannot start a process without the one, and there are no keys in either.
+            env={name: os.environ[name] for name in ("SYSTEMROOT", "TMPDIR") if name in os.environ},
+            start_new_session=True,
+        )
+        return cls(process)
+
+    @property
+    def alive(self) -> bool:
+        return self._process.returncode is None
+
+    async def send(self, job: dict[str, Any]) -> None:
+        await self._jobs.send(json.dumps(job).encode() + b"\n")
+
+    async def receive(self) -> Event:
+        return Event(**json.loads(await self._events.receive_until(b"\n", _MAX_EVENT_BYTES)))
+
+    async def kill(self) -> None:
+        with suppress(OSError):
+            if self.alive and sys.platform != "win32":
+                os.killpg(self._process.pid, signal.SIGKILL)
+            elif self.alive:
+                self._process.kill()
+        with anyio.CancelScope(shield=True), suppress(*_GONE):
+            await self._process.aclose()
+
+
+class SandboxPool:
+    """Starts processes as they are needed, and keeps those that finish their job."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.is_monty = sys.version_info < (3, 12)
+        self.package = "pydantic-monty" if self.is_monty else "pyeryx"
+        self.description = (
+            "pydantic-monty, which runs a part of Python (Python 3.12+ gets the whole)"
+            if self.is_monty
+            else "pyeryx, CPython in WebAssembly"
+        )
+        self._slots = anyio.Semaphore(min(MAX_WORKERS, os.cpu_count() or 1))
+        self._idle: list[_Worker] = []
+        self._workers: set[_Worker] = set()
+
+    async def run(self, job: dict[str, Any]) -> list[Event]:
+        """What happened, in order. The time limit counts neither queueing nor starting."""
+        async with self._slots:
+            try:
+                worker = await self._take()
+            except OSError as error:
+                return [Event(kind="unavailable", message=str(error))]
+            events: list[Event] = []
+            try:
+                await self._converse(worker, {**job, "seconds": self.seconds}, events)
+            finally:
+                if events and events[-1].kind == "ended":
+                    self._idle.append(worker)
+                else:
+                    await self._end(worker)
+            return events
+
+    async def aclose(self) -> None:
+        self._idle.clear()
+        for worker in list(self._workers):
+            await self._end(worker)
+
+    async def _take(self) -> _Worker:
+        while self._idle:
+            if (worker := self._idle.pop()).alive:
+                return worker
+            await self._end(worker)
+        with anyio.CancelScope(shield=True):
+            worker = await _Worker.start("monty" if self.is_monty else "eryx")
+        self._workers.add(worker)
+        return worker
+
+    async def _end(self, worker: _Worker) -> None:
+        self._workers.discard(worker)
+        await worker.kill()
+
+    async def _converse(self, worker: _Worker, job: dict[str, Any], events: list[Event]) -> None:
+        try:
+            if not worker.ready:
+                with anyio.fail_after(START_SECONDS):
+                    greeting = await worker.receive()
+                if greeting.kind != "ready":
+                    events.append(greeting)
+                    return
+                worker.ready = True
+            # The sandbox keeps the limit itself. This is for when it cannot.
+            with anyio.move_on_after(self.seconds + 2):
+                await worker.send(job)
+                while not events or events[-1].kind not in ("ended", "flooded"):
+                    events.append(await worker.receive())
+                return
+            events.append(Event(kind="timed_out"))
+        except (*_GONE, anyio.DelimiterNotFound, ValueError):
+            kind: Any = "crashed" if worker.ready else "unavailable"
+            events.append(Event(kind=kind, message="its process ended"))

@@ -1,0 +1,202 @@
+"""The child process that holds a sandbox. It is run as a script, and imports nothing of Mullwork.
+
+Each line of its input is a job. It answers with the job's events, a line each, ending in "ended".
+Every job gets a new sandbox.
+"""
+
+import ast
+import json
+import os
+import queue
+import secrets
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import Any, NoReturn
+
+MAX_MEMORY_BYTES = 256 << 20
+MAX_OUTPUT_BYTES = 10 << 20
+
+Job = dict[str, Any]
+
+
+def guest(name: str) -> str:
+    return (Path(__file__).parent / "guest" / f"{name}.py").read_text(encoding="utf-8")
+
+
+def send(event: dict[str, Any]) -> None:
+    try:
+        sys.stdout.write(json.dumps(event) + "\n")
+        sys.stdout.flush()
+    except OSError:
+        die()
+
+
+def die() -> NoReturn:
+    """End at once, even in the middle of a job, and take Monty's own process along."""
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():
+        os.killpg(os.getpid(), signal.SIGKILL)
+    os._exit(1)
+
+
+class Output:
+    """Passes on the lines that bear the job's secret, and only counts the rest."""
+
+    def __init__(self) -> None:
+        self.secret = secrets.token_hex(16)
+        self._pending = b""
+        self._size = 0
+
+    def count(self, data: bytes) -> None:
+        self._size += len(data)
+        if self._size > MAX_OUTPUT_BYTES:
+            send({"kind": "flooded"})
+            die()
+
+    def read(self, data: bytes) -> None:
+        self.count(data)
+        *lines, rest = (self._pending + data).split(b"\n")
+        secret = self.secret.encode()
+        self._pending = rest if secret in rest else rest[-len(secret) :]
+        for line in lines:
+            if secret in line:
+                send(ast.literal_eval(line.partition(secret)[2].decode(errors="replace")))
+
+
+class Eryx:
+    # The guest's globals can be reached from the answer, so the job lives in a function's locals.
+    START = """
+def start():
+    import builtins, marshal
+    harness, platform = [{{"__builtins__": dict(vars(builtins))}} for _ in range(2)]
+    exec(marshal.loads(bytes.fromhex({harness!r})), harness)
+    exec(marshal.loads(bytes.fromhex({platform!r})), platform)
+    del globals()["start"]
+    harness["Harness"]({job!a}, platform).run()
+start()
+"""
+
+    def __init__(self) -> None:
+        import eryx
+
+        self._eryx: Any = eryx
+        self._compiled = {"harness": self._compile("harness"), "platform": self._compile("cpython")}
+
+    def _compile(self, name: str) -> str:
+        """Compiling the harness takes longer than most checks, so it is done once."""
+        code = f"compile({guest(name)!a}, '<harness>', 'exec')"
+        script = f"import marshal; result = marshal.dumps({code}).hex()"
+        return str(self._eryx.Sandbox().execute(script).result)
+
+    def run(self, job: Job, output: Output) -> None:
+        limits = self._eryx.ResourceLimits(
+            execution_timeout_ms=int(job["seconds"] * 1000), max_memory_bytes=MAX_MEMORY_BYTES
+        )
+        box = self._eryx.Sandbox(
+            resource_limits=limits, on_stdout=output.read, on_stderr=output.count
+        )
+        try:
+            box.execute(self.START.format(job=job, **self._compiled))
+        except self._eryx.SandboxTimeoutError:
+            send({"kind": "timed_out"})
+        except self._eryx.EryxError as error:
+            exited = "exit" in str(error).partition("Stack backtrace")[0].lower()
+            kind = "SystemExit" if exited else "SandboxError"
+            send({"kind": "stopped", "error": kind, "message": "" if exited else str(error)[:200]})
+
+
+class Monty:
+    START = """
+harness, platform = {}, {}
+exec(harness_source, harness)
+exec(platform_source, platform)
+harness["Harness"](job, platform).run()
+"""
+    # Monty calls all that is exec'd "<string>", so the harness is told apart by its line numbers.
+    OFFSET = 20_000
+
+    def __init__(self) -> None:
+        import pydantic_monty
+
+        self._monty: Any = pydantic_monty
+        self._pool = self._monty.Monty(max_processes=1).__enter__()
+        self._sources = {"harness_source": guest("harness"), "platform_source": guest("monty")}
+
+    def run(self, job: Job, output: Output) -> None:
+        limits = {"max_memory": MAX_MEMORY_BYTES, "max_feed_duration_secs": job["seconds"]}
+        sources = self._sources
+        if job["raising"]:
+            sources = {name: "\n" * self.OFFSET + text for name, text in sources.items()}
+        try:
+            with self._pool.checkout(limits=limits, assert_message_annotations=False) as session:
+                session.feed_run(
+                    self.START,
+                    inputs={"job": job, **sources},
+                    print_callback=lambda _, text: output.read(text.encode(errors="replace")),
+                    os=self._files(job["files"]),
+                )
+        except self._monty.MontyRuntimeError as error:
+            self._report(error)
+        except self._monty.MontyError as error:
+            timed_out = getattr(error, "timed_out", False)
+            stopped = {"kind": "stopped", "error": "SandboxError", "message": str(error)[:200]}
+            send({"kind": "timed_out"} if timed_out else stopped)
+
+    def _files(self, files: dict[str, str]) -> Any:
+        """Monty imports from the root alone, so each file is put there too."""
+        spellings = {
+            spelling: text
+            for spell in (lambda p: p.rpartition("/")[2], lambda p: p.removeprefix("src/"), str)
+            for path, text in files.items()
+            for spelling in [spell(path)]
+        }
+        held = [self._monty.MemoryFile(f"/{path}", text) for path, text in spellings.items()]
+        return self._monty.OSAccess(held) if held else None
+
+    def _report(self, error: Any) -> None:
+        kind, _, message = error.display("type-msg").partition(": ")
+        frames = [
+            (f.filename.replace("<string>", "<answer>").lstrip("/"), f.line, f.function_name or "")
+            for f in error.traceback()
+            if f.line < self.OFFSET
+        ]
+        stopped = {
+            "kind": "stopped",
+            "error": kind,
+            "message": message[:300],
+            "frames": frames[-12:],
+        }
+        send({"kind": "timed_out"} if kind == "TimeoutError" else stopped)
+
+
+def read_jobs(jobs: "queue.Queue[Job]") -> None:
+    for line in sys.stdin.buffer:
+        jobs.put(json.loads(line))
+    die()  # The pipe closes however the parent ends, even by kill -9.
+
+
+def main() -> None:
+    engine, *search_path = sys.argv[1:]
+    sys.path[:] = search_path
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    jobs: queue.Queue[Job] = queue.Queue()
+    try:
+        sandbox = Eryx() if engine == "eryx" else Monty()
+    except Exception as error:
+        send({"kind": "unavailable", "message": f"{type(error).__name__}: {error}"[:300]})
+        die()
+    threading.Thread(target=read_jobs, args=(jobs,), daemon=True).start()
+    send({"kind": "ready"})
+    while True:
+        job, output = jobs.get(), Output()
+        extras = {"secret": output.secret, "pytest": guest("pytest") if job["pytest"] else ""}
+        sandbox.run({**job, **extras}, output)
+        send({"kind": "ended"})
+
+
+if __name__ == "__main__":
+    main()
