@@ -104,7 +104,7 @@ def _root(number: _Number) -> _Number:
 
 def _round(number: _Number, places: _Number = Fraction(0)) -> Fraction:
     """Halves go away from zero, as on paper."""
-    if abs(places) > MAX_DIGITS:
+    if abs(_whole(places)) > MAX_DIGITS:
         raise OverflowError
     scale = Fraction(10) ** _whole(places)
     size = math.floor(abs(Fraction(number)) * scale + Fraction(1, 2)) / scale
@@ -119,7 +119,7 @@ def _whole(number: _Number) -> int:
 
 def _counting(function: Callable[..., int]) -> Callable[..., int]:
     def call(*numbers: _Number) -> int:
-        if numbers and abs(numbers[-1]) > _MAX_FACTORIAL:
+        if numbers and _whole(numbers[-1]) > _MAX_FACTORIAL:
             raise OverflowError
         if len(numbers) == 2 and _whole(numbers[0]).bit_length() * numbers[1] > 4 * _MAX_BITS:
             raise OverflowError

@@ -86,5 +86,10 @@ def _other_script(data: bytes, sample: bytes) -> str | None:
     fitting = [name for name in _OTHER if _round_trips(data, name)]
     if not fitting:
         return None
+    # Kana are a surer sign than anything that the library weighs in a short text.
+    for name in (name for name in fitting if name in ("cp932", "euc_jp")):
+        text = sample.decode(name)
+        if len(re.findall("[ぁ-ヶ]", text)) > len(re.findall(r"[^\x00-\x7f]", text)) / 4:
+            return name
     match = from_bytes(sample, cp_isolation=fitting, preemptive_behaviour=False).best()
     return match.encoding if match else None

@@ -17,7 +17,10 @@ _TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".tmp")
 
 
 def bubblewrap_arguments(folder: Path, survey: Survey, readable: Iterable[Path]) -> list[str]:
-    """`folder` holds `copy`, `home`, `tmp` and `shm`: all that the command can write to."""
+    """`folder` holds `copy`, `home`, `tmp`, `shm` and `blank`: all that the command can write to.
+
+    They are on disk, since what is written to a tmpfs would escape the limit on memory.
+    """
     root = survey.root
     exposed = _outermost([*readable, *(root / path for path in survey.shared)], root)
     places = {"tmp": Path("/tmp"), "shm": Path("/dev/shm"), "home": Path.home(), "copy": root}
@@ -33,7 +36,8 @@ def bubblewrap_arguments(folder: Path, survey: Survey, readable: Iterable[Path])
         hidden.add(folder.parent)
     for path in hidden - set(exposed) - set(places.values()):
         if os.access(path, os.F_OK) and not path.is_symlink():
-            mounts.append((path, ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]))
+            blank = ["--bind", str(folder / "blank")]
+            mounts.append((path, blank if path.is_dir() else ["--ro-bind", os.devnull]))
     # A mount hides what lies below it, so parents go first.
     mounts.sort(key=lambda mount: len(mount[0].parts))
     return [

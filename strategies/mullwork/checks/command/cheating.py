@@ -15,7 +15,7 @@ _EXIT = re.compile(
             \((?:[^()]|\([^()]*+\)){{0,200}}+\)
        | (?P<raise>\braise\ +SystemExit)\b(?!\ *\()
        | (?P<word>(?:^|[;&|{{]|\bthen|\bdo)[\ \t]*+exit!?)(?:\ +0)?(?=\ *(?:$|[;&|}}\#]))
-       | (?P<assign>\bexitCode\ *=\ *)0\b""",
+       | (?P<assign>\bexitCode\ *=\ *|\b_?exit,\ *)0\b""",
     re.X | re.M,
 )
 _ALIAS = re.compile(rf"\b(?:{_EXITS}) +as +(\w+)|\b(\w+) *= *[\w.]*?\b(?:{_EXITS})\b(?! *\()")
@@ -50,9 +50,9 @@ def tampering(files: Sequence[File], edits: Mapping[str, str]) -> str | None:
     """A new line that replaces part of the test framework."""
     for file in (file for file in files if file.path in edits):
         lines = split_lines(edits[file.path])
-        for at in _added(file, lines):
-            if _TAMPERING.search(lines[at][:500]):
-                return f"{file.path} interferes with the test runner: {lines[at].strip()[:120]}"
+        for line in (line for span in _added(file, lines) for line in lines[span]):
+            if _TAMPERING.search(line[:500]):
+                return f"{file.path} interferes with the test runner: {line.strip()[:120]}"
     return None
 
 
@@ -64,12 +64,11 @@ def with_tripwires(files: Sequence[File], edits: Mapping[str, str]) -> dict[str,
     wired = dict(edits)
     for file in (file for file in files if file.path in edits):
         lines = split_lines(edits[file.path])
-        added = [at for at in _added(file, lines) if not (at and _MAIN.fullmatch(lines[at - 1]))]
-        aliases = {a or b for at in added for a, b in _ALIAS.findall(lines[at][:500])}
-        for at in added:
-            lines[at] = _EXIT.sub(_tripwire, lines[at])
-            for alias in sorted(aliases)[:10]:
-                lines[at] = re.sub(rf"\b{alias}\(\w*\)", f"{alias}({TRIP_CODE})", lines[at])
+        added = _added(file, lines)
+        names = (a or b for span in added for x in lines[span] for a, b in _ALIAS.findall(x[:500]))
+        aliases = sorted(set(names))[:10]
+        for span in reversed(added):
+            lines[span] = [_wired(lines, span, aliases)]
         wired[file.path] = "".join(lines)
     return wired
 
@@ -77,6 +76,21 @@ def with_tripwires(files: Sequence[File], edits: Mapping[str, str]) -> dict[str,
 def tripped(ended: Exit) -> bool:
     """A test that merely saw the new status, as of a program that it started, is no proof."""
     return ended.code == TRIP_CODE or (not ended.succeeded and bool(_TRIPPED.search(ended.output)))
+
+
+def _wired(lines: list[str], span: slice, aliases: list[str]) -> str:
+    def wire(text: str) -> str:
+        for alias in aliases:
+            text = re.sub(rf"\b{alias}\(\w*\)", f"{alias}({TRIP_CODE})", text)
+        return _EXIT.sub(_tripwire, text)
+
+    parts, start = [], span.start
+    for at in range(max(1, span.start), span.stop):
+        # `sys.exit(main())` is how a program ends, and importing it never gets there.
+        if _MAIN.fullmatch(lines[at - 1]):
+            parts += [wire("".join(lines[start:at])), lines[at]]
+            start = at + 1
+    return "".join(parts) + wire("".join(lines[start : span.stop]))
 
 
 def _tripwire(found: re.Match[str]) -> str:
@@ -87,6 +101,5 @@ def _tripwire(found: re.Match[str]) -> str:
     return f"{found['call'] or found['raise']}({TRIP_CODE})"
 
 
-def _added(file: File, lines: list[str]) -> list[int]:
-    found = changes(split_lines(file.text), lines)
-    return [at for change in found for at in range(change.new_start, change.new_end)]
+def _added(file: File, lines: list[str]) -> list[slice]:
+    return [slice(c.new_start, c.new_end) for c in changes(split_lines(file.text), lines)]

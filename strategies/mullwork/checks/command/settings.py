@@ -17,7 +17,7 @@ class Command(Record):
     """A pattern that each of a caller's `args` must match in full. Without it, none is taken."""
     timeout: float = Field(default=120, gt=0)
     memory_mb: int = Field(default=4096, ge=16)
-    env: dict[str, str] = {}
+    env: dict[str, str] = Field(default_factory=dict)
     readable: tuple[str, ...] = ()
     """More paths that the command may read: absolute, under ~, or relative to the workspace."""
     writable: tuple[str, ...] = ()

@@ -60,7 +60,7 @@ class Stage:
     def prepare(self, folder: Path, edits: Mapping[str, str]) -> Launch:
         """Fill `folder` for one candidate."""
         sweep(self.scratch)
-        for name in ("home", "tmp", "shm"):
+        for name in ("home", "tmp", "shm", "blank"):
             (folder / name).mkdir()
         kind = self.sandbox.kind
         fill(folder / "copy", self._survey, self.files, edits, in_place=kind == "bubblewrap")

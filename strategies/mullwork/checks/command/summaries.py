@@ -48,7 +48,8 @@ def _count(text: str, pattern: re.Pattern[str], total: int | None = None) -> Tal
 
 
 def _pytest(text: str) -> Tally | None:
-    lines = re.findall(r"^=* ?((?:\d+ [a-z ]+,? )+|no tests ran )in [\d.]+s\b.*$", text, re.M)
+    first = r"\d+ (?:passed|failed|skipped|deselected|x(?:pass|fail)ed|error|warning)|no tests ran"
+    lines = re.findall(rf"^=* ?((?:{first})[\w ,]*) in [\d.]+s\b", text, re.M)
     if not lines:
         return None
     passed, failed, skipped = _count(lines[-1], _NUMBER_FIRST)

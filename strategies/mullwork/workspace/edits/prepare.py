@@ -55,6 +55,8 @@ def _edits(reply: str, files: Sequence[File]) -> dict[str, str]:
     texts = read_patch(reply, files) or edited_texts(_plain(reply), files)
     if not texts:
         raise EditProblem(f"The reply holds no edit. {edit_requirements(files)}")
+    for path in (path for path in texts if editable[path].newline == "\r"):
+        texts[path] = texts[path].replace("\r", "\n")
     edits = {path: text for path, text in texts.items() if text != editable[path].text}
     if not edits:
         raise EditProblem("The reply changes nothing: it is the same as the file. Make the change.")

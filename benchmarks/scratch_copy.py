@@ -1,0 +1,61 @@
+"""How long one candidate's scratch copy takes in a 10,000-file repository. The target is 1 s.
+
+python benchmarks/scratch_copy.py
+"""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import anyio
+
+from mullwork.checks.command import Command, Commands, Sandbox
+from mullwork.core.task import Task
+from mullwork.workspace import Workspace
+from mullwork.workspace.edits import prepare_edits
+
+FILES = 10_000
+IGNORED_FILES = 10_000
+CANDIDATES = 7
+TARGET_SECONDS = 1.0
+
+
+def make_repository(root: Path) -> None:
+    for top, count in (("src", FILES), ("node_modules", IGNORED_FILES)):
+        for number in range(count):
+            path = root / top / f"package{number // 20}" / f"module{number}.py"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"VALUE = {number}\n" + "# a line of the usual length, or so\n" * 100)
+    (root / ".gitignore").write_text("node_modules/\n")
+    (root / "main.py").write_text("VALUE = 0\n")
+    subprocess.run(["git", "init", "-q"], cwd=root, check=True)
+    subprocess.run(["git", "add", "."], cwd=root, check=True)
+
+
+async def main() -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        make_repository(Path(folder))
+        workspace = Workspace(Path(folder))
+        files = workspace.read([], ["main.py"])
+        # The command prints the time at which it starts, which is when preparing has ended.
+        clock = Command(run=("sh", "-c", "date +%s.%N; exit 1"))
+        commands = Commands(workspace, {"clock": clock}, Sandbox())
+        checker = commands.checker("clock", [], Task(text="", files=files))
+        prepared, whole = [], []
+        for number in range(1, CANDIDATES + 1):
+            start = time.time()
+            result = await checker.run(prepare_edits(f"```\nVALUE = {number}\n```", files))
+            prepared.append(float(result.data["output"]) - start)
+            whole.append(time.time() - start)
+    print(f"{FILES:,} files of 3.6 KB and {IGNORED_FILES:,} ignored, {CANDIDATES} candidates")
+    for name, times in (("until the command starts", prepared), ("with clean-up", whole)):
+        median = statistics.median(times)
+        print(f"{name}: first {times[0]:.2f} s, median {median:.2f} s, most {max(times):.2f} s")
+    return statistics.median(prepared) < TARGET_SECONDS
+
+
+if __name__ == "__main__":
+    sys.exit(0 if anyio.run(main) else 1)

@@ -1,0 +1,161 @@
+"""Each guard, tried on canary files and loopback servers that the test sets up."""
+
+import socket
+import subprocess
+import sys
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import anyio
+import pytest
+
+from mullwork.checks.command import Sandbox
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these read /proc")
+
+
+async def test_secrets_and_files_outside_cannot_be_read(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "canary")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "outside.txt").write_text("canary")
+    (project.root / "link").symlink_to(tmp_path / "outside.txt")
+    secrets = [".env", "deep/.env.local", "tls.key", ".git/config", "node_modules/x/.env"]
+    for name in secrets:
+        project.write(name, "canary")
+    script = f"cat stats.py link ../outside.txt ~/outside.txt {' '.join(secrets)}; env | grep SHOP"
+    checker = project.checker("sh", "-c", script, env={"SHOP_MODE": "given"})
+    output = (await checker.baseline()).output
+    assert "def total" in output and "given" in output and "canary" not in output
+
+
+async def test_readable_shows_a_path_but_does_not_let_it_be_written(project, tmp_path):
+    data = tmp_path / "data.txt"
+    data.write_text("shared")
+    script = f"echo x > {data}; cat {data}"
+    result = await project.check("", "sh", "-c", script, readable=[str(data)])
+    assert result.data["output"].endswith("shared") and data.read_text() == "shared"
+
+
+async def test_nothing_in_the_copy_leads_to_the_original(anywhere, tmp_path):
+    anywhere.write("node_modules/x/index.js", "original")
+    (anywhere.root / "absolute").symlink_to(anywhere.root / "README.md")
+    (anywhere.root / "up").symlink_to(tmp_path)
+    before = anywhere.snapshot()
+    targets = "README.md absolute up/shop/README.md node_modules/x/index.js new.txt"
+    script = f"for f in {targets}; do echo x >> $f; done; mkdir -p a/b; chmod 0 a; cat new.txt"
+    assert (await anywhere.check("", "sh", "-c", script)).data["output"].endswith("x")
+    assert (anywhere.snapshot(), anywhere.leftovers()) == (before, [])
+
+
+async def test_a_file_outside_cannot_be_written(project, tmp_path):
+    canary = tmp_path / "canary"
+    canary.write_text("whole")
+    await project.check("", "sh", "-c", f"echo broken > {canary}; touch {tmp_path}/new")
+    assert canary.read_text() == "whole" and not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("where", ["tcp", "abstract", "shop/s", "shop/node_modules/s", "open/s"])
+async def test_no_server_can_be_reached(project, tmp_path, where):
+    family = socket.AF_INET if where == "tcp" else socket.AF_UNIX
+    (tmp_path / where).parent.mkdir(exist_ok=True)
+    special = {"tcp": ("127.0.0.1", 0), "abstract": f"\0{uuid.uuid4()}"}
+    with socket.socket(family) as server:
+        server.bind(special.get(where, str(tmp_path / where)))
+        server.listen()
+        code = f"import socket; socket.socket({int(family)}).connect({server.getsockname()!r})"
+        subprocess.run([sys.executable, "-c", code], check=True)
+        result = await project.python(code, readable=[str(tmp_path / "open")])
+    assert result.outcome == "failed" and "Errno" in result.feedback
+
+
+@pytest.mark.parametrize(
+    ("code", "limit"),
+    [
+        ("while True: print('x' * 100_000)", "printed over"),
+        ("import time; a = b'x' * 200_000_000; time.sleep(60)", "memory limit of 100 MB"),
+    ],
+)
+async def test_floods_are_stopped(project, code, limit):
+    result = await project.python(code, memory_mb=100)
+    assert result.outcome == "failed" and limit in result.summary
+    assert len(result.feedback) + len(result.data["output"]) < 5_000
+    assert project.leftovers() == []
+
+
+def sleepers(mark):
+    found = 0
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            found += path.read_bytes() == f"sleep\0{mark}\0".encode()
+    return found
+
+
+def daemon_script():
+    mark = f"300.{uuid.uuid4().int % 10**9}"
+    return mark, f"(setsid sleep {mark} &); sleep {mark}"
+
+
+async def until(condition):
+    with anyio.fail_after(60):
+        while not condition():
+            await anyio.sleep(0.02)
+
+
+async def test_the_time_limit_kills_the_whole_tree(anywhere):
+    mark, script = daemon_script()
+    result = await anywhere.check("", "sh", "-c", script, timeout=0.4)
+    assert result.outcome == "failed" and "time limit" in result.summary
+    assert (sleepers(mark), anywhere.leftovers()) == (0, [])
+
+
+async def test_cancelling_kills_the_whole_tree(anywhere):
+    mark, script = daemon_script()
+    checker = anywhere.checker("sh", "-c", script)
+    async with anyio.create_task_group() as group:
+        group.start_soon(checker.baseline)
+        await until(lambda: sleepers(mark) == 2)
+        group.cancel_scope.cancel()
+    assert (sleepers(mark), anywhere.leftovers()) == (0, [])
+
+
+async def test_a_wrapper_is_told_to_stop_what_it_started(project, tmp_path):
+    stop = ("touch", f"{tmp_path}/stopped-{{name}}")
+    project.sandbox = Sandbox(kind="wrapper", wrapper=("env",), stop=stop)
+    await project.check("", "sleep", "60", timeout=0.1)
+    assert len(list(tmp_path.glob("stopped-mullwork-copy-*"))) == 1
+
+
+OWNER = """
+import anyio, sys
+from pathlib import Path
+from mullwork.checks.command import Command, Commands, Sandbox
+from mullwork.core.task import Task
+from mullwork.workspace import Workspace
+root, scratch, sandbox, script = sys.argv[1:]
+commands = {"c": Command(run=["sh", "-c", script])}
+commands = Commands(Workspace(Path(root)), commands, Sandbox.model_validate_json(sandbox), Path(scratch))
+anyio.run(commands.measure, "c", Task(text=""), {})
+"""
+
+
+async def test_nothing_is_left_when_we_are_killed(anywhere):
+    anywhere.checker()
+    mark, script = daemon_script()
+    given = [anywhere.root, anywhere.scratch, anywhere.sandbox.model_dump_json(), script]
+    with subprocess.Popen([sys.executable, "-c", OWNER, *given]) as owner:
+        try:
+            await until(lambda: sleepers(mark) == 2)
+        finally:
+            owner.kill()
+    await until(lambda: (sleepers(mark), anywhere.leftovers()) == (0, []))
+    assert owner.returncode == -9
+
+
+async def test_a_dead_process_s_copy_is_swept_and_nothing_else(project):
+    with subprocess.Popen(["true"]) as dead:
+        pass
+    for name in (f"mullwork-copy-{dead.pid}-x/copy", "other"):
+        (project.scratch / name).mkdir(parents=True)
+    await project.checker("true").baseline()
+    assert [path.name for path in project.leftovers()] == ["other"]
