@@ -11,7 +11,7 @@ import anyio
 import httpx
 import pytest
 
-from mullwork.core.errors import FatalModelError, ModelError, Refused, ToolsUnsupported
+from mullwork.core.errors import ContextOverflow, FatalModelError, Refused, ToolsUnsupported
 from mullwork.models import Models
 from wire_replies import TOOLS, ask
 
@@ -60,7 +60,7 @@ async def test_a_real_model_answers_keeps_to_a_schema_and_varies(models):
     assert json.loads((await model.chat(ask(json_schema=closed))).text)["n"] in (1, 2)
     stories = {(await model.chat(ask("Tell a story.", max_tokens=24))).text for _ in range(3)}
     assert len(stories) > 1
-    with pytest.raises(ModelError, match="does not fit"):
+    with pytest.raises(ContextOverflow, match="does not fit"):
         await model.chat(ask("word " * 9000))
 
 

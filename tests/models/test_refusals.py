@@ -3,7 +3,7 @@
 import anyio
 import pytest
 
-from mullwork.core.errors import ModelError, ToolsUnsupported
+from mullwork.core.errors import ContextOverflow, ModelError, ToolsUnsupported
 from mullwork.core.messages import Message, ToolCall, assistant, system, user
 from mullwork.core.model import Request, ToolSpec
 from mullwork.testing import HttpReply
@@ -74,9 +74,17 @@ async def test_a_cap_that_is_too_large_is_lowered_not_renamed(serve, message):
     assert [body["max_tokens"] for body in endpoint.bodies] == [8192, 4096]
 
 
-async def test_a_cap_that_is_too_small_is_never_dropped(serve):
-    model, endpoint = serve(lambda _: refusal(400, "max_tokens must be at least 16"))
-    with pytest.raises(ModelError, match="at least 16"):
+async def test_talk_of_a_limit_does_not_hide_a_refused_name(serve):
+    words = "max_tokens is unsupported: use max_completion_tokens to limit the maximum length"
+    model, endpoint = serve(refusing("max_tokens", refusal(400, words)))
+    await model.chat(ask())
+    assert endpoint.bodies[1]["max_completion_tokens"] == 8192
+
+
+@pytest.mark.parametrize("words", ["max_tokens must be at least 16", "Try a higher max_tokens"])
+async def test_a_cap_that_is_too_small_is_never_dropped(serve, words):
+    model, endpoint = serve(lambda _: refusal(400, words))
+    with pytest.raises(ModelError, match=words):
         await model.chat(ask(max_tokens=3))
     assert len(endpoint.requests) == 1
 
@@ -103,7 +111,7 @@ async def test_a_cap_is_shrunk_to_the_minutes_allowance(serve):
 )
 async def test_an_overflow_shows_the_counts_and_is_not_retried(serve, reply):
     model, endpoint = serve(lambda _: reply)
-    with pytest.raises(ModelError, match=r"5000.*4096.*does not fit"):
+    with pytest.raises(ContextOverflow, match=r"5000.*4096.*does not fit"):
         await model.chat(ask())
     assert len(endpoint.requests) == 1
 
@@ -157,6 +165,18 @@ async def test_refused_tools_are_remembered_and_old_calls_go_as_text(serve, repl
         await model.chat(ask(tools=TOOLS))
     await model.chat(Request(messages=TOOL_TURNS))
     assert [turn.role for turn in endpoint.requests[-1].messages] == ["user", "assistant", "user"]
+
+
+async def test_a_llama_cpp_server_that_ignores_tools_is_found_out(serve, monkeypatch):
+    async def properties(self):
+        return {"chat_template_caps": {"supports_tools": False}}
+
+    monkeypatch.setattr("mullwork.models.endpoint.Endpoint.properties", properties)
+    model, endpoint = serve(lambda _: HttpReply(body={**said("41").body, "timings": {}}))
+    for _ in range(2):
+        with pytest.raises(ToolsUnsupported, match="chat template"):
+            await model.chat(ask(tools=TOOLS))
+    assert len(endpoint.requests) == 1
 
 
 async def test_one_bad_tool_does_not_turn_tools_off(serve):

@@ -8,8 +8,11 @@ from mullwork.models.failures import Failure, Kind, allowance
 NAMES = ("max_tokens", "max_completion_tokens")
 SMALLEST_USEFUL = 256
 _NUMBER = r"(?<![\w.-])(\d{1,3}(?:,\d{3})+|\d{1,9})(?![\w-])"
-_TOO_LARGE = r"too (large|high|big)|less than|at most|maximum|range|exceed|between|above|limit|[<>]"
-_TOO_SMALL = r"minimum|at least|too (small|low)|greater than \W*thinking"
+_TOO_LARGE = (
+    r"too (large|high|big)|less than|at most|exceed|out of range"
+    r"|(maximum|range|between|above|limit|[<>]).{0,40}\b\d{3}|\d ?>"
+)
+_TOO_SMALL = r"minimum|at least|too (small|low)|higher|was reached|greater than \W*thinking"
 _WINDOW = rf"(?:context (?:length|window|size|limit)|max_model_len)\D{{0,20}}?{_NUMBER}"
 _PROMPT = (
     rf"{_NUMBER} (?:tokens )?(?:input|prompt|in (?:the|your) (?:messages|prompt)|of text input"

@@ -20,6 +20,7 @@ class Client:
     def __init__(self, name: str, profile: Profile, endpoint: Endpoint) -> None:
         self.name = name
         self.max_output_tokens = profile.output_cap
+        self.context_tokens = profile.window
         self._profile = profile
         self._endpoint = endpoint
         self._dialect = Dialect(profile, origin=mint_id(f"{endpoint.address} {profile.model}"))
@@ -37,7 +38,7 @@ class Client:
             try:
                 reply = await self._send(request, draft.body)
             except Failure as failure:
-                if not draft.reword(failure):
+                if failure.kind is Kind.RATE or not draft.reword(failure):
                     await retries.wait(failure)
             else:
                 return reply.model_copy(update={"notes": (*draft.notes(), *reply.notes)})

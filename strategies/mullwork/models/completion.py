@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from typing import Any
 
+from mullwork.core.errors import Refused
 from mullwork.core.model import Reply, Request, Spend, estimate_input, estimate_tokens
+from mullwork.core.schemas import compile_schema
 from mullwork.models import loose
 from mullwork.models.calls import calls_in_text, read_calls
 from mullwork.models.dialect import ECHOES
@@ -91,18 +93,10 @@ def _fits(text: str, schema: dict[str, Any] | None) -> bool:
     """Whether all of `text` is JSON of the wanted shape, and so an answer in the wrong field."""
     if not schema or not text.startswith(("{", "[")):
         return False
-    import jsonschema_rs
-
     try:
-        return jsonschema_rs.validator_for(
-            schema, retriever=_no_retrieval, pattern_options=jsonschema_rs.RegexOptions()
-        ).is_valid(loose.load(text))
-    except (ValueError, jsonschema_rs.ReferencingError):
+        return not compile_schema(schema)(loose.load(text))
+    except (ValueError, Refused):
         return False
-
-
-def _no_retrieval(uri: str) -> NoReturn:
-    raise ValueError("a schema may not refer to another document")
 
 
 def _notes(

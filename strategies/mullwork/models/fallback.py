@@ -2,7 +2,7 @@
 
 import time
 
-from mullwork.core.errors import FatalModelError, ModelError, ToolsUnsupported
+from mullwork.core.errors import ContextOverflow, FatalModelError, ModelError, ToolsUnsupported
 from mullwork.core.model import Model, Reply, Request
 
 REST_SECONDS = 30.0
@@ -13,6 +13,7 @@ class WithFallback:
     def __init__(self, first: Model, second: Model) -> None:
         self.name = first.name
         self.max_output_tokens = first.max_output_tokens
+        self.context_tokens = first.context_tokens
         self._first = first
         self._second = second
         self._outage: FatalModelError | None = None
@@ -45,6 +46,8 @@ class WithFallback:
         except (ModelError, FatalModelError) as error:
             hopeless = isinstance(cause, FatalModelError) and isinstance(error, FatalModelError)
             kind = FatalModelError if hopeless else ModelError
+            if isinstance(cause, ContextOverflow) or isinstance(error, ContextOverflow):
+                kind = ContextOverflow  # a shorter prompt may yet succeed
             raise kind(f"{cause} Its fallback failed too: {error}") from None
         note = f"The fallback {self._second.name} answered for {self.name}. {cause}"
         return reply.model_copy(update={"notes": (note, *reply.notes)})

@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from mullwork.core.errors import MullworkError, Refused, ToolsUnsupported, unknown_name
+from mullwork.core.errors import (
+    FatalModelError,
+    MullworkError,
+    Refused,
+    ToolsUnsupported,
+    unknown_name,
+)
 from mullwork.core.messages import user
 from mullwork.core.model import Model, Reply, Request, ToolSpec
 from mullwork.models import loose
@@ -39,7 +45,9 @@ async def probe(models: Models, name: str | None = None) -> list[Finding]:
     try:
         reply = await _ask(model, Request(messages=(user("Reply with: ok"),)), patience)
     except MullworkError as error:
-        offer = await _on_offer(endpoint, models._profile(name).model) if endpoint else ""
+        offer = ""
+        if endpoint and isinstance(error, FatalModelError):
+            offer = await _on_offer(endpoint, models._profile(name).model)
         return [Finding(False, "the model does not answer", f"{error} {offer}".strip())]
     where = f"{endpoint.address} is reachable and accepts the key" if endpoint else "it loads"
     return [
@@ -53,7 +61,9 @@ async def probe(models: Models, name: str | None = None) -> list[Finding]:
 async def _ask(model: Model, request: Request, patience: float | None = PROBE_SECONDS) -> Reply:
     with anyio.move_on_after(patience):
         return await model.chat(request.model_copy(update={"max_tokens": _CAP}))
-    raise MullworkError(f"No reply came in {patience:g} s. Check that the server is not stuck.")
+    raise MullworkError(
+        f"No reply came in {patience:g} s. Check that the server is not busy or stuck."
+    )
 
 
 async def _on_offer(endpoint: "Endpoint", wanted: str) -> str:
@@ -62,7 +72,7 @@ async def _on_offer(endpoint: "Endpoint", wanted: str) -> str:
     with suppress(Failure):
         rows = loose.items((await endpoint.ask("models", None, 5)).body.get("data"))
         names = [loose.string(loose.table(row).get("id")) for row in rows]
-        if names and wanted not in names:
+        if names and not {wanted, f"{wanted}:latest"} & set(names):  # Ollama adds a tag
             return unknown_name("model", wanted, names)[:1000]
     return ""
 

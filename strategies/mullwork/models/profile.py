@@ -11,6 +11,8 @@ from mullwork.models.address import Address
 LOCAL = "local:"
 DEFAULT_OUTPUT_TOKENS = 8192
 LOCAL_OUTPUT_TOKENS = 512
+DEFAULT_WINDOW = 100_000
+LOCAL_WINDOW = 8192
 DEFAULT_CONCURRENCY = 32
 _OUR_FIELDS = {"model", "messages", "tools", "n", "max_tokens", "max_completion_tokens"}
 
@@ -37,6 +39,7 @@ class Profile(Record):
     extra_body: dict[str, Any] = Field(default_factory=dict)
     temperature: float | None = Field(default=None, ge=0)
     max_output_tokens: int | None = Field(default=None, ge=1)
+    context_tokens: int | None = Field(default=None, ge=256)
     prices: Prices | None = None
     concurrency: int | None = Field(default=None, ge=1)
     timeout: float = Field(default=600, gt=0)
@@ -51,6 +54,10 @@ class Profile(Record):
     def output_cap(self) -> int:
         usual = LOCAL_OUTPUT_TOKENS if self.is_local else DEFAULT_OUTPUT_TOKENS
         return self.max_output_tokens or usual
+
+    @property
+    def window(self) -> int:
+        return self.context_tokens or (LOCAL_WINDOW if self.is_local else DEFAULT_WINDOW)
 
     @field_validator("base_url")
     @classmethod

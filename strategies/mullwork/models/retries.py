@@ -5,7 +5,7 @@ from collections import Counter
 
 import anyio
 
-from mullwork.core.errors import FatalModelError, ModelError, MullworkError
+from mullwork.core.errors import ContextOverflow, FatalModelError, ModelError, MullworkError
 from mullwork.models.endpoint import Endpoint
 from mullwork.models.failures import Failure, Kind
 
@@ -20,7 +20,7 @@ _MEND = {
     Kind.UNREACHABLE: "Check the base URL, and that the server is running.",
     Kind.KEY: "Check the key in {key}.",
     Kind.CREDIT: "The account has no credit or quota left: add some, or use another model.",
-    Kind.MODEL: "Check the model's name: `mullwork doctor` lists those on offer.",
+    Kind.MODEL: "Check the model's name.",
     Kind.PATH: "Check the base URL: most end in /v1.",
     Kind.RATE: "Try again later, or lower the profile's concurrency.",
     Kind.PASSING: "Try again later, or give the profile a fallback.",
@@ -35,7 +35,12 @@ _MEND = {
     ),
     Kind.REFUSED: "Change the request or the profile to suit it.",
 }
-_FATAL = {Kind.UNREACHABLE, Kind.KEY, Kind.CREDIT, Kind.MODEL, Kind.PATH}
+_ERRORS: dict[Kind, type[MullworkError]] = {
+    **dict.fromkeys(
+        (Kind.UNREACHABLE, Kind.KEY, Kind.CREDIT, Kind.MODEL, Kind.PATH), FatalModelError
+    ),
+    **dict.fromkeys((Kind.OVERFLOW, Kind.ALLOWANCE), ContextOverflow),
+}
 
 
 class Retries:
@@ -78,5 +83,5 @@ class Retries:
         counts = "".join(f", {name} {count}" for name, count in failure.counts.items())
         said = (failure.text or failure.labels or "no reason given")[:500].rstrip(".")
         mend = _MEND[failure.kind].format(key=self._endpoint.key_name)
-        error = FatalModelError if failure.kind in _FATAL else ModelError
+        error = _ERRORS.get(failure.kind, ModelError)
         return error(f"{what}: {said}{counts}. {aside}{mend}")

@@ -22,7 +22,6 @@ from mullwork.models.profile import LOCAL, Prices, Profile
 from mullwork.models.redaction import Redactor
 from mullwork.models.throttle import Throttle
 
-WINDOW = 8192
 SLOTS = 4
 
 
@@ -31,6 +30,7 @@ class EmbeddedModel:
         require_extra(profile.model, "xllamacpp", "huggingface_hub", "gguf")
         self.name = name
         self.max_output_tokens = profile.output_cap
+        self.context_tokens = profile.window
         self._profile = profile.model_copy(update={"prices": Prices(input=0, output=0)})
         self._slots = profile.concurrency or SLOTS
         self._loading = Loading(profile.model, self._start)
@@ -48,7 +48,9 @@ class EmbeddedModel:
             await client.ask_if_tools_are_ignored()
         # The slots share one window, so requests that need more than their share take turns.
         size = estimate_input(request) + (request.max_tokens or self.max_output_tokens)
-        async with self._long_request if size > WINDOW / self._slots else nullcontext():
+        async with (
+            self._long_request if size > self.context_tokens / self._slots else nullcontext()
+        ):
             return await client.chat(request)
 
     async def aclose(self) -> None:
@@ -66,7 +68,7 @@ class EmbeddedModel:
         key = secrets.token_urlsafe(24)
         self._server = server = _Server()
         endpoint = Endpoint(
-            Address.parse(server.load(weights, key, self._slots)),
+            Address.parse(server.load(weights, key, self.context_tokens, self._slots)),
             key=key,
             key_name="the embedded server",
             headers={},
@@ -95,10 +97,10 @@ class _Server:
     def is_running(self) -> bool:
         return self._process.poll() is None
 
-    def load(self, weights: Path, key: str, slots: int) -> str:
+    def load(self, weights: Path, key: str, window: int, slots: int) -> str:
         """Wait for the model to load, and return the server's URL."""
         assert self._process.stdin and self._process.stdout
-        settings = {"path": str(weights), "key": key, "window": WINDOW, "slots": slots}
+        settings = {"path": str(weights), "key": key, "window": window, "slots": slots}
         self._process.stdin.write(f"{json.dumps(settings)}\n".encode())
         if url := self._process.stdout.readline().decode().strip():
             return url
