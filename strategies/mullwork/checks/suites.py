@@ -64,7 +64,7 @@ class Checks:
         )
 
     async def probe(self) -> str:
-        """Try the Python sandbox and describe it. Raises Refused, with the cure, if it is broken."""
+        """Try the Python sandbox and describe it. If it is broken, raise Refused with the cure."""
         task = Task(text="")
         checker = Python(Asserts("assert double(2) == 4", task), task, self._sandbox)
         for body, expected in (("2 * n", "passed"), ("n", "failed")):

@@ -60,7 +60,8 @@ class Asserts:
 
         tree = with_tests_called(tree)
         instrumenter = Instrumenter(self.source)
-        self.tree: ast.Module = ast.fix_missing_locations(instrumenter.visit(tree))
+        instrumenter.generic_visit(tree)
+        self.tree = ast.fix_missing_locations(tree)
         self.sites = instrumenter.sites
         self._refuse_idle(tree, task)
 

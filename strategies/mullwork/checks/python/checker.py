@@ -1,7 +1,6 @@
 """Running the asserts on one candidate."""
 
 import ast
-from functools import cached_property
 from typing import Any
 
 from mullwork.checks.python import gaps
@@ -23,6 +22,9 @@ class Python:
         self._asserts = asserts
         self._task = task
         self._sandbox = sandbox
+        self._doubt = gaps.differs_in_monty(asserts.tree) if sandbox.is_monty else None
+        tree = for_monty(asserts.tree) if sandbox.is_monty else asserts.tree
+        self._rewritten_asserts = Rewritten.of(tree, asserts.source)
 
     async def run(self, candidate: Candidate) -> CheckResult:
         try:
@@ -58,7 +60,7 @@ class Python:
             cause = f"the code uses {name}, with which it could reach the asserts"
             return inconclusive(self.name, cause, f"Write the code without {name}.")
         if self._sandbox.is_monty and result.outcome != "inconclusive":
-            doubts = map(gaps.differs_in_monty, [*trees, self._asserts.tree])
+            doubts = [*map(gaps.differs_in_monty, trees), self._doubt]
             if doubt := next(filter(None, doubts), None):
                 cause = f"the sandbox on Python 3.11 does not run {doubt} as Python does"
                 return inconclusive(
@@ -75,13 +77,6 @@ class Python:
                     traced = first.model_copy(update={"frames": event.frames})
                     return [traced if each is first else each for each in events]
         return events
-
-    @cached_property
-    def _rewritten_asserts(self) -> Rewritten:
-        tree = self._asserts.tree
-        return Rewritten.of(
-            for_monty(tree) if self._sandbox.is_monty else tree, self._asserts.source
-        )
 
     def _sources(self, program: Program) -> dict[str, Rewritten]:
         sources = {path: Rewritten(text, text) for path, text in program.files.items()}

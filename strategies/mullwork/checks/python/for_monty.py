@@ -1,9 +1,8 @@
 """Rewriting code where Monty would run it without complaint, but not as CPython does."""
 
 import ast
-import copy
 
-from mullwork.checks.python.syntax import DEFINITIONS, names_in
+from mullwork.checks.python.syntax import DEFINITIONS
 
 _EAGER = {"zip", "enumerate", "reversed"}
 _SEES_ORDER = {"list", "tuple", "iter", "join", "extend"}
@@ -12,9 +11,9 @@ _EXHAUSTS = {"sum", "list", "tuple", "set", "sorted", "max", "min", "dict", "joi
 
 
 def for_monty(tree: ast.Module) -> ast.Module:
-    rewriter = _Rewriter(tree)
-    rewritten: ast.Module = rewriter.visit(copy.deepcopy(tree))
-    return rewritten
+    """Changes the tree in place."""
+    _Rewriter(tree).generic_visit(tree)
+    return tree
 
 
 def _call(name: str, *arguments: ast.expr) -> ast.Call:
@@ -24,9 +23,11 @@ def _call(name: str, *arguments: ast.expr) -> ast.Call:
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, tree: ast.Module) -> None:
         nodes = list(ast.walk(tree))
-        own = names_in([tree], ast.Store) | {n.name for n in nodes if isinstance(n, DEFINITIONS)}
+        names = [node for node in nodes if isinstance(node, ast.Name)]
+        own = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        own |= {node.name for node in nodes if isinstance(node, DEFINITIONS)}
         self._eager = _EAGER - own - {n.arg for n in nodes if isinstance(n, ast.arg)}
-        self._has_sets = bool({"set", "frozenset"} & names_in([tree])) or any(
+        self._has_sets = any(name.id in ("set", "frozenset") for name in names) or any(
             isinstance(node, ast.Set | ast.SetComp) for node in nodes
         )
 

@@ -26,11 +26,11 @@ _MONTY_SAYS_SO = re.compile(
 _PLAIN = r"(?:NoneType|int|float|bool|str|list|tuple|dict|set)"
 # Monty's builtins take fewer arguments and types than CPython's, so only these are believed.
 _TRUE_TYPE_ERRORS = re.compile(
-    rf".*(?:NoneType|unhashable type|can only concatenate|indices must be|can't multiply sequence"
-    rf"|'(?:int|float|bool)' (?:object )?(?:is not|has no len)|cannot unpack non-iterable"
-    rf"|'(?:str|list|tuple|dict|set)' object (?:is not callable|cannot be interpreted)"
-    rf"|'float' object cannot be interpreted|'(?:str|tuple)' object does not support item"
-    rf"|'(?:int|float|str|list)' and '(?:int|float|str|list)'|expected str instance)"
+    r".*(?:NoneType|unhashable type|can only concatenate|indices must be|can't multiply sequence"
+    r"|'(?:int|float|bool)' (?:object )?(?:is not|has no len)|cannot unpack non-iterable"
+    r"|'(?:str|list|tuple|dict|set)' object (?:is not callable|cannot be interpreted)"
+    r"|'float' object cannot be interpreted|'(?:str|tuple)' object does not support item"
+    r"|'(?:int|float|str|list)' and '(?:int|float|str|list)'|expected str instance)"
 )
 _WRONG_CALL = re.compile(r"(?:\w+\.)*(\w+)\(\) (?:missing|takes|got) ")
 _NO_ATTRIBUTE = re.compile(

@@ -69,7 +69,8 @@ class Instrumenter(ast.NodeTransformer):
             self.generic_visit(node)
             self._in_try, self._in_helper = outer
             return node
-        return super().visit(node)
+        visited: ast.AST | list[ast.stmt] = super().visit(node)
+        return visited
 
     def visit_Assert(self, node: ast.Assert) -> list[ast.stmt]:
         return self._assert(node, node.test, node.msg)
@@ -163,11 +164,11 @@ class Instrumenter(ast.NodeTransformer):
         got, wanted, wants = _sides(test)
         call = _inner_call(got)
         self._site(node, got=ast.unparse(got), call=ast.unparse(call) if call else "", wants=wants)
-        test = _Keeper(index, {"got": got, "wanted": wanted, "call": call}).visit(test)
+        holder = ast.Expr(test)
+        _Keeper(index, {"got": got, "wanted": wanted, "call": call}).generic_visit(holder)
+        self.generic_visit(holder)
         failed = _tell(node, "failed", index, *([message] if message else []))
-        branch = ast.If(
-            self.generic_visit(ast.Expr(test)).value, [_tell(node, "passed", index)], [failed]
-        )  # type: ignore[attr-defined]
+        branch = ast.If(holder.value, [_tell(node, "passed", index)], [failed])
         return self._wrap(node, index, [ast.copy_location(branch, node)])
 
     def _wrap(self, node: ast.stmt, index: int, body: list[ast.stmt]) -> list[ast.stmt]:

@@ -50,7 +50,7 @@ class Report:
 
     @cached_property
     def _counts(self) -> tuple[int, int]:
-        """Each time an assert runs counts. Those that an error kept from running count as failed."""
+        """Each run of an assert counts. Those that an error kept from running count as failed."""
         passes = max(event.passes for event in self.events)
         total = passes + max(event.failures for event in self.events)
         broken = [e for e in self.events if e.kind in _FAULTS[1:] and e.site is None]

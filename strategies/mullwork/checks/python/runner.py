@@ -18,7 +18,7 @@ def with_tests_called(tree: ast.Module) -> ast.Module:
                 calls += _call(node, node.name, [], [], _needed(node))
         elif isinstance(node, ast.ClassDef):
             calls += _method_calls(node)
-    tree = _WithoutMain().visit(tree)
+    _WithoutMain().generic_visit(tree)
     for statement in ast.parse("\n".join(calls)).body:
         tree.body.append(ast.increment_lineno(statement, 10**6))
     return tree

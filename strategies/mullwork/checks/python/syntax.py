@@ -5,6 +5,7 @@ import symtable
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 MAX_SOURCE_CHARS = 500_000
 
@@ -74,17 +75,21 @@ class Rewritten:
 
     text: str
     original: str
-    origins: dict[int, int] | None = None
+    tree: ast.Module | None = None
 
     @classmethod
     def of(cls, tree: ast.Module, original: str) -> "Rewritten":
-        text = ast.unparse(ast.fix_missing_locations(tree))
+        return cls(ast.unparse(tree), original, tree)
+
+    @cached_property
+    def _origins(self) -> dict[int, int]:
         with warnings.catch_warnings(action="ignore"):
-            pairs = zip(_statements(ast.parse(text)), _statements(tree), strict=False)
-        return cls(text, original, {new.lineno: old.lineno for new, old in pairs})
+            new = _statements(ast.parse(self.text))
+        old = _statements(self.tree) if self.tree else ()
+        return {now.lineno: then.lineno for now, then in zip(new, old, strict=False)}
 
     def line(self, number: int) -> tuple[int, str]:
-        number = number if self.origins is None else self.origins.get(number, 0)
+        number = self._origins.get(number, 0) if self.tree else number
         return number, "".join(self.original.split("\n")[number - 1 : number]).strip()
 
 

@@ -25,6 +25,15 @@ def guest(name: str) -> str:
     return (Path(__file__).parent / "guest" / f"{name}.py").read_text(encoding="utf-8")
 
 
+def take_pipes() -> None:
+    """Move the parent's pipes off descriptors 0 and 1, which pyeryx lets its guest use."""
+    sys.stdin = os.fdopen(os.dup(0), encoding="utf-8")
+    sys.stdout = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1):
+        os.dup2(nowhere, descriptor)
+
+
 def send(event: dict[str, Any]) -> None:
     try:
         sys.stdout.write(json.dumps(event) + "\n")
@@ -179,6 +188,7 @@ def read_jobs(jobs: "queue.Queue[Job]") -> None:
 def main() -> None:
     engine, *search_path = sys.argv[1:]
     sys.path[:] = search_path
+    take_pipes()
     if sys.platform != "win32":
         import resource
 

@@ -20,15 +20,15 @@ PRYING = (
 )
 
 PRISTINE = dict(vars(builtins))
-write, get_frame = os.write, sys._getframe
+get_frame = sys._getframe
+# The native function behind sys.stdout, which the answer could replace or listen to.
+write = __import__("_eryx")._eryx_report_output
 originals: list[tuple[str, Any, str, Any]] = []
 watching = [True]
 
 
 def emit(line: str) -> None:
-    data = line.encode(errors="replace")
-    while data:
-        data = data[write(1, data) :]
+    write(0, line.encode(errors="replace"))
 
 
 def namespace(names: dict[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ def emit(line: str) -> None:
 def lazy_zip(*iterables: Any, strict: bool = False) -> Any:
     if strict or not iterables:
         return iter(zip(*iterables, strict=strict))
-    return map(lambda *items: items, *[ordered(each) for each in iterables])  # noqa: C417
+    return map(lambda *items: items, *[ordered(each) for each in iterables])
 
 
 def lazy_enumerate(iterable: Any, start: int = 0) -> Any:
