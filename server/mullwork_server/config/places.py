@@ -1,0 +1,54 @@
+"""Where the config, the stored runs and the workspace are."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import platformdirs
+
+
+def setting(name: str) -> str:
+    """A variable, without the newline, byte order mark or quotes that pasting adds."""
+    return os.environ.get(name, "").strip(" \t\r\n\ufeff\"'")
+
+
+def expand(path: str | Path) -> Path:
+    # Path.expanduser raises for a user who does not exist.
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def config_path() -> Path:
+    if given := setting("MULLWORK_CONFIG"):
+        return expand(given).absolute()
+    folder = platformdirs.user_config_path("mullwork", appauthor=False)
+    # A relative XDG_CONFIG_HOME must not let the current folder supply the config.
+    return (folder if folder.is_absolute() else Path.home() / ".config/mullwork") / "config.toml"
+
+
+def home_path() -> Path:
+    if given := setting("MULLWORK_HOME"):
+        return expand(given).absolute()
+    return platformdirs.user_data_path("mullwork", appauthor=False)
+
+
+def workspace_path(configured: Iterable[str]) -> Path | None:
+    """MULLWORK_WORKSPACE, or else the innermost configured folder that we were started in."""
+    if given := setting("MULLWORK_WORKSPACE"):
+        return expand(given)
+    try:
+        here = Path.cwd()
+    except OSError:
+        return None
+    names = list(configured)
+    return next((folder for folder in (here, *here.parents) if key_for(folder, names)), None)
+
+
+def key_for(folder: Path, configured: Iterable[str]) -> str | None:
+    """The key of `[workspaces]` that names this folder, through links and in any spelling."""
+    for key in configured:
+        try:
+            if expand(key).is_absolute() and expand(key).samefile(folder):
+                return key
+        except (OSError, ValueError):
+            continue
+    return None

@@ -1,0 +1,64 @@
+"""The `[mcp_servers.NAME]` table."""
+
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from mullwork.core.record import Record
+
+
+class McpServer(Record):
+    """How to reach a tool server, and what strategies may do with its tools."""
+
+    command: str | None = Field(default=None, min_length=1)
+    args: tuple[str, ...] = Field(default=(), repr=False)
+    env: dict[str, str] = Field(default={}, repr=False)
+    cwd: str | None = None
+    url: str | None = Field(default=None, min_length=1, repr=False)
+    headers: dict[str, str] = Field(default={}, repr=False)
+    type: Literal["stdio", "http", "sse"] | None = None
+    """Needed only for "sse", the older HTTP transport."""
+    include: tuple[str, ...] | None = None
+    exclude: tuple[str, ...] = ()
+    read_only: bool | tuple[str, ...] | None = None
+    """Which tools only read: all, none or those named. Unset, the server's own hints count."""
+    allow_repeats: bool | tuple[str, ...] = False
+    """Which tools with side effects parallel branches and retries may call."""
+    timeout: float = Field(default=60, gt=0)
+    start_timeout: float = Field(default=60, gt=0)
+
+    @property
+    def is_complete(self) -> bool:
+        """False for a table that only adjusts an entry of `mcp_servers_file`."""
+        return bool(self.command or self.url)
+
+    @field_validator("args", "env", "headers", mode="before")
+    @classmethod
+    def _as_text(cls, given: object) -> object:
+        if isinstance(given, str):
+            raise ValueError('give `args` as ["a", "b"], and `env` or `headers` as { A = "b" }')
+        if isinstance(given, dict):
+            return {name: _text(value) for name, value in given.items() if value is not None}
+        return [_text(item) for item in given] if isinstance(given, list) else given
+
+    @field_validator("read_only", "allow_repeats", mode="before")
+    @classmethod
+    def _all_none_or_some(cls, given: object) -> object:
+        if not isinstance(given, bool | list | tuple | None):
+            raise ValueError("give true, false or a list of the tools' names")
+        return given
+
+    @model_validator(mode="after")
+    def _has_one_transport(self) -> Self:
+        if self.command and (self.url or self.headers or self.type in ("http", "sse")):
+            raise ValueError("give `command` for a program or `url` and `headers`, not both")
+        if self.url and (self.args or self.env or self.cwd or self.type == "stdio"):
+            raise ValueError("`args`, `env` and `cwd` go with `command`, not with `url`")
+        return self
+
+
+def _text(value: object) -> object:
+    """PORT = 8080 and DEBUG = true mean their text."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value

@@ -1,0 +1,146 @@
+"""The config's recipes, checked and registered so that any strategy can use one."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from pydantic import Field
+
+from mullwork.core.budget import Budget
+from mullwork.core.check import Check
+from mullwork.core.errors import Refused, unknown_name
+from mullwork.core.lifecycle import MOST_DEPTH, TOO_DEEP
+from mullwork.core.messages import Message
+from mullwork.core.record import Record
+from mullwork.core.registry import Registry
+from mullwork.core.strategy import Setup, Strategy
+from mullwork.core.validation import validate
+from mullwork_server.config import Config, Recipe
+from mullwork_server.names import COMMON_ARGUMENTS, require_not_reserved
+
+
+class Presets(Record):
+    """The common arguments that a recipe may set."""
+
+    system: str | None = None
+    check: Check | None = None
+    model: str | None = None
+    tools: list[str] | None = None
+    # These are about a whole run, so they apply only when the recipe is called as a tool.
+    messages: list[Message] = []
+    files: list[str] = []
+    edit: list[str] = []
+    each: str | None = None
+    holdout: Check | None = None
+    budget: Budget | None = None
+    wait: float | None = Field(default=None, ge=0)
+
+
+class NeedsBrokenPlugin(Refused):
+    """A recipe that is sound, but uses a plug-in that did not load."""
+
+
+class Cookbook(Registry):
+    """A registry that keeps a recipe with a holdout from being a step of another strategy.
+
+    A holdout runs once, on a run's final answer. Inside another strategy it would be skipped,
+    and the answer might be called verified without it.
+    """
+
+    def __init__(self, strategies: Iterable[type[Strategy]]) -> None:
+        super().__init__(strategies)
+        self.with_holdout: set[str] = set()
+
+    def resolve(self, setup: Setup) -> tuple[Strategy, Setup]:
+        strategy, setup = super().resolve(setup)
+        for part in strategy.parts() if self.with_holdout else ():
+            if isinstance(part.strategy, str) and _plain(part.strategy) in self.with_holdout:
+                raise Refused(
+                    f"The recipe {part.strategy!r} has a `holdout`, which only a whole run can "
+                    "have. Call it as a tool, or move the holdout to the outer call or recipe."
+                )
+        return strategy, setup
+
+
+def add_recipes(registry: Cookbook, config: Config, broken: Collection[str]) -> list[str]:
+    """Raises Refused for a mistake. Returns a line for each recipe skipped with its plug-in."""
+    for name, recipe in config.recipes.items():
+        where = f"{config.path}: recipes.{name}"
+        setup = _setup(recipe, where)
+        try:
+            require_not_reserved(name)
+            registry.add_recipe(name, setup)
+        except Refused as refusal:
+            raise Refused(f"{where}: {refusal}") from None
+    recipes = {_plain(name): recipe for name, recipe in config.recipes.items()}
+    registry.with_holdout.update(name for name in recipes if _has_holdout(name, recipes))
+    absent = set(map(_plain, broken)) - set(map(_plain, registry.names))
+    skipped = {}
+    for name in config.recipes:
+        try:
+            _vet(registry, Setup(name), absent)
+        except NeedsBrokenPlugin as need:
+            skipped[name] = f"The recipe {name!r} was skipped. {need}"
+        except Refused as refusal:
+            raise Refused(f"{config.path}: recipes.{name}: {refusal}") from None
+    for name in skipped:
+        del registry.recipes[name]
+    return list(skipped.values())
+
+
+def _setup(recipe: Recipe, where: str) -> Setup:
+    common = {key: value for key, value in recipe.arguments.items() if key in COMMON_ARGUMENTS}
+    options = {key: value for key, value in recipe.arguments.items() if key not in common}
+    for key in sorted(common.keys() - Presets.model_fields.keys()):
+        raise Refused(f"{where}: `{key}` comes from each call. Put instructions in `system`.")
+    for key in ("files", "edit", "tools"):
+        if isinstance(common.get(key), str):
+            raise Refused(f"{where}: give `{key}` as a list, in [square brackets].")
+    presets = validate(Presets, common, where, "key")
+    checks = [presets.check] if presets.check else []
+    return Setup(recipe.use, options, presets.model, presets.system, presets.tools, checks)
+
+
+def _has_holdout(name: str, recipes: dict[str, Recipe]) -> bool:
+    """Whether it, or a recipe that it uses, has one. A circle is refused later."""
+    for _ in recipes:
+        if name not in recipes:
+            break
+        if recipes[name].arguments.get("holdout"):
+            return True
+        name = _plain(recipes[name].use)
+    return False
+
+
+def _vet(registry: Registry, setup: Setup, absent: set[str], depth: int = 1) -> None:
+    if depth > MOST_DEPTH:
+        raise Refused(f"{TOO_DEEP} Does a recipe use itself?")
+    _require_known_keys(registry, setup, absent)
+    for part in registry.resolve(setup)[0].parts():
+        _vet(registry, part, absent, depth + 1)
+
+
+def _require_known_keys(registry: Registry, setup: Setup, absent: set[str]) -> None:
+    """Unlike the strategy's own refusal, this one knows that `chek` means `check`."""
+    given: Any = setup.strategy
+    keys: list[str] = []
+    for _ in range(len(registry.recipes) + 1):
+        if not isinstance(given, str):
+            return
+        if _plain(given) in absent:
+            raise NeedsBrokenPlugin(f"It needs the strategy {given!r}, which did not load.")
+        name = registry.spelling(given)
+        if name in registry.strategies:
+            options = registry.strategies[name].Options
+            fields = options.model_fields
+            known = {*fields, *(field.alias or key for key, field in fields.items())}
+            known |= {*Presets.model_fields, "use", "description"}
+            unknown = [key for key in keys if key not in known]
+            if unknown and options.model_config.get("extra") != "allow":
+                raise Refused(unknown_name("key", unknown[0], known))
+            return
+        keys += registry.recipes[name].options
+        given = registry.recipes[name].strategy
+
+
+def _plain(name: str) -> str:
+    return name.replace("-", "_")

@@ -1,0 +1,162 @@
+"""Everything that the config provides, put together for the server and the command line."""
+
+import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+from anyio.abc import TaskGroup
+
+from mullwork.catalog import BUILT_IN
+from mullwork.checks import Checks
+from mullwork.checks.command import Commands
+from mullwork.core.budget import DEFAULT_BUDGET, DEFAULT_CEILING
+from mullwork.core.errors import Refused, unknown_name
+from mullwork.core.registry import Registry
+from mullwork.core.runtime import Runtime
+from mullwork.models import Models
+from mullwork.models.redaction import Redactor
+from mullwork.tools import LocalTools
+from mullwork.workspace import Workspace
+from mullwork_server.bridge import Bridge, find_servers, refuse_if_bridged
+from mullwork_server.config import Config, load_config
+from mullwork_server.config.places import home_path, key_for, workspace_path
+from mullwork_server.config.secrets import secrets_of
+from mullwork_server.names import RUN_TOOLS
+from mullwork_server.plugins import add_plugins
+from mullwork_server.recipes import Cookbook, add_recipes
+
+UNLISTED = ("rag", "retry")
+
+
+@dataclass(frozen=True)
+class Services:
+    config: Config
+    runtime: Runtime
+    models: Models
+    checks: Checks
+    bridge: Bridge
+    workspace: Workspace | None
+    commands: Commands | None
+    home: Path
+    listed: list[str]
+    """The strategies and recipes to offer as tools."""
+    problems: list[str]
+    """What was skipped, such as a broken plug-in, and why."""
+    redact: Callable[[str], str]
+
+    @property
+    def command_names(self) -> list[str]:
+        return self.commands.names if self.commands else []
+
+    @property
+    def tool_names(self) -> list[str]:
+        """The tool servers and the built-in tools."""
+        return self.bridge.names
+
+
+@asynccontextmanager
+async def open_services(config: Config | None = None) -> AsyncIterator[Services]:
+    """Starts nothing: models, sandboxes and tool servers begin when they are first used."""
+    refuse_if_bridged()
+    config = config or load_config()
+    failure: BaseException | None = None
+    async with anyio.create_task_group() as connections:
+        try:
+            services = _assemble(config, connections)
+            try:
+                yield services
+            finally:
+                connections.cancel_scope.cancel()
+                with anyio.CancelScope(shield=True):
+                    await services.checks.aclose()
+                    await services.models.aclose()
+        except anyio.get_cancelled_exc_class():
+            raise
+        except BaseException as error:  # It must not come out wrapped in a group.
+            failure = error
+    if failure:
+        raise failure
+
+
+def _assemble(config: Config, connections: TaskGroup) -> Services:
+    models = Models(config.models, config.default_model)
+    workspace, commands = _workspace(config)
+    servers, server_problems = find_servers(config)
+    reached = [listing.server for listing in servers.values()]
+    redactor = Redactor([*models.secrets(), *secrets_of(config, reached)])
+    bridge = Bridge(LocalTools(workspace), servers, connections, redactor, server_problems)
+    registry = Cookbook(BUILT_IN)
+    broken = add_plugins(registry, config)
+    problems = [*broken.values(), *add_recipes(registry, config, broken), *server_problems]
+    problems += _doubts(registry, config, models, bridge)
+    listed = _listed(registry, config, [*broken, *config.recipes])
+    problems = [redactor.error(problem) for problem in problems]
+    for problem in problems:
+        print(f"mullwork: {problem}", file=sys.stderr)
+    checks = Checks(commands)
+    ceiling = config.ceiling.over(DEFAULT_CEILING)
+    runtime = Runtime(
+        models,
+        registry,
+        checks,
+        bridge,
+        commands,
+        default_budget=config.budget.over(DEFAULT_BUDGET).within(ceiling),
+        ceiling=ceiling,
+        require_price=config.budget.usd is not None or config.ceiling.usd is not None,
+    )
+    return Services(
+        config=config,
+        runtime=runtime,
+        models=models,
+        checks=checks,
+        bridge=bridge,
+        workspace=workspace,
+        commands=commands,
+        home=home_path(),
+        listed=listed,
+        problems=problems,
+        redact=redactor.reply,
+    )
+
+
+def _workspace(config: Config) -> tuple[Workspace | None, Commands | None]:
+    folder = workspace_path(config.workspaces)
+    if folder is None:
+        return None, None
+    workspace = Workspace(folder)
+    key = key_for(workspace.root, config.workspaces)
+    named = config.workspaces[key].commands if key else {}
+    return workspace, Commands(workspace, named, config.sandbox)
+
+
+def _doubts(registry: Registry, config: Config, models: Models, bridge: Bridge) -> list[str]:
+    """Names in recipes that fail as things stand, though another environment may supply them."""
+    doubts = []
+    for name, setup in registry.recipes.items():
+        try:
+            if setup.model and setup.model not in config.models:
+                models.get(setup.model)
+            for tool in setup.tools or ():
+                bridge.require_plausible(tool)
+        except Refused as refusal:
+            doubts.append(f"{config.path}: recipes.{name}: {refusal}")
+    return doubts
+
+
+def _listed(registry: Registry, config: Config, skipped: list[str]) -> list[str]:
+    known = {name.replace("-", "_"): name for name in [*skipped, *registry.names]}
+
+    def spelt(key: str, names: tuple[str, ...]) -> set[str]:
+        for name in names:
+            if name in RUN_TOOLS:
+                raise Refused(f"{config.path}: {key}: {name} is always on offer: runs need it.")
+            if name.replace("-", "_") not in known:
+                raise Refused(f"{config.path}: {key}: {unknown_name('tool', name, known.values())}")
+        return {known[name.replace("-", "_")] for name in names}
+
+    left_out = (set(UNLISTED) - spelt("show", config.show)) | spelt("hide", config.hide)
+    return [name for name in registry.names if name not in left_out]
