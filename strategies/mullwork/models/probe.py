@@ -62,7 +62,7 @@ async def _ask(model: Model, request: Request, patience: float | None = PROBE_SE
     with anyio.move_on_after(patience):
         return await model.chat(request.model_copy(update={"max_tokens": _CAP}))
     raise MullworkError(
-        f"No reply came in {patience:g} s. Check that the server is not busy or stuck."
+        f"No reply came in {patience:g} s. Check whether the server is busy."
     )
 
 
