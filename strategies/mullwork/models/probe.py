@@ -61,9 +61,7 @@ async def probe(models: Models, name: str | None = None) -> list[Finding]:
 async def _ask(model: Model, request: Request, patience: float | None = PROBE_SECONDS) -> Reply:
     with anyio.move_on_after(patience):
         return await model.chat(request.model_copy(update={"max_tokens": _CAP}))
-    raise MullworkError(
-        f"No reply came in {patience:g} s. Check whether the server is busy."
-    )
+    raise MullworkError(f"No reply came in {patience:g} s. Check whether the server is busy.")
 
 
 async def _on_offer(endpoint: "Endpoint", wanted: str) -> str:
