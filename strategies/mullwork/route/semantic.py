@@ -1,20 +1,124 @@
 """Choosing a route by what its examples mean."""
 
+import hashlib
+from array import array
+from collections import OrderedDict
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from dataclasses import dataclass, field
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any, TypedDict
 
+import anyio
+import anyio.from_thread
+
+from mullwork.core.journal import digest
 from mullwork.core.model import Embedder
+
+if TYPE_CHECKING:
+    from mullwork.route.router import Router
+
+MOST_ROUTERS = 16
+MOST_VECTOR_BYTES = 64 * 2**20
+LONGEST_TEXT = 2_000
+"""In characters: about the 512 tokens that small embedding models read."""
+_TEXTS_AT_ONCE = 256
 
 
 class Match(TypedDict):
     route: str
+    """The likeliest route, whether or not the text belongs to any."""
+    plausible: bool
+    """The text is at least as like the routes as their oddest examples are."""
     sure: bool
+    """It is as like them as most examples are."""
+    clear: bool
+    """No other route is nearly as likely."""
 
 
 async def match(
     text: str, examples: Mapping[str, Sequence[str]], embedder: Embedder, cache: dict[str, Any]
 ) -> Match:
-    names = list(examples)
-    (query, *vectors), _ = await embedder.embed([text, *(examples[name][0] for name in names)])
-    likeness = [sum(a * b for a, b in zip(query, vector, strict=True)) for vector in vectors]
-    return Match(route=names[likeness.index(max(likeness))], sure=max(likeness) > 0.45)
+    import numpy as np
+
+    memory: _Memory = cache.setdefault(__name__, _Memory())
+    (query,), _ = await embedder.embed([_shortened(text)])
+    # An endpoint may come to serve another model under the same name.
+    model = f"{embedder.name}/{len(query)}"
+    slot = memory.slot(digest([model, list(examples.values())]))
+    async with slot.fitting:
+        if slot.router is None:
+            texts = [*(each for route in examples.values() for each in route), *_unrelated()]
+            vectors = await memory.vectors(list(map(_shortened, texts)), embedder, model)
+            counts = [len(route) for route in examples.values()]
+            slot.router = await anyio.to_thread.run_sync(_fit, vectors, counts)
+    choice = slot.router.choose(np.array(query, np.float32))
+    route = list(examples)[choice.label]
+    return Match(route=route, plausible=choice.plausible, sure=choice.sure, clear=choice.clear)
+
+
+def _shortened(text: str) -> str:
+    """The start and the end, where a request that comes with a long text is made."""
+    half = LONGEST_TEXT // 2
+    return text if len(text) <= LONGEST_TEXT else f"{text[:half]} {text[-half:]}"
+
+
+def _unrelated() -> list[str]:
+    """Texts on scattered subjects, which show what "not alike" means to an embedding model."""
+    return files("mullwork.route").joinpath("unrelated.txt").read_text("utf-8").splitlines()
+
+
+def _fit(vectors: Sequence[bytes], counts: Sequence[int]) -> "Router":
+    import numpy as np
+
+    from mullwork.route.router import Router
+
+    rows = np.frombuffer(b"".join(vectors), np.float32).reshape(len(vectors), -1)
+    labels = np.repeat(np.arange(len(counts)), counts)
+    return Router(
+        rows[: len(labels)], labels, rows[len(labels) :], anyio.from_thread.check_cancelled
+    )
+
+
+@dataclass
+class _Slot:
+    fitting: anyio.Lock = field(default_factory=anyio.Lock)
+    router: "Router | None" = None
+
+
+class _Memory:
+    """The most recently used routers and vectors. Editing one example embeds only that one."""
+
+    def __init__(self) -> None:
+        self._slots = OrderedDict[str, _Slot]()
+        self._vectors = OrderedDict[bytes, bytes]()
+        self._bytes = 0
+
+    def slot(self, key: str) -> _Slot:
+        slot = self._slots[key] = self._slots.pop(key, None) or _Slot()
+        if len(self._slots) > MOST_ROUTERS:
+            self._slots.popitem(last=False)
+        return slot
+
+    async def vectors(self, texts: Sequence[str], embedder: Embedder, model: str) -> list[bytes]:
+        keys = {
+            text: hashlib.sha256(f"{model}\0{text}".encode(errors="replace")).digest()
+            for text in texts
+        }
+        found = {text: self._vectors[key] for text, key in keys.items() if key in self._vectors}
+        for text in found:
+            self._vectors.move_to_end(keys[text])
+        missing = [text for text in keys if text not in found]
+        # In batches, so that a run that is cut short leaves what it paid for to the next.
+        for start in range(0, len(missing), _TEXTS_AT_ONCE):
+            batch = missing[start : start + _TEXTS_AT_ONCE]
+            embedded, _ = await embedder.embed(batch)
+            for text, vector in zip(batch, embedded, strict=True):
+                found[text] = array("f", vector).tobytes()
+                self._keep(keys[text], found[text])
+        return [found[text] for text in texts]
+
+    def _keep(self, key: bytes, vector: bytes) -> None:
+        self._bytes += len(vector) - len(self._vectors.get(key, b""))
+        self._vectors[key] = vector
+        while self._bytes > MOST_VECTOR_BYTES:
+            self._bytes -= len(self._vectors.popitem(last=False)[1])
