@@ -52,6 +52,9 @@ class Format(DocumentChecker):
         # A document may itself hold a fence, in a string.
         if not named and self.check_text(reply.strip()).outcome == "passed":
             return reply.strip()
+        if self._language == "xml" and not blocks:
+            element = reply[reply.find("<") : reply.rfind(">") + 1]
+            return element if self.check_text(element).outcome == "passed" else reply.strip()
         return named[-1].text.strip("\n") if named else unfence(reply)
 
 

@@ -50,9 +50,10 @@ class Asserts:
         self.reads_answer = "answer" in free
         self.builtins = free & BUILTINS
         subjects = free - BUILTINS - forgotten - {"answer", "pytest", "__file__"}
-        self.asked_for = {name for name in self.builtins if _asks_for(task.text, name)}
+        alone = not subjects and not self.reads_answer
+        self.asked_for = {name for name in self.builtins if _asks_for(task.text, name, alone)}
         """Builtins of which the task wants its own version."""
-        self.subjects = subjects | (set() if self.reads_answer else self.asked_for)
+        self.subjects = subjects | self.asked_for
         """The names that the answer's code must define."""
         self.modules = imported_modules(tree)
         self.patched = sorted(_stored_attributes(tree))
@@ -89,9 +90,10 @@ class Asserts:
             )
 
 
-def _asks_for(task: str, name: str) -> bool:
-    asked = rf"\b(?:def|function|named|called|define|implement|write|own)[ `'\"]+{name}(?:\(|`)"
-    return bool(re.search(asked, task, re.IGNORECASE))
+def _asks_for(task: str, name: str, alone: bool) -> bool:
+    """A task may also name a builtin to forbid it, but then the asserts call something else."""
+    words = "def|function|named|called|define|implement|write|own" if alone else "def"
+    return bool(re.search(rf"(?i)\b(?:{words})[ `'\"]+{name}[(`]", task))
 
 
 def _stored_attributes(tree: ast.AST) -> set[str]:

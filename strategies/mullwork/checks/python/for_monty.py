@@ -1,9 +1,11 @@
 """Rewriting code where Monty would run it without complaint, but not as CPython does."""
 
 import ast
+import re
 
 from mullwork.checks.python.syntax import DEFINITIONS
 
+_REGEX_METHODS = {"match", "search", "findall", "finditer", "sub", "subn", "split"}
 _EAGER = {"zip", "enumerate", "reversed"}
 _SEES_ORDER = {"list", "tuple", "iter", "join", "extend"}
 # These use up a generator at once, so it makes no difference that Monty's are lists.
@@ -27,6 +29,7 @@ class _Rewriter(ast.NodeTransformer):
         own = {name.id for name in names if isinstance(name.ctx, ast.Store)}
         own |= {node.name for node in nodes if isinstance(node, DEFINITIONS)}
         self._eager = _EAGER - own - {n.arg for n in nodes if isinstance(n, ast.arg)}
+        self._has_regexes = any(name.id == "re" for name in names)
         self._has_sets = any(name.id in ("set", "frozenset") for name in names) or any(
             isinstance(node, ast.Set | ast.SetComp) for node in nodes
         )
@@ -60,6 +63,12 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if name in _SEES_ORDER and len(node.args) == 1:
             node.args[0] = self._ordered(node.args[0])
+        if name in _REGEX_METHODS and self._has_regexes and isinstance(node.func, ast.Attribute):
+            owner, arguments = node.func.value, ast.List(node.args, ast.Load())
+            # The owner is evaluated twice, so it must have no effects.
+            if re.fullmatch(r"[\w.]+|re\.compile\(.*\)", ast.unparse(owner)):
+                watched = _call("regex", owner, ast.Constant(name), arguments)
+                node.args = [ast.Starred(watched, ast.Load())]
         return node
 
     def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.AST:

@@ -4,6 +4,7 @@ import ast
 from dataclasses import dataclass
 
 from mullwork.checks.python.syntax import FUNCTIONS
+from mullwork.core.errors import Refused
 
 _TRUE, _FALSE = "a true value", "a false value"
 
@@ -73,7 +74,16 @@ class Instrumenter(ast.NodeTransformer):
         return visited
 
     def visit_Assert(self, node: ast.Assert) -> list[ast.stmt]:
+        if isinstance(node.test, ast.Tuple) and node.test.elts:
+            raise Refused(
+                f"check.python asserts a tuple on line {node.lineno}, which is always true. "
+                "Take the brackets away: assert condition, message"
+            )
         return self._assert(node, node.test, node.msg)
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> list[ast.stmt]:
+        self.generic_visit(node)
+        return [node, _tell(node, "share")]
 
     def visit_If(self, node: ast.If) -> ast.AST | list[ast.stmt]:
         last = node.body[-1]
@@ -176,7 +186,7 @@ class Instrumenter(ast.NodeTransformer):
         if self._in_try:
             return body
         raised = _tell(node, "raised", index, ast.Name("_mw_error", ast.Load()))
-        handler = ast.ExceptHandler(ast.Name("Exception", ast.Load()), "_mw_error", [raised])
+        handler = ast.ExceptHandler(_report("catches").func, "_mw_error", [raised])
         return [ast.copy_location(ast.Try(body, [handler], [], []), node)]
 
 

@@ -39,7 +39,7 @@ class Program:
 
 def _code(answer: str, asserts: Asserts) -> str:
     """Text that only happens to be Python, such as `a*b` or `yes`, is not run."""
-    if asserts.subjects:
+    if asserts.subjects or not asserts.reads_answer:
         parse(answer)
         return answer
     tree = try_parse(answer)

@@ -33,6 +33,9 @@ class Report:
         if cheat := self._first(*_CHEATS):
             cause = _CHEATS[cheat.kind].format(cheat.message)
             return failed("python", cause, f"That does not pass: {cause}. Compute the real result.")
+        loaded = self._first("loaded")
+        if loaded and (absent := ", ".join(sorted(self.asserts.asked_for & set(loaded.missing)))):
+            return failed("python", f"{absent} is missing", f"The code does not define {absent}.")
         passes, total = self._counts
         # What fails after the sandbox has let the code down may fail because of that.
         sound = takewhile(lambda event: not self._gap(event), self.events)

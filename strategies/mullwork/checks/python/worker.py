@@ -107,10 +107,10 @@ start()
         )
         try:
             box.execute(self.START.format(job=job, **self._compiled))
-        except self._eryx.SandboxTimeoutError:
+        except self._eryx.TimeoutError:
             send({"kind": "timed_out"})
         except self._eryx.EryxError as error:
-            exited = "exit" in str(error).partition("Stack backtrace")[0].lower()
+            exited = "Exited with" in str(error)
             kind = "SystemExit" if exited else "SandboxError"
             send({"kind": "stopped", "error": kind, "message": "" if exited else str(error)[:200]})
 

@@ -64,6 +64,8 @@ def set_up(job: Any, harness: Any) -> None:
         sys.path += [each for each in (FILES, f"{FILES}/src", folder) if each not in sys.path]
     if any("cache" in text for text in (job["answer"], *job["files"].values())):
         use_python_caches()
+    if "async" in job["answer"] or "async" in job["asserts"]:
+        __import__("asyncio")._set_running_loop(None)  # asyncio.run() refuses to start inside one.
     for name in ("builtins", *job["watched"]):
         remember(name, job["patched"])
     watch(harness, {"<answer>", *(f"{FILES}/{path}" for path in job["edited"])})

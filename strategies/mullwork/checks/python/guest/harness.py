@@ -62,6 +62,7 @@ class Harness:
         self.passes = 0
         self.failures = 0
         self.exempt: Any = None
+        self.catches = () if job["raising"] else Exception
 
     def tell(self, kind: str, site: Any = None, **facts: Any) -> None:
         facts.update({"kind": kind, "site": site, "passes": self.passes, "failures": self.failures})
@@ -96,14 +97,17 @@ class Harness:
         execute(job["asserts"], self.asserts, True)
         self.platform["inspect"](self)
 
-    def begin(self, site: int) -> None:
-        # As if there were one namespace: the asserts see a global change, the answer their classes.
+    def share(self) -> None:
+        """As in one file: the asserts see a global change, and the answer sees their classes."""
         for name in self.job["subjects"]:
             if name in self.answer:
                 self.asserts[name] = self.answer[name]
         for name in self.job["classes"]:
             if name in self.asserts and name not in self.answer:
                 self.answer[name] = self.asserts[name]
+
+    def begin(self, site: int) -> None:
+        self.share()
         self.kept[site] = {}
         if site not in self.begun:
             self.begun.add(site)
@@ -123,8 +127,6 @@ class Harness:
             self.tell("failed", site, values=values, message=show(message, str))
 
     def raised(self, site: Any, error: BaseException) -> None:
-        if self.job["raising"]:
-            raise error
         self.failures += site is not None
         if self.is_new(("raised", site, type(error))):
             self.tell("raised", site, **self.describe(error))

@@ -1,6 +1,7 @@
 """What the harness needs of Monty, and stand-ins for builtins that differ there from CPython's."""
 
 import itertools
+import re
 from typing import Any
 
 harnesses: list[Any] = []
@@ -40,13 +41,26 @@ def ordered(iterable: Any) -> Any:
     return sorted(iterable, key=lambda item: item % slots)
 
 
+def regex(owner: Any, method: str, arguments: list[Any]) -> list[Any]:
+    """Say so when a call meets one of the cases in which Monty's engine differs from `re`."""
+    pattern = arguments[0] if owner is re and arguments else owner
+    if isinstance(pattern, re.Pattern) or (owner is re and isinstance(pattern, str)):
+        pattern = re.compile(pattern) if isinstance(pattern, str) else pattern
+        texts = [each for each in arguments[int(owner is re) :] if isinstance(each, str)]
+        if "$" in pattern.pattern and method != "fullmatch" and texts and texts[-1][-1:] == "\n":
+            caught(NotImplementedError("Monty's $ does not match before a final newline"))
+        if method not in ("match", "search", "fullmatch") and pattern.fullmatch(""):
+            caught(NotImplementedError("Monty leaves out some empty matches of a regex"))
+    return arguments
+
+
 def caught(error: BaseException) -> None:
     harnesses[0].caught(error)
 
 
 def namespace(names: dict[str, Any]) -> dict[str, Any]:
     stand_ins = {"zip": lazy_zip, "enumerate": lazy_enumerate, "reversed": lazy_reversed}
-    stand_ins.update({"flat_map": flat_map, "ordered": ordered, "caught": caught})
+    stand_ins.update({"flat_map": flat_map, "ordered": ordered, "regex": regex, "caught": caught})
     return {**names, **{"_mw_" + name: value for name, value in stand_ins.items()}}
 
 
