@@ -1,6 +1,8 @@
 """The journal as a tree of steps, for people and for the viewer."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from mullwork.core.attempt import Attempt
@@ -11,14 +13,14 @@ from mullwork.core.record import Record
 
 TRACE_FORMAT = 1
 _MOST_LINES = 24
-_MARKS = ("summary", "score", "fate", "revises", "after")
+_MARKS = ("summary", "score", "fate", "revises", "after", "outcome", "feedback")
 
 
 class Step(Record):
     id: str
     parent: str | None = None
     kind: str
-    """branch, model, tool, check, effect, attempt or message."""
+    """branch, rating, model, tool, check, effect, attempt or message."""
     label: str = ""
     state: State = "done"
     started: float = 0
@@ -59,34 +61,44 @@ def steps_of(entries: Sequence[Entry]) -> list[Step]:
     for mark in marks:
         if mark.response.get("won"):
             _mark_path(mark.response["target"], facts)
-    parents = {fields["parent"] for fields in facts.values()}
-    return [Step(**fields) for fields in facts.values() if not _is_idle(fields, parents)]
+    for fields in facts.values():
+        if _only_rates(fields, facts.get(fields["parent"], {})):
+            fields["kind"] = "rating"
+    return [Step(**fields) for fields in _without_idle(list(facts.values()))]
 
 
 def outline(steps: Sequence[Step]) -> list[str]:
-    """A line for each branch and tool call, with the middle left out if there are many."""
+    """A line for each branch and tool call. Of many, the ends and the winning path are kept."""
     children: dict[str | None, list[Step]] = {}
     for step in steps:
         children.setdefault(step.parent, []).append(step)
 
-    def under(parent: str | None, depth: int) -> Iterator[str]:
+    def under(parent: str | None, depth: int) -> Iterator[tuple[Step, int]]:
         for step in children.get(parent, ()):
             shown = step.kind in ("branch", "tool", "message")
             if shown:
-                yield "  " * min(depth, 6) + describe(step)
+                yield step, depth
             yield from under(step.id, depth + shown)
 
-    lines = list(under(None, 0))
-    if len(lines) <= _MOST_LINES:
-        return lines
-    half = _MOST_LINES // 2
-    return [*lines[:half], f"… {len(lines) - 2 * half} more steps …", *lines[-half:]]
+    rows = list(under(None, 0))
+    kept = _worth_a_line([step for step, _ in rows])
+    lines: list[str] = []
+    for shown, group in groupby(range(len(rows)), key=kept.__contains__):
+        part = [rows[at] for at in group]
+        if shown or len(part) == 1:
+            lines += ["  " * min(depth, 6) + describe(step) for step, depth in part]
+        else:
+            lines.append(f"… {len(part)} more steps …")
+    return lines
 
 
 def describe(step: Step) -> str:
     unfinished = {"started": "under way", "dropped": "cut short"}.get(step.state, "")
     words = ": ".join(filter(None, [step.label, one_line(step.summary) or unfinished]))
-    return one_line(words + (f" ({step.fate})" if step.fate else ""), 160)
+    # A check's or a critique's summary already says how it went; a thought's does not.
+    rated = step.score is not None and step.summary == one_line(step.answer or "")
+    remarks = ", ".join(filter(None, [f"score {step.score:.2g}" if rated else "", step.fate]))
+    return one_line(words, 130) + (f" ({one_line(remarks, 50)})" if remarks else "")
 
 
 def progress_of(entry: Entry) -> str | None:
@@ -95,23 +107,50 @@ def progress_of(entry: Entry) -> str | None:
         return str(entry.response)
     if entry.kind in ("branch", "tool") and entry.state == "started":
         return one_line(entry.label)
-    if entry.kind == "attempt" and entry.response["check"]:
-        attempt = Attempt.model_validate(entry.response)
-        return one_line(f"{attempt.label or 'answer'}: {attempt.summary}")
-    return None
+    if entry.kind != "attempt" or not any(entry.response[k] for k in ("check", "holdout", "error")):
+        return None
+    attempt = Attempt.model_validate(entry.response)
+    # The entry's label is a file of `each`, or else the path of a subtask, which has no check.
+    file = f"{entry.label}, " if entry.label and (attempt.check or attempt.holdout) else ""
+    if attempt.holdout:
+        return one_line(f"{file}holdout: {attempt.holdout.summary or attempt.holdout.outcome}", 160)
+    return one_line(f"{file}{attempt.label or 'answer'}: {attempt.summary}", 160)
 
 
-def _is_idle(step: dict[str, Any], parents: set[str]) -> bool:
-    """A branch that ended with nothing done, such as one that the budget refused."""
-    empty = step["id"] not in parents and not step.get("summary")
-    return step["kind"] == "branch" and step["state"] != "started" and empty
+def _worth_a_line(steps: Sequence[Step]) -> set[int]:
+    if len(steps) <= _MOST_LINES:
+        return set(range(len(steps)))
+    won = [at for at, step in enumerate(steps) if step.won]
+    # Under `each` every file has a winner, and there is no one path to keep.
+    path = won if len(won) <= _MOST_LINES // 4 else []
+    ends = _MOST_LINES // 2 - len(path)
+    return {*range(ends), *path, *range(len(steps) - ends, len(steps))}
+
+
+def _only_rates(step: dict[str, Any], parent: dict[str, Any]) -> bool:
+    """A branch that did nothing but give its parent's score, and so needs no line of its own."""
+    scored = step.get("score") is not None and step["score"] == parent.get("score")
+    return step["kind"] == "branch" and scored and not {"answer", "outcome"} & step.keys()
+
+
+def _without_idle(steps: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Leave out the branches that ended with nothing done, such as one that the budget refused."""
+    kept, parents = [], set()
+    for step in reversed(steps):
+        ended = step["kind"] == "branch" and step["state"] != "started"
+        if not ended or step["id"] in parents or step.get("summary"):
+            kept.append(step)
+            parents.add(step["parent"])
+    return kept[::-1]
 
 
 def _fields(entry: Entry) -> dict[str, Any] | None:
     response = entry.response if isinstance(entry.response, dict) else {}
     match entry.kind:
         case "model":
-            calls = (f"{c['name']}({c['arguments']})" for c in response.get("tool_calls", ()))
+            calls = (
+                f"{c['name']}({_text(c['arguments'])})" for c in response.get("tool_calls", ())
+            )
             reply = "\n".join(filter(None, [response.get("text"), *calls]))
             return {
                 "model": response.get("model") or entry.request["model"],
@@ -119,6 +158,7 @@ def _fields(entry: Entry) -> dict[str, Any] | None:
                 "reply": reply,
                 "reasoning": response.get("reasoning", ""),
                 "summary": one_line(response.get("error") or reply),
+                "feedback": response.get("error", ""),
             }
         case "tool":
             text = response.get("text", "")
@@ -135,10 +175,16 @@ def _fields(entry: Entry) -> dict[str, Any] | None:
         case "message":
             return {"summary": str(entry.response)}
         case "effect":
-            return {"reply": "" if entry.response is None else str(entry.response)}
+            lines = (f"{name}: {_text(value)}" for name, value in response.items())
+            reply = "\n".join(lines) or ("" if entry.response is None else _text(entry.response))
+            return {"reply": reply, "summary": one_line(reply)}
         case "branch":
             return {"kind": "branch"}
     return None
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _evidence(entry: Entry) -> dict[str, Any]:
