@@ -1,0 +1,65 @@
+// One step in full: its feedback, its prompts and its replies.
+
+import { correction } from "./corrections.js";
+import { el } from "./dom.js";
+import { dollars, duration, plural, tokensInOut } from "./figures.js";
+import { scoreMeter, standingIcon } from "./marks.js";
+import { nameOf } from "./run.js";
+import { textBlock } from "./texts.js";
+
+const OPEN_CALLS = 4;
+
+export function detailOf(run, step) {
+  const work = run.workOf(step);
+  const path = run.pathTo(step).map(nameOf);
+  const earlier = step.answer !== null && run.byId.get(step.revises);
+  const said = [step, ...work].some((each) => each.reply.trim() === step.answer?.trim());
+  return [
+    el("div.title",
+      path.length > 0 && el("p.muted.gist", path.join(" › ")),
+      el("h2.line", standingIcon(run.standing(step)), el("span.name", nameOf(step)), scoreMeter(step.score)),
+      el("p.facts", [!step.reply && run.words(step), step.fate, ...costOf(run, step)].map((fact) => fact && el("span", fact)))),
+    part("Feedback", step.feedback, step.outcome === "passed" ? "" : "failure"),
+    earlier && [el("h3", `Correction of ${nameOf(earlier)}`), correction(run, step)],
+    !earlier && !said && part("Answer", step.answer),
+    exchange(step),
+    work.map((each, at) => workItem(run, each, step, at < OPEN_CALLS)),
+  ];
+}
+
+function costOf(run, step) {
+  const spend = run.standing(step) === "running" ? null : step.spend;
+  const timed = step.ended !== null && step.ended > step.started;
+  return [step.model, spend && tokensInOut(spend), dollars(spend?.usd), timed && duration(step.ended - step.started)];
+}
+
+function workItem(run, step, branch, open) {
+  const feedback = step.feedback !== branch.feedback && step.feedback;
+  const facts = [step.kind !== "model" && run.words(step), ...costOf(run, step)].filter(Boolean).join(" · ");
+  const name = step.kind === "check" ? `${nameOf(step)} check` : nameOf(step);
+  const title = [standingIcon(run.standing(step)), el("span.name", name), el("span.gist", facts)];
+  const body = [exchange(step), part("Feedback", feedback, "failure")].flat(Infinity).filter(Boolean);
+  if (!body.length) return el("div.work", el("p.line", title));
+  return el("details.work", { open: open ? "" : null }, el("summary.line", title), body);
+}
+
+function exchange(step) {
+  const earlier = step.prompt.slice(0, -1);
+  return [
+    step.prompt.length > 0 && [
+      el("h3", "Prompt"),
+      earlier.length > 0 && el("details.earlier", el("summary", plural(earlier.length, "earlier message")), earlier.map(turn)),
+      turn(step.prompt.at(-1)),
+    ],
+    part("Arguments", step.arguments && JSON.stringify(step.arguments, null, 2)),
+    part("Reasoning", step.reasoning),
+    part(step.kind === "model" ? "Reply" : "Result", step.reply),
+  ];
+}
+
+function turn({ role, content, tool_calls: calls = [] }) {
+  const lines = [content, ...calls.map((call) => `${call.name}(${JSON.stringify(call.arguments)})`)];
+  return el("pre", el("span.role", role), lines.filter(Boolean).join("\n"));
+}
+
+const part = (title, text, tone) => text && [el("h3", title), textBlock(text, tone)];

@@ -1,0 +1,53 @@
+// Building elements. Strings only ever become text nodes, so nothing in a trace can be markup.
+
+// Controls, and the marks that make text read in another order than it is stored.
+const DECEPTIVE = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+
+function spelledOut(text) {
+  const code = (character) => "\\u" + character.charCodeAt(0).toString(16).padStart(4, "0");
+  return String(text).replaceAll("\r\n", "\n").replace(DECEPTIVE, code);
+}
+
+/** el("p.muted", {title: "…"}, "text", child, [more]). Null, false and "" are skipped. */
+export function el(selector, ...parts) {
+  const [tag, ...classes] = selector.split(".");
+  const node = document.createElement(tag);
+  if (classes.length) node.className = classes.filter(Boolean).join(" ");
+  if (parts[0]?.constructor === Object) setAttributes(node, parts.shift());
+  for (const part of parts.flat(Infinity)) {
+    if (part instanceof Node) node.append(part);
+    else if (part || part === 0) node.append(spelledOut(part));
+  }
+  return node;
+}
+
+export function svg(tag, attributes, children = []) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  setAttributes(node, attributes);
+  for (const child of children) node.append(child);
+  return node;
+}
+
+function setAttributes(node, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value === null || value === undefined) continue;
+    // The page's policy forbids style attributes, but allows this.
+    if (name.startsWith("--")) node.style.setProperty(name, value);
+    else if (typeof value === "function") node.addEventListener(name, value);
+    else node.setAttribute(name, value);
+  }
+}
+
+export const byId = (id) => document.getElementById(id);
+
+const painted = new WeakMap();
+
+/** Rebuild a region only if what it shows has changed, so that a reader is not disturbed. */
+export function paint(region, shown, build) {
+  const signature = JSON.stringify(shown);
+  if (painted.get(region) === signature) return;
+  painted.set(region, signature);
+  const { scrollTop, scrollLeft } = region;
+  region.replaceChildren(...[build()].flat(Infinity).filter(Boolean));
+  Object.assign(region, { scrollTop, scrollLeft });
+}

@@ -1,0 +1,112 @@
+// The page as an MCP App: find the tool call's run, and follow it until it ends.
+
+import { Host } from "./host.js";
+
+const POLL_MS = 1000;
+const MOST_FAILURES = 3;
+
+export class Follower {
+  #viewer;
+  #host;
+  #input = {};
+  #result = null;
+  #runId = null;
+  /** Raised to end the loop that is under way. */
+  #turn = 0;
+
+  constructor(viewer) {
+    this.#viewer = viewer;
+    this.#host = new Host({
+      toolInput: (input) => this.#called(input),
+      toolResult: (result) => this.#answered(result),
+      toolCancelled: () => this.#runId || this.#end("The call was cancelled."),
+      teardown: () => this.#turn++,
+    });
+  }
+
+  async start() {
+    this.#viewer.notice("Waiting for a run…");
+    try {
+      await this.#host.connect();
+    } catch {
+      this.#viewer.notice("No host answered. For a page that stands alone, run: mullwork trace RUN --html");
+    }
+  }
+
+  #called(input) {
+    this.#input = input;
+    this.#result = null;
+    this.#runId = input.run_id ?? null;
+    this.#showOutline({ status: "running" });
+    if (this.#host.capabilities.serverResources) this.#follow();
+  }
+
+  #answered({ structuredContent, content = [] }) {
+    const text = content.map((block) => block.text ?? "").join("\n");
+    this.#result = structuredContent?.run_id && structuredContent.status ? structuredContent : null;
+    const runId = structuredContent?.run_id ?? this.#input.run_id ?? runIdIn(text);
+    if (!runId) return this.#end(text);
+    this.#runId = runId;
+    if (this.#viewer.run?.trace.run_id !== runId) this.#showOutline(this.#result ?? { run_id: runId, answer: text });
+    if (this.#host.capabilities.serverResources) this.#follow();
+    else this.#giveUp("This host does not let the page read the full trace.");
+  }
+
+  async #follow() {
+    const turn = ++this.#turn;
+    let failures = 0;
+    while (turn === this.#turn) {
+      const began = performance.now();
+      try {
+        const runId = this.#runId ?? (await this.#find());
+        const trace = runId && (await this.#host.readJson(`mullwork://runs/${encodeURIComponent(runId)}/trace`));
+        if (turn !== this.#turn) return;
+        failures = 0;
+        if (trace) {
+          this.#runId = runId;
+          this.#viewer.show(trace);
+          this.#viewer.notice("");
+          if (trace.result.status !== "running") return;
+        }
+      } catch (error) {
+        if (turn !== this.#turn) return;
+        if (++failures === MOST_FAILURES) return this.#giveUp(`The full trace could not be read (${error.message}).`);
+      }
+      // A large trace, or a page that nobody is looking at, is read less often.
+      const pause = Math.max(POLL_MS * (document.hidden ? 5 : 1), 5 * (performance.now() - began));
+      await new Promise((resolve) => setTimeout(resolve, pause));
+    }
+  }
+
+  /** A call gives its run's id only when it returns. Until then, go by its task, if that is unique. */
+  async #find() {
+    const { runs } = await this.#host.readJson("mullwork://runs");
+    const squeezed = (text) => String(text).replace(/\s+/g, " ").trim();
+    const task = squeezed(this.#input.task);
+    const same = (run) => (run.task.endsWith("…") ? task.startsWith(squeezed(run.task.slice(0, -1))) : task === squeezed(run.task));
+    const found = runs.filter((run) => run.status === "running" && same(run));
+    return found.length === 1 ? found[0].run_id : null;
+  }
+
+  /** Fall back on the tool's own result. Before that has come, there is nothing to say. */
+  #giveUp(why) {
+    if (!this.#result && !this.#runId) return;
+    if (this.#result && (!this.#viewer.run.steps.length || this.#result.status !== "running")) this.#showOutline(this.#result);
+    this.#viewer.notice(`${why} To see it, run: mullwork trace ${this.#runId} --html`);
+  }
+
+  #end(text) {
+    this.#turn++;
+    this.#showOutline({});
+    this.#viewer.notice(text);
+  }
+
+  #showOutline(result) {
+    const strategy = this.#host.context.toolInfo?.tool?.name;
+    this.#viewer.show({ strategy, task: String(this.#input.task ?? ""), result, steps: [] });
+    this.#viewer.notice("");
+  }
+}
+
+/** Some hosts pass on only a result's text, which names its trace. */
+const runIdIn = (text) => [...text.matchAll(/mullwork:\/\/runs\/([\w-]+)\/trace/g)].at(-1)?.[1];

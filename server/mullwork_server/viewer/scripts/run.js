@@ -1,0 +1,74 @@
+// A trace, indexed for drawing.
+
+const OWN_ROW = new Set(["branch", "tool", "message"]);
+
+export class Run {
+  constructor(trace) {
+    this.trace = trace;
+    this.result = trace.result;
+    this.running = trace.result.status === "running";
+    this.steps = trace.steps;
+    this.byId = new Map(this.steps.map((step) => [step.id, step]));
+    this.children = groupBy(this.steps, (step) => step.parent);
+  }
+
+  /** The steps that the tree draws under a step. At the top, that is every one. */
+  rowsUnder(id) {
+    return (this.children.get(id) ?? []).filter((step) => id === null || OWN_ROW.has(step.kind));
+  }
+
+  /** The calls and checks that a branch made itself, those of its ratings included. */
+  workOf(step) {
+    return (this.children.get(step.id) ?? []).flatMap((child) => {
+      if (child.kind === "rating") return this.workOf(child).map((call) => ({ ...call, label: "rating" }));
+      return OWN_ROW.has(child.kind) || child.kind === "attempt" ? [] : [child];
+    });
+  }
+
+  /** The steps above this one, from the top down. */
+  pathTo(step) {
+    const path = [];
+    while ((step = this.byId.get(step.parent))) path.unshift(step);
+    return path;
+  }
+
+  /** The step to show first: the end of the winning path, or else the first that failed. */
+  get highlight() {
+    const rows = this.steps.filter((step) => step.parent === null || OWN_ROW.has(step.kind));
+    const call = rows.findLast((step) => step.kind === "model");
+    const winner = rows.findLast((step) => step.won);
+    // A lone answer repeats what is shown above it; the call that wrote it says more.
+    if (winner) return winner.kind === "attempt" && call && !winner.feedback ? call : winner;
+    return rows.find((step) => this.standing(step) === "failed") ?? rows[0];
+  }
+
+  /** passed, failed, inconclusive, running, dropped or plain. */
+  standing(step) {
+    if (step.state === "started") return this.running ? "running" : "dropped";
+    if (step.state === "failed") return "failed";
+    if (["passed", "failed", "inconclusive"].includes(step.outcome)) return step.outcome;
+    return step.state === "dropped" ? "dropped" : "plain";
+  }
+
+  /** How a step went, in a line. */
+  words(step) {
+    return step.summary || { running: "under way", dropped: "cut short" }[this.standing(step)] || "";
+  }
+
+  endOf(step) {
+    return step.ended ?? Math.max(step.started, this.result.usage.seconds);
+  }
+}
+
+export const nameOf = (step) =>
+  step.label || { model: "model call", message: "message" }[step.kind] || step.kind;
+
+export function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (groups.has(key)) groups.get(key).push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}

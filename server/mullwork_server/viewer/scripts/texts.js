@@ -1,0 +1,52 @@
+// Blocks of text: plain, as a patch, or as the difference between two answers.
+
+import { changesBetween } from "./changes.js";
+import { el } from "./dom.js";
+import { plural } from "./figures.js";
+
+const CONTEXT_LINES = 3;
+const LINE_CLASS = { "-": "removed", "+": "added", "@": "skipped" };
+
+export function textBlock(text, tone = "") {
+  if (!/^--- .*\n\+\+\+ /.test(text)) return el(`pre.${tone}`, text);
+  const lineClass = (line) => (/^(---|\+\+\+) /.test(line) ? "skipped" : LINE_CLASS[line[0]] ?? "");
+  return el("pre.lines", linesOf(text).map((line) => el(`span.${lineClass(line)}`, line || " ")));
+}
+
+export function diffBlock(before, after) {
+  const lines = changesBetween(linesOf(before), linesOf(after));
+  if (lines.every((line) => line.sign === " ")) return el("p.muted", "The answer came back unchanged.");
+  markWords(lines);
+  const rows = [];
+  let hidden = 0;
+  const flush = () => hidden && rows.push(el("span.skipped", plural(hidden, "unchanged line")));
+  lines.forEach((line, at) => {
+    const near = lines.slice(Math.max(0, at - CONTEXT_LINES), at + CONTEXT_LINES + 1);
+    if (near.every((each) => each.sign === " ")) return hidden++;
+    flush();
+    hidden = 0;
+    const tag = { "-": "del", "+": "ins", " ": "span" }[line.sign];
+    rows.push(el(`${tag}.${LINE_CLASS[line.sign] ?? ""}`, line.words ?? (line.text || " ")));
+  });
+  flush();
+  return el("pre.lines.diff", rows);
+}
+
+const linesOf = (text) => text.replace(/\r?\n$/, "").split(/\r?\n/);
+
+/** Where as many lines came as went, pick out the words that differ. */
+function markWords(lines) {
+  const signs = lines.map((line) => line.sign).join("");
+  for (const { 1: removed, 2: added, index } of signs.matchAll(/(-+)(\+*)/g)) {
+    if (removed.length !== added.length) continue;
+    for (let at = index; at < index + removed.length; at++) {
+      const pair = [lines[at], lines[at + removed.length]];
+      const words = changesBetween(...pair.map((line) => line.text.match(/[\p{L}\p{N}_]+|\s+|./gsu) ?? []));
+      if (!words.some((word) => word.sign === " " && word.text.trim())) continue;
+      for (const line of pair) {
+        const own = words.filter((word) => word.sign === " " || word.sign === line.sign);
+        line.words = own.map((word) => (word.sign === " " ? word.text : el("mark", word.text)));
+      }
+    }
+  }
+}

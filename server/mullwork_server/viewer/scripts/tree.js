@@ -1,0 +1,52 @@
+// The search tree, with scores and the winning path.
+
+import { el } from "./dom.js";
+import { scoreMeter, standingIcon } from "./marks.js";
+import { nameOf } from "./run.js";
+
+// Deeper rows stop moving right, so that they still fit a narrow panel.
+const MOST_GUIDES = 8;
+
+export function treeView(run, { folded }) {
+  const rows = [];
+  function add(parent, guides) {
+    const siblings = run.rowsUnder(parent);
+    const lastWinner = siblings.findLastIndex((step) => step.won);
+    siblings.forEach((step, at) => {
+      // The line that runs on down to later siblings is lit if a winner is among them.
+      const onward = at === siblings.length - 1 ? "" : at < lastWinner ? "through.lit" : "through";
+      const own = parent === null ? [] : [...guides, onward];
+      const below = run.rowsUnder(step.id);
+      const open = below.length ? !folded.has(step.id) : null;
+      rows.push(treeRow(run, step, own, open, open && below.some((child) => child.won)));
+      if (open) add(step.id, own);
+    });
+  }
+  add(null, []);
+  return el("div.tree", { role: "tree", "aria-label": "Steps" }, rows);
+}
+
+function treeRow(run, step, guides, open, leadsOn) {
+  const standing = run.standing(step);
+  const shown = guides.slice(-MOST_GUIDES);
+  const earlier = run.byId.get(step.revises);
+  const attributes = { role: "treeitem", "data-step": step.id, "aria-level": guides.length + 1, "aria-expanded": open };
+  return el(`div.row.${step.won ? "won" : ""}`, attributes,
+    shown.map((kind, at) => el(`span.guide.${kind}.${at === shown.length - 1 ? "elbow" : ""}`)),
+    el(`span.node.${open ? "through" : ""}.${leadsOn ? "lit" : ""}`, standingIcon(standing)),
+    el("span.words",
+      el("span.line",
+        el("span.name", nameOf(step)),
+        step.won && !leadsOn && open !== false && el("span.tag.chosen", "chosen"),
+        earlier && earlier.id !== step.parent && el("span.tag", `revises ${nameOf(earlier)}`),
+        step.fate && el("span.tag", step.fate)),
+      el("span.gist", run.words(step), standing === "failed" && cause(step))),
+    scoreMeter(step.score),
+    el("span.fold", { "aria-hidden": true, "data-fold": open === null ? null : "" }));
+}
+
+/** The start of the failing check's own words, where they add to its summary. */
+function cause(step) {
+  const feedback = step.feedback.slice(0, 300).replace(/\s+/g, " ").trim();
+  return feedback && !feedback.startsWith(step.summary.slice(0, 40)) && el("span.cause", ` · ${feedback}`);
+}

@@ -1,0 +1,203 @@
+"""Traces of every strategy, made by the real engine on fake models."""
+
+import json
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import anyio
+
+from mullwork.core.messages import ToolCall
+from mullwork.core.trace import TRACE_FORMAT, steps_of
+from mullwork.library import Engine
+from mullwork.testing import FakeModel
+
+MARKUP = '</script><img src=x onerror="window.ran=1"><!--<script> [bold red]x[/] &amp; \u2028'
+CONTROLS = "\x1b[2J\x1b]0;title\x07\x9b1m\u202edesrever\rover\x08"
+ASSERTS = "assert median([3, 1, 2]) == 2\nassert median([1, 2, 3, 4]) == 2.5\nassert median([7]) == 7"
+UNSORTED = "def median(xs):\n    middle = len(xs) // 2\n    return xs[middle]"
+SORTED = "def median(xs):\n    xs = sorted(xs)\n    middle = len(xs) // 2\n    return xs[middle]"
+RIGHT = SORTED.replace("xs[middle]", "(xs[middle] + xs[~middle]) / 2")
+
+
+def trace_of(run, result):
+    return {
+        "format": TRACE_FORMAT,
+        "run_id": run.id,
+        "strategy": run.job.strategy,
+        "task": run.job.task.text,
+        "created": "2026-01-05T09:30:00Z",
+        "result": result.model_dump(mode="json"),
+        "steps": [step.model_dump(mode="json") for step in steps_of(run.journal.entries)],
+    }
+
+
+async def traced(strategy, task, respond, workspace=".", delay=0.01, **arguments):
+    model = FakeModel(respond, delay=delay, usd_per_token=2e-6)
+    async with Engine(workspace=workspace) as engine:
+        run = await engine.prepare(strategy, task, model=model, **arguments)
+        return trace_of(run, await run.execute())
+
+
+def write_median(request):
+    shown = [message.content for message in request.messages if message.role == "assistant"]
+    if not shown:
+        return UNSORTED
+    return RIGHT if "sorted" in shown[-1] else SORTED
+
+
+async def corrections(**arguments):
+    arguments = {"check": {"python": ASSERTS}} | arguments
+    return await traced("self_correct", "Write median(xs).", write_median, **arguments)
+
+
+async def held_out():
+    return await corrections(holdout={"python": "assert median([]) is None"})
+
+
+async def stopped():
+    return await corrections(budget={"calls": 2})
+
+
+async def adaptive():
+    check = {"python": ASSERTS}
+    return await traced(
+        "tree_search", "Write median(xs).", write_median, check=check, budget={"calls": 40}
+    )
+
+
+def think(request):
+    text = request.text
+    steps = re.findall(r"^\d\. (.*)", text, re.MULTILINE)
+    if "You are grading" in text:
+        last = steps[-1] if steps else "4 = 24"
+        return f"Score: {9 if '= 4' in last or '= 24' in last else 6 if '+' in last else 2}"
+    if "did not succeed" in text:
+        return "The product was too large; aim for 6 times 4."
+    if "Finish this work" in text:
+        return "(10 - 4) * (13 - 9) = 24" if "13 - 9" in text else "4 + 9 + 10 + 13 = 36"
+    sample = int(found[1]) - 1 if (found := re.search(r"\(Try (\d+)", text)) else 0
+    if len(steps) == 2 and "13 - 9" in steps[0] and "10 - 4" in steps[1]:
+        return "6 * 4 = 24\nAnswer: (10 - 4) * (13 - 9) = 24"
+    levels = [
+        ["4 + 9 = 13, leaving 10 13 13", "13 - 9 = 4, leaving 4 4 10", "10 * 13 = 130"],
+        ["10 - 4 = 6, leaving 4 6; 6 * 4 = 24 is near", "4 * 4 = 16", "10 + 4 = 14"],
+        ["That leaves no way to 24.", "Try a quotient.", "Try a product."],
+    ]
+    if steps and "13 - 9" not in steps[0]:
+        return ["13 / 13 = 1", "13 - 10 = 3", "13 * 13 = 169"][sample % 3]
+    return levels[min(len(steps), 2)][sample % 3]
+
+
+async def tot():
+    return await traced("tree_search", "Make 24 from 4, 9, 10 and 13.", think, algorithm="tot")
+
+
+async def lats():
+    task, check = "Make 24 from 4, 9, 10 and 13.", {"regex": "= 24"}
+    return await traced("tree_search", task, think, algorithm="lats", check=check)
+
+
+def follow_plan(request):
+    steps = [
+        ("Find the price of the train", [], "The train costs 84 euros."),
+        ("Find the price of the flight", [], "The flight costs 61 euros."),
+        ("Add the airport transfers to the flight", [2], "With transfers it is 97 euros."),
+        ("Compare the two totals", [1, 3], "The train is 13 euros cheaper."),
+    ]
+    if "Do not solve the task yet" in request.text:
+        rows = [{"id": n, "do": s[0], "depends_on": s[1]} for n, s in enumerate(steps, 1)]
+        return json.dumps({"steps": rows})
+    if "Decide what happens next" in request.text:
+        return '{"decision": "continue", "steps": []}'
+    asked = request.text.partition("give its result briefly: ")[2]
+    return next((result for do, _, result in steps if do in asked), "Take the train: 84 euros.")
+
+
+async def plan(**arguments):
+    task = "Is the train or the flight to Lyon cheaper?"
+    return await traced("plan", task, follow_plan, **arguments)
+
+
+async def reflecting_plan():
+    return await plan(mode="plan_act_reflect", check={"regex": "train"})
+
+
+async def vote():
+    def respond(request):
+        if "(Try 2" in request.text:
+            return "It drops a column that the old code reads.\nAnswer: no"
+        return "The column is new and has a default.\nAnswer: yes"
+
+    return await traced("vote", "Is this migration safe?", respond, choices=["yes", "no"])
+
+
+async def react():
+    def stock(item: str) -> str:
+        """How many of an item are in stock."""
+        return f"12 {item}s"
+
+    def respond(request):
+        if request.messages[-1].role == "tool":
+            return "There are 12 lamps."
+        return ToolCall(name="stock", arguments={"item": "lamp"})
+
+    return await traced("react", "How many lamps are in stock?", respond, tools=[stock])
+
+
+async def route():
+    routes = [{"name": "billing", "keywords": ["charged"]}, {"name": "technical"}]
+    return await traced("route", "I was charged twice.", "A refund is on its way.", routes=routes)
+
+
+async def each():
+    def respond(request):
+        total = re.search(r"Total: (\d+)", request.text)
+        return json.dumps({"total": int(total[1])} if total else {"note": "no total"})
+
+    with TemporaryDirectory() as folder:
+        for name, text in {"a": "Total: 12", "b": "Nothing due", "c": "Total: 40"}.items():
+            Path(folder, f"{name}.txt").write_text(text)
+        arguments = {"each": "*.txt", "check": {"required_fields": ["total"]}, "max_corrections": 1}
+        return await traced("self_correct", "Extract the total.", respond, folder, **arguments)
+
+
+async def edit():
+    def respond(request):
+        return f"stats.py\n```python\n{RIGHT if len(request.messages) > 2 else SORTED}\n```"
+
+    with TemporaryDirectory() as folder:
+        Path(folder, "stats.py").write_text(UNSORTED + "\n")
+        arguments = {"edit": ["stats.py"], "check": {"regex": "~middle"}}
+        return await traced("self_correct", "Mend median.", respond, folder, **arguments)
+
+
+async def hostile():
+    text = MARKUP + CONTROLS
+    return await traced(
+        "self_correct", text, lambda r: text * len(r.messages), check={"regex": "^</script>$"}
+    )
+
+
+async def failed():
+    return await traced("react", "Say something.", "")
+
+
+async def large():
+    """Over 2,000 steps."""
+    check, budget = {"regex": "never"}, {"calls": 520, "tokens": 10**7}
+    respond = lambda request: f"guess {len(request.text)}"  # noqa: E731
+    return await traced("retry", "Guess.", respond, delay=0, check=check, budget=budget)
+
+
+SAMPLES = {
+    sample.__name__: sample
+    for sample in (
+        *(corrections, held_out, stopped, adaptive, tot, lats, plan, reflecting_plan),
+        *(vote, react, route, each, edit, hostile, failed, large),
+    )
+}
+
+
+def sample(name):
+    return anyio.run(SAMPLES[name])
