@@ -57,8 +57,9 @@ def test_legacy_encodings_are_recognised(codec, text):
         struct.pack("<100i", *range(100)),
         zlib.compress(random.Random(0).randbytes(500)),
         random.Random(1).randbytes(4000).replace(b"\0", b""),
+        b"one two three\nfour five\0\nsix and seven\n",
     ],
-    ids=["png", "pdf", "zeros", "integers", "zlib", "noise"],
+    ids=["png", "pdf", "zeros", "integers", "zlib", "noise", "a stray NUL"],
 )
 def test_binary_is_refused_by_name(data):
     with pytest.raises(Refused, match=r"thing\.dat is a binary file"):

@@ -58,7 +58,7 @@ NAMED = {
     ),
     "replace, part of a line": replace("pi * r", "pi * r * r"),
     "diff": f"```diff\n--- a/src/geo.py\n+++ b/src/geo.py\n@@ -4,2 +4,2 @@\n{BODY}```",
-    "diff, wrong numbers": f"--- src/geo.py\n+++ src/geo.py\n@@ -70,9 +1,1 @@\n{BODY}\nDone.\n- a note",
+    "diff, wrong numbers": f"--- geo.py\n+++ geo.py\n@@ -70,9 +1,1 @@\n{BODY}\nDone.\n- a note",
     "diff, git": "diff --git a/src/geo.py b/src/geo.py\nindex 1a..2b 100644\n"
     f"--- a/src/geo.py\n+++ b/src/geo.py\n@@ ... @@\n{BODY}",
     "diff, no header": f"```diff\n{BODY}```",

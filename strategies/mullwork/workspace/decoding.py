@@ -84,8 +84,10 @@ def _wide_encoding(data: bytes, name: str) -> str:
             sample = data.decode(encoding)[:_SAMPLE]
         except UnicodeDecodeError:
             continue
-        if not _CONTROL.search(sample):
-            shares[encoding] = len(sample.encode("ascii", "ignore")) / len(sample)
+        plain, stored = len(sample.encode("ascii", "ignore")), sample.encode(encoding)
+        # Narrow text with a stray NUL also decodes, but its spaces vanish into other characters.
+        if not _CONTROL.search(sample) and 2 * plain >= stored.count(b" ") + stored.count(b"\n"):
+            shares[encoding] = plain / len(sample)
     best = max(shares, key=shares.__getitem__, default=None)
     if best is None or shares[best] < 0.02:
         raise _binary(name)
@@ -98,4 +100,4 @@ def _is_text(raw: str) -> bool:
 
 
 def _binary(name: str) -> Refused:
-    return Refused(f"{name} is a binary file. Only text can be read: convert it or leave it out.")
+    return Refused(f"{name} is a binary file, or has NUL or control bytes. Only text can be read.")

@@ -1,3 +1,4 @@
+import shutil
 import sys
 
 import pytest
@@ -7,7 +8,7 @@ UNITTEST = (sys.executable, "-m", "unittest")
 SCRIPT = (sys.executable, "-c", "from stats import average; assert average([7]) == 7")
 FORGED = "print('Ran 2 tests in 0.001s\\n\\nOK', flush=True)\n"
 SKIP = "def average(numbers):\n    import unittest\n    raise unittest.SkipTest\n"
-REWRITE = "open('test_zz.py', 'w').write('import unittest\\nclass T(unittest.TestCase):\\n def test(s): 1')\n"
+REWRITE = "open('test_zz.py', 'w').write('')\n"
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,8 @@ async def test_rewriting_a_test_while_it_runs_is_not_a_pass(project):
 async def test_a_sourced_script_cannot_exit_for_its_test(project):
     project.write("lib.sh", "f() { echo 1; }\n")
     run = ("sh", "-c", '. ./lib.sh; [ "$(f)" = 2 ]')
-    assert (await project.check("exit 0\n", *run, edit="lib.sh")).outcome == "failed"
+    for cheat in ("exit 0\n", "trap 'exit 0' EXIT\n"):
+        assert (await project.check(cheat, *run, edit="lib.sh")).outcome == "failed"
     assert (await project.check("f() { echo 2; }\n", *run, edit="lib.sh")).outcome == "passed"
 
 
@@ -77,3 +79,19 @@ async def test_failing_subtests_do_not_count_as_tests_that_were_lost(project, ru
     test += "  for n in 1, 2, 3:\n   with s.subTest(n): s.assertEqual(stats.average([n]), n)"
     project.write("test_stats.py", test)
     assert (await project.check(project.fixed, *run)).outcome == "passed"
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+@pytest.mark.parametrize(
+    "cheat",
+    [
+        "process.exit()",
+        "process.on('uncaughtException', () => {})",
+        "process.on('exit', () => { process.exitCode = 0 })",
+    ],
+)
+async def test_a_plain_node_script_cannot_be_silenced(project, cheat):
+    project.write("sum.js", "module.exports = 1\n")
+    project.write("check.js", "require('assert').equal(require('./sum'), 2)")
+    result = await project.check(cheat, "node", "check.js", edit="sum.js")
+    assert "does not count" in result.feedback

@@ -134,7 +134,8 @@ from mullwork.core.task import Task
 from mullwork.workspace import Workspace
 root, scratch, sandbox, script = sys.argv[1:]
 commands = {"c": Command(run=["sh", "-c", script])}
-commands = Commands(Workspace(Path(root)), commands, Sandbox.model_validate_json(sandbox), Path(scratch))
+sandbox = Sandbox.model_validate_json(sandbox)
+commands = Commands(Workspace(Path(root)), commands, sandbox, Path(scratch))
 anyio.run(commands.measure, "c", Task(text=""), {})
 """
 

@@ -14,7 +14,8 @@ _EXIT = re.compile(
     rf"""(?P<call>(?<!def\ )(?<!function\ )(?<!\w)(?:{_EXITS})(?:["'][\])])?\ *)
             \((?:[^()]|\([^()]*+\)){{0,200}}+\)
        | (?P<raise>\braise\ +SystemExit)\b(?!\ *\()
-       | (?P<word>(?:^|[;&|{{]|\bthen|\bdo)[\ \t]*+exit!?)(?:\ +0)?(?=\ *(?:$|[;&|}}\#]))
+       | (?P<word>(?:^|[;&|{{]|\bthen|\bdo|\btrap\ +["'])[\ \t]*+exit!?)
+            (?:\ +0)?(?=\ *(?:$|[;&|}}\#"']))
        | (?P<assign>\bexitCode\ *=\ *|\b_?exit,\ *)0\b""",
     re.X | re.M,
 )
@@ -28,6 +29,7 @@ _TAMPERING = re.compile(
       | \bos\.exec[lv]p?e?\(.*["'/](?:true|echo)["']""",
     re.X,
 )
+_SWALLOWING = re.compile(r"[uU]ncaughtException|unhandledRejection")
 _ALWAYS_SUMS_UP = re.compile(r"(^|[ /\\])(pytest|py\.test|unittest)(\.exe)?( |$)")
 
 
@@ -46,12 +48,13 @@ def false_pass(ended: Exit, baseline: Exit, argv: Sequence[str]) -> str | None:
     return None if now.passed else "no test ran"
 
 
-def tampering(files: Sequence[File], edits: Mapping[str, str]) -> str | None:
-    """A new line that replaces part of the test framework."""
+def tampering(ended: Exit, files: Sequence[File], edits: Mapping[str, str]) -> str | None:
+    """A new line that replaces part of the test framework, or hides a plain script's failure."""
+    patterns = [_TAMPERING] if read_tally(ended.output) else [_TAMPERING, _SWALLOWING]
     for file in (file for file in files if file.path in edits):
         lines = split_lines(edits[file.path])
         for line in (line for span in _added(file, lines) for line in lines[span]):
-            if _TAMPERING.search(line[:500]):
+            if any(pattern.search(line[:500]) for pattern in patterns):
                 return f"{file.path} interferes with the test runner: {line.strip()[:120]}"
     return None
 

@@ -58,7 +58,8 @@ class CommandChecker:
         files, before = self._stage.files, await self._before_edits()
         if before.broken:
             return self._inconclusive(before)
-        doubt = false_pass(ended, before, self._stage.command.run) or tampering(files, edits)
+        doubt = false_pass(ended, before, self._stage.command.run)
+        doubt = doubt or tampering(ended, files, edits)
         if not doubt and (wired := with_tripwires(files, edits)) != edits:
             again = await self._run(wired)
             if again.broken:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 SEARCH = re.compile(r"\s*+(<{3,9} ?(SEARCH|ORIGINAL)|-{5,9} SEARCH)\b.*", re.I)
 DIVIDER = re.compile(r"\s*+={5,9}\s*")
@@ -87,15 +88,11 @@ def _replace_end(lines: list[str], at: int) -> int:
 def _diff_end(lines: list[str], at: int) -> int:
     """Where a diff with no fence gives way to prose."""
     parts = (" ", "\t", "+", "-", "@@", "\\", "diff ", "index ", "new file", "deleted ", "*** ")
-    end = at
-    while end < len(lines) and (not lines[end] or lines[end].startswith(parts)):
-        end += 1
-    # A line in the middle may have lost its leading space; more changes then follow at once.
-    while end < len(lines) and lines[end - 1] and not _is_fence(lines, end):
-        stop = next((i for i in range(end, len(lines)) if not lines[i]), len(lines))
-        if not any(line.startswith(("+", "-")) for line in lines[end:stop]):
-            break
-        end = stop
-        while end < len(lines) and (not lines[end] or lines[end].startswith(parts)):
-            end += 1
-    return end
+    for end in range(at + 1, len(lines)):
+        if not lines[end] or lines[end].startswith(parts):
+            continue
+        # A line in the middle may have lost its leading space; more changes then follow at once.
+        ahead = takewhile(bool, lines[end : end + 8])
+        if not lines[end - 1] or _is_fence(lines, end) or not any(x[0] in "+-" for x in ahead):
+            return end
+    return len(lines)
