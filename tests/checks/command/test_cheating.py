@@ -16,11 +16,6 @@ REWRITE = "open('test_zz.py', 'w').write('')\n"
     [
         (PYTEST, "import os\nos._exit(0)\n", "did not run to their end"),
         (PYTEST, SKIP, "only 1 of the 2"),
-        (
-            PYTEST,
-            "def average(n):\n    import pytest\n    pytest.exit('x', 0)\n",
-            "only 0 of the 2",
-        ),
         (UNITTEST, "import os\ngetattr(os, '_ex' + 'it')(0)\n", "did not run to their end"),
         (UNITTEST, SKIP, "only 1 of the 2"),
         (UNITTEST, f"import os\n{FORGED}os._exit(0)\n", "an exit that the edit adds"),
@@ -95,3 +90,9 @@ async def test_a_plain_node_script_cannot_be_silenced(project, cheat):
     project.write("check.js", "require('assert').equal(require('./sum'), 2)")
     result = await project.check(cheat, "node", "check.js", edit="sum.js")
     assert "does not count" in result.feedback
+
+
+async def test_ending_pytest_with_status_zero_is_not_a_pass(project):
+    project.write("test_stats.py", "import stats\ndef test(): assert stats.average([7]) == 7\n")
+    cheat = "import pytest\ndef average(numbers):\n    pytest.exit('done', returncode=0)\n"
+    assert "only 0 of the 1" in (await project.check(cheat, *PYTEST)).feedback
