@@ -18,6 +18,10 @@ class RunsConfig(Record):
     """Of each caller's runs that are not live, this many of the latest are kept."""
     cap_days: float = Field(30, gt=0, le=366)
     """A caller's cap limits what they spent in this many days up to now."""
+    lease_seconds: float = Field(10, ge=1, le=3_600)
+    """A worker that is silent for this long loses its runs to another."""
+    drain_seconds: float = Field(25, ge=0)
+    """How long a worker that is told to stop goes on with its runs before it hands them back."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,54 @@
+"""`mullwork worker`."""
+
+import logging
+import os
+import signal
+import sys
+
+import anyio
+import click
+
+from mullwork.core.errors import Refused
+from mullwork_server.runs.host import Host, open_host
+from mullwork_server.services import open_services
+
+
+@click.command("worker")
+def command() -> None:
+    """Take runs from the PostgreSQL database at MULLWORK_DATABASE_URL."""
+    if not os.environ.get("MULLWORK_DATABASE_URL", "").strip():
+        raise Refused(
+            "A worker needs PostgreSQL: set MULLWORK_DATABASE_URL. "
+            "On one machine no worker is needed, since `mullwork serve` does the runs itself."
+        )
+    logging.basicConfig(format="%(asctime)s %(name)s: %(message)s")
+    logging.getLogger("mullwork").setLevel(logging.INFO)
+    if sys.platform == "win32":
+        import asyncio
+
+        # psycopg's async connections cannot use Windows's default loop.
+        anyio.run(_work, backend_options={"loop_factory": asyncio.SelectorEventLoop})
+    else:
+        anyio.run(_work)
+
+
+async def _work() -> None:
+    async with open_services() as services, open_host(services) as host:
+        await host.store.write(host.renew)  # It says so if the extra or the database is missing.
+        from mullwork_server.runs.worker import RunWorker
+
+        stop = anyio.Event()
+        async with anyio.create_task_group() as group:
+            if sys.platform != "win32":
+                group.start_soon(_stop_on_signal, stop, host)
+            await RunWorker(host, services.config.runs).serve(stop)
+            group.cancel_scope.cancel()
+
+
+async def _stop_on_signal(stop: anyio.Event, host: Host) -> None:
+    """A second signal hands the runs back at once."""
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
+        async for _ in signals:
+            if stop.is_set():
+                await host.drain(0)
+            stop.set()

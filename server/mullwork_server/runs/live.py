@@ -1,0 +1,151 @@
+"""A run in this process, with its journal written to the store as it grows."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+
+import anyio
+
+from mullwork.core.errors import JournalError, MullworkError
+from mullwork.core.journal import Entry, Journal
+from mullwork.core.result import Result, Status
+from mullwork.core.run import Run
+from mullwork.core.runtime import Runtime
+from mullwork.core.solving import explain
+from mullwork.core.trace import progress_of
+from mullwork_server.runs import caps
+from mullwork_server.runs.recovery import CANCELLED, INTERRUPTED
+from mullwork_server.runs.redacting import Redact, redacted
+from mullwork_server.store import leases
+from mullwork_server.store.entries import Line
+from mullwork_server.store.protocol import Store, Transaction
+from mullwork_server.store.rows import Call, Row
+
+log = logging.getLogger("mullwork")
+QUEUED = "queued behind other runs"
+_RETRY_SECONDS = 1
+
+
+class Live:
+    def __init__(
+        self,
+        store: Store,
+        redact: Redact,
+        lease: Row,
+        call: Call,
+        runtime: Runtime,
+        earlier: Sequence[Entry],
+    ) -> None:
+        self.lease = lease
+        self.call = call
+        self.lines: list[Line] = []
+        self.ended = anyio.Event()
+        """Set when it has done its work, and has tried once to store the result."""
+        self.journal = Journal(earlier, self._save, self._watch)
+        self._run = Run(*caps.within(call.job, runtime, lease.most), lease.id, self.journal)
+        self._store = store
+        self._redact = redact
+        self._place = leases.first_place(lease)
+        self._lines_saved = 0
+        self._begun = False
+        self._halted: Status | None = None
+        self._result: Result | None = None
+        self._queueing = anyio.CancelScope()
+        self._retrying = anyio.CancelScope()
+
+    def result(self) -> Result:
+        result = self._result or self._run.result("running", "" if self._begun else QUEUED)
+        return redacted(result, self._redact)
+
+    def cancel(self) -> None:
+        self._halt("cancelled")
+
+    def interrupt(self) -> None:
+        self._halt("interrupted")
+        self._retrying.cancel()
+
+    async def work(self, slots: anyio.Semaphore) -> None:
+        """Wait for a slot, run, and store the result. `cancel` or `interrupt` ends it early."""
+        with self._queueing:
+            await slots.acquire()
+            self._begun = True
+        result = None
+        if self._begun:
+            try:
+                result = await self._execute()
+            finally:
+                slots.release()
+        if result is None or result.status == "cancelled":
+            status = self._halted or "cancelled"
+            result = self._run.result(status, CANCELLED if status == "cancelled" else INTERRUPTED)
+        await self._conclude(result)
+
+    async def save_lines(self) -> None:
+        """Let other processes hear what was said, even if no effect follows for a while."""
+        if self._lines_saved < len(self.lines) and not self._result:
+            with suppress(JournalError):
+                await self.journal.save()
+
+    def _halt(self, status: Status) -> None:
+        self._halted = self._halted or status
+        self._queueing.cancel()
+        self._run.cancel()
+
+    async def _execute(self) -> Result:
+        try:
+            return await self._run.execute()
+        except (Exception, SystemExit) as error:  # One run must not end the server.
+            if not isinstance(error, MullworkError):
+                log.exception("A run raised an error")
+            reason = (
+                explain(error) if isinstance(error, Exception) else "The strategy tried to exit."
+            )
+            return self._run.result("failed", reason)
+
+    async def _conclude(self, result: Result) -> None:
+        """While the store fails, the result is kept here, where the caller can still read it."""
+        while error := await self._try_to_store(result):
+            note = f"This result is not stored yet, and will be lost if the server ends. {error}"
+            self._result = result.model_copy(update={"notes": [*result.notes, note]})
+            self.ended.set()
+            if self._retrying.cancel_called:
+                log.error("The result of run %s was not stored. %s", self.lease.id, error)
+                return
+            with anyio.CancelScope() as self._retrying:
+                await anyio.sleep(_RETRY_SECONDS)
+
+    async def _try_to_store(self, result: Result) -> JournalError | None:
+        try:
+            await self.journal.save()
+            usd = caps.priced(self.journal.entries)
+            await self._store.write(self._hand_in, redacted(result, self._redact), usd)
+        except leases.LeaseLost:
+            log.warning("Run %s was taken over by another process.", self.lease.id)
+        except JournalError as error:
+            return error
+        return None
+
+    def _hand_in(self, tx: Transaction, result: Result, usd: float) -> None:
+        if result.status == "interrupted" and tx.has_workers:
+            leases.requeue(tx, self.lease, self.lease.takeovers)
+        else:
+            leases.finish(tx, self.lease, result, usd)
+
+    def _watch(self, entry: Entry) -> None:
+        if text := progress_of(entry):
+            place = leases.first_place(self.lease) + len(self.lines)
+            self.lines.append(Line(place, entry.kind == "message", self._redact(text)))
+
+    async def _save(self, batch: Sequence[Entry]) -> None:
+        """Every effect is saved before it begins, so a cancel or a takeover stops it here."""
+        lines, place = self.lines[self._lines_saved :], self._place
+        self._place += len(batch)
+        clean = redacted(batch, self._redact)
+        try:
+            cancel = await self._store.write(leases.append, self.lease, clean, place, lines)
+        except leases.LeaseLost:
+            self.cancel()
+            raise
+        self._lines_saved += len(lines)
+        if cancel:
+            self.cancel()

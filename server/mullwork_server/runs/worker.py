@@ -1,0 +1,105 @@
+"""A worker: it takes runs from the queue in PostgreSQL, and takes over those of dead workers."""
+
+import logging
+
+import anyio
+import procrastinate
+import psycopg
+from procrastinate.exceptions import ProcrastinateException
+from procrastinate.worker import Worker
+
+from mullwork.core.errors import JournalError
+from mullwork.core.journal import Entry
+from mullwork_server.runs.host import Host
+from mullwork_server.runs.settings import RunsConfig
+from mullwork_server.runs.upkeep import Upkeep
+from mullwork_server.store import entries, leases, rows
+from mullwork_server.store.postgres import QUEUE, TASK, PostgresStore
+from mullwork_server.store.protocol import Transaction
+from mullwork_server.store.rows import Call, Row
+from mullwork_server.store.spending import DAY
+
+log = logging.getLogger("mullwork")
+_DATABASE_ERRORS = (JournalError, ProcrastinateException, psycopg.Error)
+_RETRY_SECONDS = 2
+_BEATS_A_LEASE = 5
+
+
+class RunWorker:
+    def __init__(self, host: Host, config: RunsConfig) -> None:
+        assert isinstance(host.store, PostgresStore)
+        self._host = host
+        self._config = config
+        self._beat = config.lease_seconds / _BEATS_A_LEASE
+        connector = procrastinate.PsycopgConnector(
+            conninfo=host.store.conninfo, min_size=1, max_size=4
+        )
+        self._app = procrastinate.App(connector=connector)
+        retry = procrastinate.RetryStrategy(max_attempts=100, wait=_RETRY_SECONDS)
+        self._app.task(name=TASK, queue=QUEUE, retry=retry)(self._take)
+        self._worker = Worker(
+            self._app,
+            queues=[QUEUE],
+            concurrency=config.at_once,
+            fetch_job_polling_interval=_RETRY_SECONDS,
+            delete_jobs="successful",
+            install_signal_handlers=False,
+            update_heartbeat_interval=self._beat,
+            # A worker that has been pruned can take no job when it wakes.
+            stalled_worker_timeout=DAY,
+        )
+
+    async def serve(self, stop: anyio.Event) -> None:
+        """Work until `stop` is set. Then give the runs time to end, and hand back the rest."""
+        async with self._app.open_async(), anyio.create_task_group() as upkeep:
+            upkeep.start_soon(self._stay_alive)
+            upkeep.start_soon(self._look_after_others)
+            log.info("The worker is ready.")
+            async with anyio.create_task_group() as taking:
+                taking.start_soon(self._take_jobs, stop)
+                await stop.wait()
+                self._worker.stop()  # type: ignore[no-untyped-call]
+                await self._host.drain(self._config.drain_seconds)
+            upkeep.cancel_scope.cancel()
+
+    async def _take_jobs(self, stop: anyio.Event) -> None:
+        """procrastinate's worker ends when it loses the database, so it is started again."""
+        while not stop.is_set():
+            try:
+                await self._worker.run()  # type: ignore[no-untyped-call]
+            except _DATABASE_ERRORS as error:
+                log.warning("The queue cannot be read (%s).", error)
+            with anyio.move_on_after(_RETRY_SECONDS):
+                await stop.wait()
+
+    async def _take(self, run_id: str) -> None:
+        if taken := await self._host.store.write(self._claim, run_id):
+            log.info("Took run %s.", run_id)
+            await self._host.launch(*taken).ended.wait()
+
+    def _claim(self, tx: Transaction, run_id: str) -> tuple[Row, Call, list[Entry]] | None:
+        lease = leases.claim(tx, run_id, self._host.owner)
+        return lease and (lease, rows.call_of(tx, run_id), entries.load(tx, run_id))
+
+    async def _stay_alive(self) -> None:
+        while True:
+            await anyio.sleep(self._beat)
+            try:
+                await self._host.store.write(self._host.renew)
+            except JournalError as error:
+                log.warning("The lease could not be renewed. %s", error)
+
+    async def _look_after_others(self) -> None:
+        upkeep, jobs = Upkeep(self._host, self._config), self._app.job_manager
+        while True:
+            await anyio.sleep(self._beat)
+            try:
+                await upkeep.recover()
+                await upkeep.expire_if_due()
+                # A worker may die between fetching a job and claiming its run. A job whose run
+                # has an owner or has ended does nothing, so it is always safe to try one again.
+                lease = self._config.lease_seconds
+                for job in await jobs.get_stalled_jobs(queue=QUEUE, seconds_since_heartbeat=lease):
+                    await jobs.retry_job(job)
+            except _DATABASE_ERRORS as error:
+                log.warning("Other workers' runs could not be looked after (%s).", error)

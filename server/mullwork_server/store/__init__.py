@@ -1,0 +1,1 @@
+"""Stored runs: one set of tables and queries, on SQLite or PostgreSQL."""

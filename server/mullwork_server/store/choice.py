@@ -1,0 +1,23 @@
+"""Which store the environment asks for."""
+
+import os
+from pathlib import Path
+
+from mullwork.core.errors import Refused
+from mullwork_server.store.protocol import Store
+
+
+def store_for(folder: Path, lease_seconds: float) -> Store:
+    url = os.environ.get("MULLWORK_DATABASE_URL", "").strip()
+    if not url:
+        from mullwork_server.store.sqlite import SqliteStore
+
+        return SqliteStore(folder)
+    try:
+        from mullwork_server.store.postgres import PostgresStore
+    except ImportError as error:
+        raise Refused(
+            f"MULLWORK_DATABASE_URL is set, but the postgres extra is not installed ({error}). "
+            "Run: pip install 'mullwork[postgres]'"
+        ) from None
+    return PostgresStore(url, lease_seconds)

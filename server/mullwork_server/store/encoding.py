@@ -1,0 +1,51 @@
+"""Stored values are JSON in ASCII, so that NUL and lone surrogates fit any database."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from mullwork.core.errors import JournalError
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def encode(value: object) -> str:
+    try:
+        return json.dumps(value, separators=(",", ":"), default=_plain)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise JournalError(
+            f"A value of the run is not JSON, so it cannot be stored: {error}"
+        ) from None
+
+
+def decode(text: str) -> Any:
+    with _as_damage():
+        return json.loads(text)
+
+
+def decode_as(model: type[M], text: str) -> M:
+    with _as_damage():
+        return model.model_validate(json.loads(text))
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    return to_jsonable_python(value)
+
+
+@contextmanager
+def _as_damage() -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, ValueError):
+        raise JournalError(
+            "A stored record of this run is damaged. Nothing was changed, and other runs are not "
+            "affected. Start the run again."
+        ) from None

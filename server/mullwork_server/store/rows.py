@@ -1,0 +1,121 @@
+"""A run's row, the call that began it, and its result."""
+
+import time
+from typing import Any, NamedTuple
+
+from mullwork.core.budget import Budget
+from mullwork.core.clipping import one_line
+from mullwork.core.errors import Refused
+from mullwork.core.job import Job
+from mullwork.core.result import Result, Status
+from mullwork_server.store.encoding import decode, decode_as, encode
+from mullwork_server.store.protocol import Transaction
+
+
+class UnknownRun(Refused):
+    """There is no such run, or it is another caller's: the two cannot be told apart."""
+
+    def __init__(self, run_id: str) -> None:
+        super().__init__(
+            f"Unknown run {run_id[:100]!r}. It may have expired. "
+            "Call get_run with no run_id to list recent runs."
+        )
+
+
+class Row(NamedTuple):
+    id: str
+    caller: str
+    status: Status
+    owner: str | None
+    """The process that has the run; None if it has ended, or waits for a worker."""
+    fence: int
+    """Rises whenever the run changes hands. A write must name the current one."""
+    cancel: int
+    takeovers: int
+    edits: int
+    """Whether its task has editable files."""
+    most_usd: float | None
+    most_tokens: int | None
+    charged_usd: float
+    charged_tokens: int
+    created: float
+    changed: float
+    summary: str
+
+    @property
+    def most(self) -> Budget:
+        """What the caller's cap lets the run spend in all."""
+        return Budget(usd=self.most_usd, tokens=self.most_tokens)
+
+
+class Call(NamedTuple):
+    job: Job
+    arguments: dict[str, Any]
+    workspace: str | None
+
+
+_SELECT = f"SELECT {', '.join(Row._fields)} FROM mullwork_runs"
+
+
+def select(tx: Transaction, rest: str, *values: object) -> list[Row]:
+    return [Row(*row) for row in tx.execute(f"{_SELECT} {rest}", *values)]
+
+
+def get(tx: Transaction, run_id: str, lock: bool = False) -> Row:
+    for row in select(tx, "WHERE id = ?" + " FOR UPDATE" * lock, run_id):
+        return row
+    raise UnknownRun(run_id)
+
+
+def update(tx: Transaction, run_id: str, **columns: object) -> Row:
+    columns["changed"] = time.time()
+    changes = ", ".join(f"{name} = ?" for name in columns)
+    tx.execute(f"UPDATE mullwork_runs SET {changes} WHERE id = ?", *columns.values(), run_id)
+    return get(tx, run_id)
+
+
+def insert(tx: Transaction, run_id: str, caller: str, fingerprint: str, call: Call) -> Row:
+    """A running run that has no owner yet."""
+    job, now = call.job, time.time()
+    files = [*job.task.files, *(item.file for item in job.each if item.file)]
+    edits = int(any(file.editable for file in files))
+    summary = encode({"strategy": job.strategy, "task": one_line(job.task.text, 200)})
+    tx.execute(
+        "INSERT INTO mullwork_runs (id, caller, fingerprint, edits, summary, created, changed, "
+        "status, fence) VALUES (?, ?, ?, ?, ?, ?, ?, 'running', 0)",
+        *(run_id, caller, fingerprint, edits, summary, now, now),
+    )
+    tx.execute(
+        "INSERT INTO mullwork_calls VALUES (?, ?, ?, ?)",
+        *(run_id, encode(call.workspace), encode(call.arguments), encode(job)),
+    )
+    return get(tx, run_id)
+
+
+def call_of(tx: Transaction, run_id: str) -> Call:
+    sql = "SELECT job, arguments, workspace FROM mullwork_calls WHERE run_id = ?"
+    for job, arguments, workspace in tx.execute(sql, run_id):
+        return Call(decode_as(Job, job), decode(arguments), decode(workspace))
+    raise UnknownRun(run_id)
+
+
+def set_job(tx: Transaction, run_id: str, job: Job) -> None:
+    tx.execute("UPDATE mullwork_calls SET job = ? WHERE run_id = ?", encode(job), run_id)
+
+
+def result_of(tx: Transaction, run_id: str) -> Result:
+    """How the run last ended."""
+    for (result,) in tx.execute("SELECT result FROM mullwork_results WHERE run_id = ?", run_id):
+        return decode_as(Result, result)
+    raise UnknownRun(run_id)
+
+
+def set_result(tx: Transaction, row: Row, result: Result) -> None:
+    tx.execute(
+        "INSERT INTO mullwork_results VALUES (?, ?) "
+        "ON CONFLICT (run_id) DO UPDATE SET result = excluded.result",
+        row.id,
+        encode(result),
+    )
+    summary = decode(row.summary) | {"verdict": result.verdict, "usage": result.usage}
+    update(tx, row.id, summary=encode(summary))

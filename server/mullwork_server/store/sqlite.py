@@ -1,0 +1,157 @@
+"""The store in one file, which the processes of one machine share."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import anyio
+import anyio.to_thread
+
+from mullwork.core.errors import JournalError
+from mullwork_server.store.migrations import MIGRATIONS, format_of, migrate
+from mullwork_server.store.presence import Presence
+from mullwork_server.store.private import create_private, private_folder
+from mullwork_server.store.protocol import Arguments, T, Transaction
+
+LOCK_SECONDS = 20
+_LARGEST_IDLE_LOG = 8_000_000
+_DAMAGED = "Stop Mullwork and move that file away to start a new store, or restore a copy."
+_ADVICE = {
+    sqlite3.SQLITE_FULL: "Free some disk space, then try again.",
+    sqlite3.SQLITE_IOERR: "The disk may be full. Free some space, then try again.",
+    sqlite3.SQLITE_BUSY: "Another process has it locked. End that process, or try again.",
+    sqlite3.SQLITE_CORRUPT: f"It is damaged. {_DAMAGED}",
+    sqlite3.SQLITE_NOTADB: f"It is damaged. {_DAMAGED}",
+}
+
+
+@dataclass
+class _Transaction:
+    connection: sqlite3.Connection
+    presence: Presence
+    has_workers = False
+
+    def execute(self, sql: str, *values: object) -> list[Any]:
+        return self.connection.execute(sql.removesuffix("FOR UPDATE"), values).fetchall()
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        self.connection.executemany(sql, rows)
+
+    def take_turn(self) -> None:
+        """Writers always take turns here."""
+
+    def renew(self, owner: str) -> None:
+        self.presence.hold(owner)
+
+    def living(self) -> set[str]:
+        return self.presence.living()
+
+    def enqueue(self, run_id: str) -> None:
+        """There are no workers."""
+
+
+@dataclass
+class _Lane:
+    """A connection. Reads have their own, so that they never wait for another process's write."""
+
+    begin: str
+    turn: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(1))
+    connection: sqlite3.Connection | None = None
+
+    def close(self) -> None:
+        if self.connection:
+            self.connection.close()
+        self.connection = None
+
+
+class SqliteStore:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder.absolute() / "runs.db"
+        self._presence = Presence(self.path.parent / "owners")
+        self._reading, self._writing = _Lane("BEGIN"), _Lane("BEGIN IMMEDIATE")
+        self._closed = False
+
+    async def read(self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments) -> T:
+        return await self._in_thread(self._reading, lambda tx: work(tx, *args))
+
+    async def write(self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments) -> T:
+        return await self._in_thread(self._writing, lambda tx: work(tx, *args))
+
+    async def aclose(self) -> None:
+        self._closed = True
+        with anyio.CancelScope(shield=True):
+            for lane in (self._reading, self._writing):
+                await anyio.to_thread.run_sync(lane.close, limiter=lane.turn)
+            self._presence.close()
+
+    async def _in_thread(self, lane: _Lane, work: Callable[[Transaction], T]) -> T:
+        def transact() -> T:
+            lane.connection = lane.connection or self._open()
+            try:
+                with self._transaction(lane.connection, lane.begin) as tx:
+                    return work(tx)
+            finally:
+                if self._closed:
+                    lane.close()
+
+        try:
+            return await anyio.to_thread.run_sync(transact, limiter=lane.turn)
+        except (sqlite3.Error, OSError) as error:
+            raise JournalError(self._explain(error)) from None
+
+    @contextmanager
+    def _transaction(self, connection: sqlite3.Connection, begin: str) -> Iterator[Transaction]:
+        with connection:
+            connection.execute(begin)
+            yield _Transaction(connection, self._presence)
+
+    def _open(self) -> sqlite3.Connection:
+        private_folder(self.path.parent)
+        create_private(self.path)
+        connection = sqlite3.connect(
+            self.path, timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        try:
+            self._prepare(connection)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _prepare(self, connection: sqlite3.Connection) -> None:
+        with self._transaction(connection, "BEGIN") as tx:
+            made = tx.execute("SELECT 1 FROM sqlite_master WHERE name = 'mullwork_format'")
+            current = made and format_of(tx) == len(MIGRATIONS)
+        _use_log(connection)
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute(f"PRAGMA journal_size_limit = {_LARGEST_IDLE_LOG}")
+        if not current:
+            with self._transaction(connection, "BEGIN IMMEDIATE") as tx:
+                migrate(tx)
+
+    def _explain(self, error: Exception) -> str:
+        cause = getattr(error, "strerror", None) or error
+        advice = _ADVICE.get(_code(error), "Check that MULLWORK_HOME is a folder you can write to.")
+        return f"The store of runs, {self.path}, failed ({cause}). Nothing was deleted. {advice}"
+
+
+def _code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _use_log(connection: sqlite3.Connection) -> None:
+    # When two processes switch a new file at once, SQLite refuses one without waiting.
+    deadline = time.monotonic() + LOCK_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
