@@ -33,24 +33,19 @@ CheckFunction = Callable[[str], bool | str | CheckResult | Awaitable[bool | str 
 class Check(Record):
     """Every field given must pass."""
 
-    json_schema: dict[str, Any] | None = Field(None, description="Answer is JSON that fits.")
-    required_fields: list[str] = Field([], description="Answer is JSON with these fields.")
-    grounded: list[str] = Field(
-        [], description="JSON fields whose values must occur in the task or files."
-    )
+    json_schema: dict[str, Any] | None = None
+    required_fields: list[str] = Field([], description="JSON keys")
+    grounded: list[str] = Field([], description="JSON keys whose values occur in task or files")
     format: Literal["json", "xml", "csv", "yaml", "toml"] | None = None
-    regex: str | None = Field(None, description="Searched for in the answer (RE2).")
+    regex: str | None = Field(None, description="RE2 search")
     min_length: int | None = Field(None, ge=0)
     max_length: int | None = Field(None, ge=1)
     python: str | None = Field(
-        None,
-        description="Asserts, run in a sandbox after the answer's code; `answer` holds its text.",
+        None, description="Asserts run after the answer's code; `answer` is its text"
     )
-    command: str | None = Field(
-        None, description="A configured command that must exit 0 on a copy with the edits."
-    )
-    args: list[str] = Field([], description="Appended to the command.")
-    rubric: str | None = Field(None, description="A model judges this: at best `judged`.")
+    command: str | None = Field(None, description="Configured name; exits 0 with the edits")
+    args: list[str] = Field([], description="For command")
+    rubric: str | None = Field(None, description="A model judges it")
     function: SkipJsonSchema[CheckFunction | None] = Field(None, exclude=True)
     """For the library alone: it cannot be sent or stored."""
 

@@ -1,0 +1,58 @@
+"""The arguments that every strategy takes."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, WithJsonSchema, model_validator
+
+from mullwork.core.budget import Budget
+from mullwork.core.check import Check
+from mullwork.core.record import Record
+
+DEFAULT_WAIT = 45
+"""Seconds. Many clients give up on a call after 60."""
+MOST_TEXT_CHARACTERS = 2_000_000
+"""For each of `task`, `system` and all of `messages`."""
+MOST_MESSAGES = 2_000
+
+_LIKE_CHECK = WithJsonSchema({"type": "object"})
+_ROLE_AND_CONTENT = WithJsonSchema(
+    {"type": "object", "properties": {"role": {"type": "string"}, "content": {"type": "string"}}}
+)
+
+
+class Turn(Record):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class Common(Record):
+    """The descriptions are repeated in every tool, so each word is paid for six times."""
+
+    task: str
+    system: str | None = None
+    messages: list[Annotated[Turn, _ROLE_AND_CONTENT]] = Field([], max_length=MOST_MESSAGES)
+    files: list[str] = Field([], description="Paths or globs")
+    edit: list[str] = Field([], description="Files to change; gives a diff")
+    each: str | None = Field(None, description="Glob: once per file")
+    from_run: str | None = Field(None, description="Run to follow up")
+    check: Check | None = Field(None, description="All must pass")
+    holdout: Annotated[Check | None, _LIKE_CHECK] = Field(None, description="As check, but hidden")
+    budget: Budget = Budget()
+    model: str | None = None
+    tools: list[str] | None = Field(None, description="Configured names")
+    wait: float = Field(DEFAULT_WAIT, ge=0, description="Seconds")
+
+    @model_validator(mode="after")
+    def _is_within_limits(self) -> Self:
+        sizes = {
+            "task": len(self.task),
+            "system": len(self.system or ""),
+            "messages": sum(len(turn.content) for turn in self.messages),
+        }
+        for name, size in sizes.items():
+            if size > MOST_TEXT_CHARACTERS:
+                raise ValueError(
+                    f"`{name}` has {size:,} characters, and the limit is "
+                    f"{MOST_TEXT_CHARACTERS:,}. Name long texts in `files`."
+                )
+        return self

@@ -1,0 +1,122 @@
+"""Input schemas in the plain form that every host accepts, and as short as they can be."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core import PydanticOmit
+
+from mullwork.core.strategy import Strategy
+from mullwork_server.calls.coercion import strategy_behind
+from mullwork_server.calls.common import Common
+from mullwork_server.calls.recipes import presets_of
+
+if TYPE_CHECKING:
+    from mullwork_server.services import Services
+
+Schema = dict[str, Any]
+
+_KEPT = ("type", "enum", "format", "pattern", "required", "description", "default")
+"""Bounds are left out: a refusal names them."""
+_FOR_RECIPES = ("task", "files", "edit", "each", "from_run", "wait")
+"""A recipe accepts the other arguments too, but its point is that they are set."""
+
+
+def input_schema(services: "Services", tool: str) -> Schema:
+    registry = services.runtime.strategies
+    name = registry.spelling(tool)
+    strategy = strategy_behind(registry, name)
+    whole = strategy_schema(strategy)
+    if name not in registry.recipes:
+        return whole
+    preset = presets_of(services, name).arguments
+    needed = [option for option in options_schema(strategy)["required"] if option not in preset]
+    shown = {n: s for n, s in whole["properties"].items() if n in (*_FOR_RECIPES, *needed)}
+    if "wait" in preset:
+        shown["wait"] = shown["wait"] | {"default": preset["wait"]}
+    return whole | {"properties": shown}
+
+
+def strategy_schema(strategy: Strategy) -> Schema:
+    """Only `task` is required of a call, since `from_run` can supply any option."""
+    common, own = model_schema(Common), options_schema(strategy)
+    options = own["properties"]
+    for name in own["required"]:
+        description = f"Required. {options[name].get('description', '')}".strip()
+        options[name] = options[name] | {"description": description}
+    return common | {"properties": common["properties"] | options}
+
+
+def options_schema(strategy: Strategy) -> Schema:
+    """A strategy's own arguments. Those that an instance was configured with are its defaults."""
+    schema, presets = model_schema(strategy.Options), strategy._presets
+    options = {n: s for n, s in schema["properties"].items() if n not in Common.model_fields}
+    for name in options.keys() & presets.keys():
+        options[name] = {key: part for key, part in options[name].items() if key != "default"}
+        if isinstance(presets[name], str | int | float):
+            options[name]["default"] = presets[name]
+    required = [n for n in schema.get("required", ()) if n in options and n not in presets]
+    return {"type": "object", "properties": options, "required": required}
+
+
+@cache
+def model_schema(model: type[BaseModel]) -> Schema:
+    """Shared between callers, so not to be changed."""
+    schema = model.model_json_schema(schema_generator=_WithoutObjects)
+    plain = _plain(schema, schema.get("$defs", {}), ())
+    plain.pop("description", None)
+    return {"type": "object", "properties": {}} | plain
+
+
+class _WithoutObjects(GenerateJsonSchema):
+    """Leaves out the options of a plug-in that only Python can give, such as a function."""
+
+    ignored_warning_kinds = {"skipped-choice", "non-serializable-default"}
+
+    def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> Schema:
+        raise PydanticOmit
+
+
+def _plain(schema: Any, definitions: Mapping[str, Schema], inside: tuple[str, ...]) -> Schema:
+    if not isinstance(schema, dict):
+        return {}
+    plain = _referred(schema, definitions, inside) | _union(schema, definitions, inside)
+    plain |= {key: schema[key] for key in _KEPT if key in schema}
+    if "const" in schema:
+        plain["enum"] = [schema["const"]]
+    if "default" in plain and _says_nothing(plain["default"]):
+        del plain["default"]
+    if schema.get("type") == "array":
+        plain["items"] = _plain(schema.get("items"), definitions, inside)
+    if values := _plain(schema.get("additionalProperties"), definitions, inside):
+        plain["additionalProperties"] = values
+    if "properties" in schema:
+        plain["properties"] = {
+            name: _plain(part, definitions, inside) for name, part in schema["properties"].items()
+        }
+    return plain
+
+
+def _referred(schema: Schema, definitions: Mapping[str, Schema], inside: tuple[str, ...]) -> Schema:
+    name = schema.get("$ref", "").rpartition("/")[2]
+    if not name:
+        return {}
+    if name in inside or name not in definitions:
+        return {"type": "object"}
+    # A class's docstring is written for programmers.
+    target = {key: part for key, part in definitions[name].items() if key != "description"}
+    return _plain(target, definitions, (*inside, name))
+
+
+def _union(schema: Schema, definitions: Mapping[str, Schema], inside: tuple[str, ...]) -> Schema:
+    members = schema.get("anyOf") or schema.get("oneOf") or ()
+    choices = [_plain(each, definitions, inside) for each in members if each.get("type") != "null"]
+    return {"anyOf": choices} if len(choices) > 1 else choices[0] if choices else {}
+
+
+def _says_nothing(default: Any) -> bool:
+    if isinstance(default, dict):
+        return all(value is None for value in default.values())
+    return default is None or default in ("", [])

@@ -1,0 +1,1 @@
+"""Mullwork as an MCP server: its tools, resources, prompts and extensions."""

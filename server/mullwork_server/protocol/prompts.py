@@ -1,0 +1,90 @@
+"""Prompts for the common jobs. Each asks the user's assistant to make one good call."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from mcp import MCPError, types
+
+from mullwork.core.errors import unknown_name
+
+
+@dataclass(frozen=True)
+class Job:
+    title: str
+    description: str
+    tool: str
+    required: Mapping[str, str]
+    optional: Mapping[str, str]
+    steps: str
+
+
+_JOBS = {
+    "fix_failing_test": Job(
+        "Fix a failing test",
+        "Search for an edit that makes a test pass, and get it as a diff.",
+        "tree_search",
+        {"test": "The failing test's file or id"},
+        {"edit": "The files that may change", "command": "The configured test command"},
+        "Have Mullwork fix the failing test below. Call its tree_search tool with the test's file "
+        "in `files`, the source files that may change in `edit` (never the test), and a `check` "
+        "whose `command` is one that the server's instructions list, with the test in `args`. "
+        "Give the same command without `args` as `holdout`, to catch a fix that breaks other "
+        "tests. If the verdict is `verified`, show me the diff and offer to apply it. If not, "
+        "tell me what still fails.",
+    ),
+    "extract_to_schema": Job(
+        "Extract to a schema",
+        "Turn text or files into JSON that fits a schema and is found in the source.",
+        "self_correct",
+        {"source": "The text, a path or a glob", "schema": "A JSON Schema, or the fields wanted"},
+        {},
+        "Have Mullwork extract JSON from the source below. Call its self_correct tool with a path "
+        "in `files`, a glob in `each`, or else the text in `task`. Put the schema in "
+        "`check.json_schema`, writing one if I only name fields, and list in `check.grounded` the "
+        "fields that must be copied from the source. Show me the JSON and the verdict.",
+    ),
+    "second_opinion": Job(
+        "Get a second opinion",
+        "Ask other models a question with a short answer, and see how far they agree.",
+        "vote",
+        {"question": "What to decide"},
+        {"choices": "The possible answers, separated by commas"},
+        "Get a second opinion on the question below with Mullwork's vote tool. The voters see "
+        "nothing of our conversation, so put the facts they need in `task` or `files`, and leave "
+        "out your own view. Give `choices` if the answers can be listed, and several `models` if "
+        "the server's instructions offer them. Tell me the tally, any dissent, and whether you "
+        "agree.",
+    ),
+}
+
+
+def prompts_for(tools: list[str]) -> list[types.Prompt]:
+    return [
+        types.Prompt(
+            name=name,
+            title=job.title,
+            description=job.description,
+            arguments=[
+                types.PromptArgument(name=key, description=text, required=key in job.required)
+                for key, text in {**job.required, **job.optional}.items()
+            ],
+        )
+        for name, job in _JOBS.items()
+        if job.tool in tools
+    ]
+
+
+def prompt_text(tools: list[str], name: str, given: Mapping[str, str]) -> types.GetPromptResult:
+    offered = [prompt.name for prompt in prompts_for(tools)]
+    if name not in offered:
+        raise MCPError(types.INVALID_PARAMS, unknown_name("prompt", name, offered))
+    job = _JOBS[name]
+    known = [*job.required, *job.optional]
+    for key in given:
+        if key not in known:
+            raise MCPError(types.INVALID_PARAMS, unknown_name("argument", key, known))
+    if missing := [key for key in job.required if not given.get(key)]:
+        raise MCPError(types.INVALID_PARAMS, f"{name} needs {' and '.join(missing)}.")
+    text = "\n\n".join([job.steps, *(f"{key}: {given[key]}" for key in known if given.get(key))])
+    message = types.PromptMessage(role="user", content=types.TextContent(text=text))
+    return types.GetPromptResult(description=job.description, messages=[message])

@@ -1,0 +1,132 @@
+"""The resources: strategies, runs, and the page that draws a run."""
+
+import json
+import re
+from typing import Any
+
+from mcp import types
+from mcp.server.apps import APP_MIME_TYPE
+
+from mullwork.core.errors import Refused, unknown_name
+from mullwork_server.calls.bounds import as_json, encodable
+from mullwork_server.calls.coercion import strategy_behind
+from mullwork_server.calls.recipes import presets_of
+from mullwork_server.calls.schemas import options_schema
+from mullwork_server.protocol.listing import APP_URI, description_of
+from mullwork_server.protocol.visit import Visit, spelt_alike
+
+STRATEGIES = "mullwork://strategies"
+RUNS = "mullwork://runs"
+_JSON = "application/json"
+_STRATEGY = re.compile(rf"{STRATEGIES}/([\w-]+)")
+_RUN = re.compile(rf"{RUNS}/([\w-]+)(/trace)?")
+_APP_META = {"ui": {"prefersBorder": True}}
+_MOST_COMPLETIONS = 100
+
+_TEMPLATES = {
+    f"{STRATEGIES}/{{name}}": ("strategy", "When to use a strategy, its options, cost and example"),
+    f"{RUNS}/{{id}}": ("run", "A run's result, whole"),
+    f"{RUNS}/{{id}}/trace": ("trace", "Every step of a run, with prompts and replies"),
+}
+
+
+def templates() -> list[types.ResourceTemplate]:
+    return [
+        types.ResourceTemplate(uri_template=uri, name=name, description=text, mime_type=_JSON)
+        for uri, (name, text) in _TEMPLATES.items()
+    ]
+
+
+def resources_for(visit: Visit) -> list[types.Resource]:
+    described = {
+        STRATEGIES: "The strategies and recipes on offer",
+        **{f"{STRATEGIES}/{name}": f"When and how to use {name}" for name in visit.usable},
+        RUNS: "Your recent runs",
+    }
+    app = types.Resource(
+        uri=APP_URI,
+        name="trace viewer",
+        description="Draws a run, in hosts that show MCP Apps",
+        mime_type=APP_MIME_TYPE,
+        _meta=_APP_META,
+    )
+    return [
+        *(
+            types.Resource(uri=uri, name=uri.partition("//")[2], description=text, mime_type=_JSON)
+            for uri, text in described.items()
+        ),
+        app,
+    ]
+
+
+async def read(visit: Visit, uri: str) -> types.TextResourceContents:
+    if uri == APP_URI:
+        return app_page()
+    with visit.protocol_errors({"uri": uri}):
+        text = encodable(json.dumps(await _value(visit, uri), ensure_ascii=False, default=str))
+    return types.TextResourceContents(uri=uri, mime_type=_JSON, text=text)
+
+
+def app_page() -> types.TextResourceContents:
+    from mullwork_server.viewer import page
+
+    return types.TextResourceContents(
+        uri=APP_URI, mime_type=APP_MIME_TYPE, text=page(), _meta=_APP_META
+    )
+
+
+async def _value(visit: Visit, uri: str) -> Any:
+    if uri == STRATEGIES:
+        return {"strategies": [_in_brief(visit, name) for name in visit.usable]}
+    if uri == RUNS:
+        return {"runs": await visit.recent()}
+    if named := _STRATEGY.fullmatch(uri):
+        return _in_full(visit, named[1])
+    if run := _RUN.fullmatch(uri):
+        if run[2]:
+            return await visit.runs.trace(run[1], visit.caller)
+        return as_json(await visit.runs.wait(run[1], visit.caller, 0))
+    raise Refused(unknown_name("resource", uri, [STRATEGIES, RUNS, *_TEMPLATES]))
+
+
+def _in_brief(visit: Visit, name: str) -> dict[str, Any]:
+    strategy = strategy_behind(visit.services.runtime.strategies, name)
+    return {
+        "name": name,
+        "when_to_use": description_of(visit.services, name),
+        "category": strategy.category,
+        "cost": strategy.cost,
+        "is_tool": name in visit.listed,
+        "uri": f"{STRATEGIES}/{name}",
+    }
+
+
+def _in_full(visit: Visit, given: str) -> dict[str, Any]:
+    name = next((each for each in visit.usable if spelt_alike(each) == spelt_alike(given)), None)
+    if name is None:
+        raise Refused(unknown_name("strategy", given, visit.usable))
+    strategy = strategy_behind(visit.services.runtime.strategies, name)
+    about = _in_brief(visit, name) | {"options": options_schema(strategy)}
+    recipe = visit.services.config.recipes.get(name)
+    if recipe is None:
+        return about | {"example": dict(strategy.example) or {"task": "…"}}
+    # Only the names: a holdout's worth is that it is not seen.
+    presets = sorted(presets_of(visit.services, name).arguments)
+    return about | {"uses": recipe.use, "presets": presets, "example": {"task": "…"}}
+
+
+async def complete(visit: Visit, params: types.CompleteRequestParams) -> types.Completion:
+    template = getattr(params.ref, "uri", "")
+    argument, begun = params.argument.name, spelt_alike(params.argument.value.lower())
+    choices: list[str] = []
+    if template.startswith(STRATEGIES) and argument == "name":
+        choices = visit.usable
+    elif template.startswith(RUNS) and argument == "id":
+        with visit.protocol_errors():
+            choices = [run.run_id for run in await visit.runs.recent(visit.caller, 500)]
+    elif argument == "command":
+        choices = visit.services.command_names
+    found = [choice for choice in choices if spelt_alike(choice.lower()).startswith(begun)]
+    return types.Completion(
+        values=found[:_MOST_COMPLETIONS], total=len(found), has_more=len(found) > _MOST_COMPLETIONS
+    )

@@ -1,0 +1,131 @@
+"""A run as a caller sees it: each view, a page at a time."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from mullwork.core.clipping import one_line
+from mullwork.core.trace import Step, describe
+from mullwork_server.calls.follow_up import rows_of
+from mullwork_server.protocol.cursors import Cursor
+from mullwork_server.protocol.replies import MOST_CHARACTERS, Payload, fits, longest
+from mullwork_server.protocol.shrinking import shrunk
+
+_NEXT = {
+    "running": "Call get_run with this run_id to wait for the result, or cancel_run to stop it.",
+    "interrupted": "Call resume_run with this run_id to finish it.",
+    "stopped": "To go on, call resume_run with this run_id and more `budget`.",
+}
+_MORE = "For the rest, call get_run with this run_id and next_cursor as `cursor`."
+_ELSEWHERE = "Only what is beside the answer was cut. All of it is at mullwork://runs/{run_id}."
+_BESIDE_ANSWER = {"data": 4, "notes": 2, "detail": 2, "trace": 1, "checked_by": 1}
+"""Each field's share of the room, when not everything fits."""
+_ROOM_A_SHARE = (3_000, 1_200, 600, 250)
+_ROOM_A_ROW = 2_500
+_MOST_INDENT = 12
+
+
+def result_page(result: Payload, cursor: Cursor | None = None) -> Payload:
+    """The result if it fits. Else the answer keeps the most room, and `truncated` is set."""
+    whole = _advised(result)
+    if cursor is None and len(result["answer"]) < MOST_CHARACTERS and fits(whole):
+        return whole
+    if rows := rows_of(result["data"]):
+        return _row_page(result, rows, Cursor.into("result", rows, cursor))
+    Cursor.into("result", None, cursor)
+    answer = result["answer"]
+    for room in _ROOM_A_SHARE if len(answer) < MOST_CHARACTERS else ():
+        page = _advised(_smaller(result, room), _ELSEWHERE.format(run_id=result["run_id"]))
+        if fits(page):
+            return page
+    frame = _smaller(result, _ROOM_A_SHARE[-1])
+    return _page(frame, answer, Cursor.first("answer", answer), lambda text: {"answer": text})
+
+
+def answer_page(result: Payload, cursor: Cursor | None) -> Payload:
+    answer = result["answer"]
+    place = Cursor.into("answer", answer, cursor)
+    # Each row of `each` is a line of JSON, and is kept whole where it can be.
+    by_lines = bool(rows_of(result["data"]))
+    return _page(_head(result), answer, place, lambda text: {"answer": text}, by_lines=by_lines)
+
+
+def trace_page(result: Payload, steps: Sequence[Payload], cursor: Cursor | None) -> Payload:
+    lines = _trace_lines([Step.model_validate(step) for step in steps])
+    frame = _head(result) | {"trace_uri": result["trace_uri"]}
+    return _page(frame, lines, Cursor.into("trace", lines, cursor), lambda part: {"trace": part})
+
+
+def recent_page(runs: list[Payload]) -> Payload:
+    count = longest(lambda count: fits({"runs": runs[:count]}), runs)
+    return {"runs": runs[:count]} if runs else {"runs": [], "detail": "There are no runs yet."}
+
+
+def _row_page(result: Payload, rows: list[Any], place: Cursor) -> Payload:
+    """The rows of `each`. `answer` would only repeat them, so it keeps just its first line."""
+    first = result["answer"].partition("\n")[0][:100]
+    frame = _smaller(result | {"data": {}, "answer": first}, _ROOM_A_SHARE[-1] // 2)
+    frame["notes"].append('A row that ends in … was cut. get_run\'s view "answer" has them whole.')
+    counts = result["data"]["counts"]
+
+    def shown(part: list[Any]) -> Payload:
+        items = [shrunk(row, _ROOM_A_ROW) for row in part]
+        return {"data": {"counts": counts, "items": items}, "truncated": True}
+
+    return _page(frame, rows, place, shown, most=MOST_CHARACTERS // 80)
+
+
+def _page(
+    frame: Payload,
+    whole: str | list[Any],
+    place: Cursor,
+    shown: Callable[[Any], Payload],
+    *,
+    by_lines: bool = False,
+    most: int = MOST_CHARACTERS,
+) -> Payload:
+    part = whole[place.offset : place.offset + most]
+
+    def with_first(count: int) -> Payload:
+        page = frame | {"truncated": False} | shown(part[:count])
+        if place.offset + count >= len(whole):
+            return _advised(page)
+        return _advised(page | {"truncated": True, "next_cursor": place.after(count)}, _MORE)
+
+    if fits(all_of_it := with_first(len(part))):
+        return all_of_it
+    count = max(1, longest(lambda count: fits(with_first(count)), part))
+    if by_lines and isinstance(part, str):
+        count = part.rfind("\n", 0, count) + 1 or count
+    return with_first(count)
+
+
+def _head(result: Payload) -> Payload:
+    return {name: result[name] for name in ("run_id", "status", "verdict")}
+
+
+def _smaller(result: Payload, room: int) -> Payload:
+    cut = {name: shrunk(result[name], room * share) for name, share in _BESIDE_ANSWER.items()}
+    return result | cut | {"truncated": True}
+
+
+def _advised(page: Payload, advice: str = "") -> Payload:
+    advice = " ".join(filter(None, [_NEXT.get(page["status"]), advice]))
+    return page | {"next": advice} if advice else page
+
+
+def _trace_lines(steps: Sequence[Step]) -> list[str]:
+    """Every step, where the result has only an outline. Prompts are left to the resource."""
+    depths: dict[str | None, int] = {}
+    children: dict[str | None, list[Step]] = {}
+    for step in steps:
+        children.setdefault(step.parent, []).append(step)
+    lines, waiting = [], children.get(None, [])[::-1]
+    while waiting:
+        step = waiting.pop()
+        depths[step.id] = depths.get(step.parent, -1) + 1
+        waiting += children.get(step.id, [])[::-1]
+        kind = "" if step.kind == "branch" else f"[{step.kind}] "
+        feedback = f" | {one_line(step.feedback, 300)}" if step.kind == "check" else ""
+        words = f"{kind}{describe(step)}{feedback if step.feedback else ''}"
+        lines.append("  " * min(depths[step.id], _MOST_INDENT) + words)
+    return lines

@@ -1,0 +1,127 @@
+"""The MCP server: which handler answers which method."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from mcp import types
+from mcp.server import CacheHint, Server
+from mcp.server.apps import EXTENSION_ID as APPS
+
+from mullwork.catalog import built_in_registry
+from mullwork_server.calls.schemas import strategy_schema
+from mullwork_server.protocol import listing, prompts, resources
+from mullwork_server.protocol.instructions import instructions_for
+from mullwork_server.protocol.replies import refusal
+from mullwork_server.protocol.run_tasks import RunTasks
+from mullwork_server.protocol.tasks import add_tasks
+from mullwork_server.protocol.tools import call_tool
+from mullwork_server.protocol.visit import Context, Grant, Visit
+from mullwork_server.runs.service import Runs
+from mullwork_server.services import UNLISTED, Services
+
+NAME = "mullwork"
+_UNTIL_RESTART = CacheHint(ttl_ms=60_000, scope="private")
+"""The lists change only with the config, and differ from token to token."""
+
+
+class _Handlers:
+    def __init__(self, visit: Callable[[Context], Visit], services: Services) -> None:
+        self._visit = visit
+        self._tools = cache(lambda: listing.strategy_tools(services))
+
+    async def list_tools(self, ctx: Context, params: object) -> types.ListToolsResult:
+        grant = self._visit(ctx).grant
+        granted = [tool for name, tool in self._tools().items() if grant.allows(name)]
+        return types.ListToolsResult(tools=[*granted, *listing.run_tools()])
+
+    async def call_tool(self, ctx: Context, params: types.CallToolRequestParams) -> Any:
+        return await call_tool(ctx, self._visit(ctx), params.name, params.arguments or {})
+
+    async def list_resources(self, ctx: Context, params: object) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=resources.resources_for(self._visit(ctx)))
+
+    async def list_templates(
+        self, ctx: Context, params: object
+    ) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=resources.templates())
+
+    async def read_resource(
+        self, ctx: Context, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        contents = await resources.read(self._visit(ctx), params.uri)
+        return types.ReadResourceResult(contents=[contents])
+
+    async def list_prompts(self, ctx: Context, params: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=prompts.prompts_for(self._visit(ctx).listed))
+
+    async def get_prompt(
+        self, ctx: Context, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
+        return prompts.prompt_text(self._visit(ctx).listed, params.name, params.arguments or {})
+
+    async def complete(
+        self, ctx: Context, params: types.CompleteRequestParams
+    ) -> types.CompleteResult:
+        return types.CompleteResult(completion=await resources.complete(self._visit(ctx), params))
+
+
+def build_server(
+    services: Services, runs: Runs, grant_of: Callable[[Context], Grant] = lambda ctx: Grant()
+) -> Server[Any]:
+    def visit(ctx: Context) -> Visit:
+        return Visit(services, runs, grant_of(ctx))
+
+    handlers = _Handlers(visit, services)
+    server = Server[Any](
+        NAME,
+        version=version(NAME),
+        title="Mullwork",
+        instructions=instructions_for(services),
+        cache_hints={
+            "tools/list": _UNTIL_RESTART,
+            "prompts/list": _UNTIL_RESTART,
+            "resources/list": _UNTIL_RESTART,
+            "resources/templates/list": _UNTIL_RESTART,
+        },
+        # No argument is mirrored in a header. Without this, each HTTP call lists the tools first.
+        get_tool_input_schema=lambda name: None,
+        on_list_tools=handlers.list_tools,
+        on_call_tool=handlers.call_tool,
+        on_list_resources=handlers.list_resources,
+        on_list_resource_templates=handlers.list_templates,
+        on_read_resource=handlers.read_resource,
+        on_list_prompts=handlers.list_prompts,
+        on_get_prompt=handlers.get_prompt,
+        on_completion=handlers.complete,
+    )
+    server.extensions[APPS] = {}
+    add_tasks(server, RunTasks(visit))
+    return server
+
+
+def broken_server(problem: str) -> Server[Any]:
+    """Answers every call with the problem. Of a server that exits, a host shows only that."""
+    message = f"Mullwork cannot run. {problem} Mend that, then restart the server."
+
+    async def list_tools(ctx: Context, params: object) -> types.ListToolsResult:
+        tools = [
+            listing.costly_tool(name, listing.purpose_of(strategy), strategy_schema(strategy))
+            for name, strategy in built_in_registry().strategies.items()
+            if name not in UNLISTED
+        ]
+        return types.ListToolsResult(
+            tools=[tool.model_copy(update={"meta": None}) for tool in tools + listing.run_tools()]
+        )
+
+    async def refuse(ctx: Context, params: object) -> types.CallToolResult:
+        return refusal(message)
+
+    return Server[Any](
+        NAME,
+        version=version(NAME),
+        instructions=f"Tell the user: {message}",
+        on_list_tools=list_tools,
+        on_call_tool=refuse,
+    )

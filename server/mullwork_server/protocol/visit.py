@@ -1,0 +1,100 @@
+"""What one request may use: the server's parts, and who is asking."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from mcp import MCPError
+from mcp.server import ServerRequestContext
+from mcp.types import INTERNAL_ERROR, INVALID_PARAMS
+
+from mullwork.core.errors import MullworkError, Refused, unknown_name
+from mullwork.core.registry import DEFAULT_STRATEGY
+from mullwork_server.calls.bounds import as_json, encodable
+from mullwork_server.runs.service import Runs
+from mullwork_server.runs.settings import Caller
+from mullwork_server.services import Services
+
+Context = ServerRequestContext[Any, Any]
+
+
+def spelt_alike(name: str) -> str:
+    return name.replace("-", "_")
+
+
+@dataclass(frozen=True)
+class Grant:
+    """Who is asking, and what they may name."""
+
+    caller: Caller = field(default_factory=Caller)
+    tools: tuple[str, ...] | None = None
+    """Strategies, recipes, and tools for a model to use. None allows all."""
+
+    def allows(self, name: str) -> bool:
+        return self.tools is None or spelt_alike(name) in map(spelt_alike, self.tools)
+
+
+@dataclass(frozen=True)
+class Visit:
+    services: Services
+    runs: Runs
+    grant: Grant
+
+    @property
+    def caller(self) -> Caller:
+        return self.grant.caller
+
+    @property
+    def listed(self) -> list[str]:
+        """The strategies and recipes that this caller sees as tools."""
+        return [name for name in self.services.listed if self.grant.allows(name)]
+
+    @property
+    def usable(self) -> list[str]:
+        """Those too that can be named only as an inner strategy, such as `retry`."""
+        hidden = {spelt_alike(name) for name in self.services.config.hide}
+        names = self.services.runtime.strategies.names
+        return [n for n in names if self.grant.allows(n) and spelt_alike(n) not in hidden]
+
+    def safe(self, text: str) -> str:
+        """With no key in it, and nothing that UTF-8 refuses."""
+        return self.services.redact(encodable(text))
+
+    async def recent(self) -> list[dict[str, Any]]:
+        runs = await self.runs.recent(self.caller)
+        return [as_json(run) for run in runs]
+
+    @contextmanager
+    def protocol_errors(self, data: object = None) -> Iterator[None]:
+        """For the methods that have no `isError`. What is not found is invalid params."""
+        try:
+            yield
+        except MullworkError as error:
+            code = INVALID_PARAMS if isinstance(error, Refused) else INTERNAL_ERROR
+            raise MCPError(code, self.safe(str(error)), data) from None
+
+    def require_granted(self, arguments: dict[str, Any]) -> None:
+        """Refuse an inner strategy or a tool that the caller's token does not list."""
+        for name in _named(arguments) if self.grant.tools is not None else ():
+            if not (self.grant.allows(name) or self.grant.allows(self._server_of(name))):
+                listed = unknown_name("tool or strategy", name, self.grant.tools or ())
+                raise Refused(f"Your token limits what you may use. {listed}")
+
+    def _server_of(self, tool: str) -> str:
+        servers = [name for name in self.services.tool_names if f"{tool}.".startswith(f"{name}.")]
+        return max(servers, key=len, default=tool)
+
+
+def _named(value: Any) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _named(item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if key == "tools" and isinstance(item, list):
+                yield from map(str, item)
+            elif key == "strategy" and item and item != DEFAULT_STRATEGY:
+                yield str(item)
+            elif key not in ("check", "holdout"):
+                yield from _named(item)
