@@ -31,7 +31,7 @@ _NAMES_FOR_THE_ANSWER = {"solution", "answer", "candidate", "main"}
 class Asserts:
     def __init__(self, source: str, task: Task) -> None:
         fenced = source.lstrip().startswith("```")
-        self.source = textwrap.dedent(unfence(source) if fenced else source).replace("\r\n", "\n")
+        self.source = textwrap.dedent(re.sub(r"\r\n?", "\n", unfence(source) if fenced else source))
         try:
             self._analyse(parse(self.source, "<asserts>"), task)
         except SyntaxError as error:
@@ -64,30 +64,28 @@ class Asserts:
         instrumenter.generic_visit(tree)
         self.tree = ast.fix_missing_locations(tree)
         self.sites = instrumenter.sites
-        self._refuse_idle(tree, task)
+        self._refuse_idle(tree)
 
     @property
     def watched(self) -> list[str]:
         """The standard modules on which the verdict rests."""
         return sorted(m for m in self.modules if m.partition(".")[0] in sys.stdlib_module_names)
 
-    def _refuse_idle(self, tree: ast.Module, task: Task) -> None:
+    def _refuse_idle(self, tree: ast.Module) -> None:
         if not self.sites:
             raise Refused(
                 "check.python has no assert, so no answer could fail it. "
                 "Write asserts, such as: assert add(2, 3) == 5"
             )
         used = names_in([tree])
-        idle = [
-            node
-            for node in tree.body
-            if isinstance(node, FUNCTIONS) and node.name not in used and not node.decorator_list
-        ]
-        if all(any(f.lineno <= s.line <= (f.end_lineno or 0) for f in idle) for s in self.sites):
-            raise Refused(
-                f"The asserts of check.python are in {idle[-1].name}(), which nothing calls. "
-                "Call it at the end, or begin its name with test_."
-            )
+        for node in tree.body:
+            if isinstance(node, FUNCTIONS) and node.name not in used and not node.decorator_list:
+                lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
+                if any(site.line in lines for site in self.sites):
+                    raise Refused(
+                        f"check.python has asserts in {node.name}(), which nothing calls. "
+                        "Call it at the end, or begin its name with test_."
+                    )
 
 
 def _asks_for(task: str, name: str, alone: bool) -> bool:

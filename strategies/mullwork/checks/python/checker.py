@@ -5,7 +5,7 @@ from typing import Any
 
 from mullwork.checks.python import gaps
 from mullwork.checks.python.asserts import BUILTINS, Asserts
-from mullwork.checks.python.for_monty import for_monty
+from mullwork.checks.python.for_monty import for_monty, without_handlers
 from mullwork.checks.python.pool import Event, SandboxPool
 from mullwork.checks.python.program import Program
 from mullwork.checks.python.report import Report
@@ -23,7 +23,7 @@ class Python:
         self._task = task
         self._sandbox = sandbox
         self._doubt = gaps.differs_in_monty(asserts.tree) if sandbox.is_monty else None
-        tree = for_monty(asserts.tree) if sandbox.is_monty else asserts.tree
+        tree = for_monty(asserts.tree, is_asserts=True) if sandbox.is_monty else asserts.tree
         self._rewritten_asserts = Rewritten.of(tree, asserts.source)
 
     async def run(self, candidate: Candidate) -> CheckResult:
@@ -72,7 +72,8 @@ class Python:
         """Monty gives a traceback only for an exception that nothing catches: so run it again."""
         first = next((event for event in events if event.kind in ("raised", "stopped")), None)
         if first and not first.frames and first.error != "SandboxError":
-            for event in await self._sandbox.run(job | {"raising": True}):
+            again = job | {"raising": True, "asserts": without_handlers(job["asserts"])}
+            for event in await self._sandbox.run(again):
                 if event.kind == "stopped" and event.error == first.error:
                     traced = first.model_copy(update={"frames": event.frames})
                     return [traced if each is first else each for each in events]

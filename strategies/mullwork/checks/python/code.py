@@ -5,6 +5,7 @@ import re
 import textwrap
 import typing
 from collections.abc import Iterator, Set
+from contextlib import suppress
 
 from mullwork.checks.python.syntax import DEFINITIONS, global_names, names_in, try_parse
 from mullwork.core.parsing import code_blocks, unfence
@@ -20,10 +21,11 @@ _DEMONSTRATES = re.compile(r"print|pprint|input|main|check|test\w*")
 
 def code_in(reply: str, subjects: Set[str], task: str) -> str:
     """The code that should define `subjects`. Code that does not compile is left as it is."""
-    reply = reply.replace("\r\n", "\n")
+    reply = reply.replace("\r\n", "\n").replace("\r", "\n")
     code = reply if try_parse(reply) else _from_blocks(reply, subjects) or _from_prose(reply)
     if tree := try_parse(code):
-        code = _with_imports(_without_examples(code, tree, subjects), subjects, task)
+        with suppress(RecursionError):
+            code = _with_imports(_without_examples(code, tree, subjects), subjects, task)
     return code.strip("\n").rstrip()
 
 

@@ -12,10 +12,21 @@ _SEES_ORDER = {"list", "tuple", "iter", "join", "extend"}
 _EXHAUSTS = {"sum", "list", "tuple", "set", "sorted", "max", "min", "dict", "join"}
 
 
-def for_monty(tree: ast.Module) -> ast.Module:
+def for_monty(tree: ast.Module, *, is_asserts: bool = False) -> ast.Module:
     """Changes the tree in place."""
-    _Rewriter(tree).generic_visit(tree)
+    _Rewriter(tree, is_asserts).generic_visit(tree)
     return tree
+
+
+def without_handlers(asserts: str) -> str:
+    """The rewritten asserts, line for line, with nothing to catch the first exception."""
+    lines = asserts.split("\n")
+    for node in ast.walk(ast.parse(asserts)):
+        match node:
+            case ast.Try(handlers=[ast.ExceptHandler(name="_mw_error") as handler]):
+                lines[node.lineno - 1] = " " * node.col_offset + "if True:"
+                lines[handler.lineno - 1] = " " * node.col_offset + "else:"
+    return "\n".join(lines)
 
 
 def _call(name: str, *arguments: ast.expr) -> ast.Call:
@@ -23,12 +34,13 @@ def _call(name: str, *arguments: ast.expr) -> ast.Call:
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, tree: ast.Module) -> None:
+    def __init__(self, tree: ast.Module, is_asserts: bool) -> None:
         nodes = list(ast.walk(tree))
         names = [node for node in nodes if isinstance(node, ast.Name)]
         own = {name.id for name in names if isinstance(name.ctx, ast.Store)}
         own |= {node.name for node in nodes if isinstance(node, DEFINITIONS)}
         self._eager = _EAGER - own - {n.arg for n in nodes if isinstance(n, ast.arg)}
+        self._meets_sized = is_asserts or "__len__" in own
         self._has_regexes = any(name.id == "re" for name in names)
         self._has_sets = any(name.id in ("set", "frozenset") for name in names) or any(
             isinstance(node, ast.Set | ast.SetComp) for node in nodes
@@ -37,6 +49,25 @@ class _Rewriter(ast.NodeTransformer):
     def _ordered(self, iterable: ast.expr) -> ast.expr:
         plain = isinstance(iterable, ast.Starred)
         return _call("ordered", iterable) if self._has_sets and not plain else iterable
+
+    def _tested(self, value: ast.expr) -> ast.expr:
+        is_bool = isinstance(value, ast.Compare | ast.UnaryOp | ast.Starred)
+        return _call("tested", value) if self._meets_sized and not is_bool else value
+
+    def generic_visit(self, node: ast.AST) -> ast.AST:
+        super().generic_visit(node)
+        match node:
+            case ast.If() | ast.While() | ast.IfExp() | ast.Assert():
+                node.test = self._tested(node.test)
+            case ast.UnaryOp(op=ast.Not()):
+                node.operand = self._tested(node.operand)
+            case ast.BoolOp():
+                node.values = list(map(self._tested, node.values))
+            case ast.comprehension():
+                node.ifs = list(map(self._tested, node.ifs))
+            case ast.Call(func=ast.Name(id="bool")):
+                node.args = list(map(self._tested, node.args))
+        return node
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         return ast.Name(f"_mw_{node.id}", ast.Load()) if node.id in self._eager else node

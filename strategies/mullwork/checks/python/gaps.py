@@ -46,7 +46,7 @@ _SAFE_TO_IMPORT = {"math", "re", "itertools", "collections", "functools", "json"
 _EXITS = re.compile(r"SystemExit:|NameError: name '(?:exit|quit)'|.*no attribute '_?exit'")
 
 _IGNORED_BY_MONTY = {
-    "__bool__", "__len__", "__ne__", "__format__", "__setattr__", "__getattr__", "__delattr__",
+    "__bool__", "__ne__", "__format__", "__setattr__", "__getattr__", "__delattr__",
     "__getattribute__", "__del__", "__new__", "__slots__", "__get__", "__set__", "__set_name__",
     "__init_subclass__", "__copy__", "__deepcopy__", "__reversed__", "__missing__", "__iadd__",
 }  # fmt: skip

@@ -186,7 +186,7 @@ class Instrumenter(ast.NodeTransformer):
         if self._in_try:
             return body
         raised = _tell(node, "raised", index, ast.Name("_mw_error", ast.Load()))
-        handler = ast.ExceptHandler(_report("catches").func, "_mw_error", [raised])
+        handler = ast.ExceptHandler(ast.Name("Exception", ast.Load()), "_mw_error", [raised])
         return [ast.copy_location(ast.Try(body, [handler], [], []), node)]
 
 

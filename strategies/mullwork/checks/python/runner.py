@@ -66,7 +66,7 @@ def _call(
         before, call = ["import asyncio as _mw_asyncio", *before], f"_mw_asyncio.run({call})"
     heads = [f"if {key!r} not in _mw.called:", *loops]
     body = ["try:", *(f" {line}" for line in (*before, call, *after))]
-    body += ["except _mw.catches as _mw_error:", " _mw.raised(None, _mw_error)"]
+    body += ["except Exception as _mw_error:", " _mw.raised(None, _mw_error)"]
     lines = [" " * depth + head for depth, head in enumerate(heads)]
     return lines + [" " * len(heads) + line for line in body]
 

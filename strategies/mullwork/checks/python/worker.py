@@ -5,6 +5,7 @@ Every job gets a new sandbox.
 """
 
 import ast
+import base64
 import json
 import os
 import queue
@@ -12,6 +13,7 @@ import secrets
 import signal
 import sys
 import threading
+import zlib
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -77,10 +79,10 @@ class Eryx:
     # The guest's globals can be reached from the answer, so the job lives in a function's locals.
     START = """
 def start():
-    import builtins, marshal
+    import binascii, builtins, marshal, zlib
     harness, platform = [{{"__builtins__": dict(vars(builtins))}} for _ in range(2)]
-    exec(marshal.loads(bytes.fromhex({harness!r})), harness)
-    exec(marshal.loads(bytes.fromhex({platform!r})), platform)
+    exec(marshal.loads(zlib.decompress(binascii.a2b_base64({harness!r}))), harness)
+    exec(marshal.loads(zlib.decompress(binascii.a2b_base64({platform!r}))), platform)
     del globals()["start"]
     harness["Harness"]({job!a}, platform).run()
 start()
@@ -94,9 +96,10 @@ start()
 
     def _compile(self, name: str) -> str:
         """Compiling the harness takes longer than most checks, so it is done once."""
-        code = f"compile({guest(name)!a}, '<harness>', 'exec')"
+        code = f"compile({guest(name)!a}, '<harness>', 'exec', optimize=2)"
         script = f"import marshal; result = marshal.dumps({code}).hex()"
-        return str(self._eryx.Sandbox().execute(script).result)
+        compiled = bytes.fromhex(self._eryx.Sandbox().execute(script).result)
+        return base64.b64encode(zlib.compress(compiled)).decode()
 
     def run(self, job: Job, output: Output) -> None:
         limits = self._eryx.ResourceLimits(
@@ -161,7 +164,14 @@ harness["Harness"](job, platform).run()
             for spelling in [spell(path)]
         }
         held = [self._monty.MemoryFile(f"/{path}", text) for path, text in spellings.items()]
-        return self._monty.OSAccess(held) if held else None
+        access = self._monty.OSAccess(held)
+
+        def read_only(**call: Any) -> Any:
+            """What was written would be held by this process, outside the limit on memory."""
+            reads = ("Path.read", "Path.is_", "Path.exists", "Path.stat", "os.getenv", "os.environ")
+            return access(**call) if call["name"].startswith(reads) else self._monty.NOT_HANDLED
+
+        return read_only
 
     def _report(self, error: Any) -> None:
         kind, _, message = error.display("type-msg").partition(": ")

@@ -65,10 +65,31 @@ def set_up(job: Any, harness: Any) -> None:
     if any("cache" in text for text in (job["answer"], *job["files"].values())):
         use_python_caches()
     if "async" in job["answer"] or "async" in job["asserts"]:
-        __import__("asyncio")._set_running_loop(None)  # asyncio.run() refuses to start inside one.
+        allow_asyncio_run()
     for name in ("builtins", *job["watched"]):
         remember(name, job["patched"])
     watch(harness, {"<answer>", *(f"{FILES}/{path}" for path in job["edited"])})
+
+
+def allow_asyncio_run() -> None:
+    """The usual loop needs sockets, and asyncio.run() refuses to start inside pyeryx's own."""
+    import asyncio
+    import time
+
+    class Timer:
+        def select(self, timeout: float | None) -> None:
+            time.sleep(1 if timeout is None else timeout)
+
+    class Loop(asyncio.BaseEventLoop):
+        _selector = Timer()
+
+        def _process_events(self, events: None) -> None: ...
+
+        def _write_to_self(self) -> None: ...
+
+    asyncio._set_running_loop(None)
+    for module in (asyncio, asyncio.events):
+        vars(module)["new_event_loop"] = Loop
 
 
 def use_python_caches() -> None:

@@ -62,7 +62,6 @@ class Harness:
         self.passes = 0
         self.failures = 0
         self.exempt: Any = None
-        self.catches = () if job["raising"] else Exception
 
     def tell(self, kind: str, site: Any = None, **facts: Any) -> None:
         facts.update({"kind": kind, "site": site, "passes": self.passes, "failures": self.failures})

@@ -43,15 +43,23 @@ def ordered(iterable: Any) -> Any:
 
 def regex(owner: Any, method: str, arguments: list[Any]) -> list[Any]:
     """Say so when a call meets one of the cases in which Monty's engine differs from `re`."""
-    pattern = arguments[0] if owner is re and arguments else owner
-    if isinstance(pattern, re.Pattern) or (owner is re and isinstance(pattern, str)):
+    by_module = type(owner) is type(re)
+    pattern = arguments[0] if by_module and arguments else owner
+    if isinstance(pattern, re.Pattern) or (by_module and isinstance(pattern, str)):
         pattern = re.compile(pattern) if isinstance(pattern, str) else pattern
-        texts = [each for each in arguments[int(owner is re) :] if isinstance(each, str)]
+        texts = [each for each in arguments[int(by_module) :] if isinstance(each, str)]
         if "$" in pattern.pattern and method != "fullmatch" and texts and texts[-1][-1:] == "\n":
             caught(NotImplementedError("Monty's $ does not match before a final newline"))
         if method not in ("match", "search", "fullmatch") and pattern.fullmatch(""):
             caught(NotImplementedError("Monty leaves out some empty matches of a regex"))
     return arguments
+
+
+def tested(value: Any) -> Any:
+    """Say so when the truth of an empty object is tested, since Monty takes it to be true."""
+    if hasattr(value, "__len__") and value and value.__len__() == 0:
+        caught(NotImplementedError("Monty takes an object with __len__ to be true when empty"))
+    return value
 
 
 def caught(error: BaseException) -> None:
@@ -60,7 +68,15 @@ def caught(error: BaseException) -> None:
 
 def namespace(names: dict[str, Any]) -> dict[str, Any]:
     stand_ins = {"zip": lazy_zip, "enumerate": lazy_enumerate, "reversed": lazy_reversed}
-    stand_ins.update({"flat_map": flat_map, "ordered": ordered, "regex": regex, "caught": caught})
+    stand_ins.update(
+        {
+            "flat_map": flat_map,
+            "ordered": ordered,
+            "regex": regex,
+            "tested": tested,
+            "caught": caught,
+        }
+    )
     return {**names, **{"_mw_" + name: value for name, value in stand_ins.items()}}
 
 
