@@ -14,7 +14,9 @@ from mullwork.testing import FakeModel
 
 MARKUP = '</script><img src=x onerror="window.ran=1"><!--<script> [bold red]x[/] &amp; \u2028'
 CONTROLS = "\x1b[2J\x1b]0;title\x07\x9b1m\u202edesrever\rover\x08"
-ASSERTS = "assert median([3, 1, 2]) == 2\nassert median([1, 2, 3, 4]) == 2.5\nassert median([7]) == 7"
+ASSERTS = (
+    "assert median([3, 1, 2]) == 2\nassert median([1, 2, 3, 4]) == 2.5\nassert median([7]) == 7"
+)
 UNSORTED = "def median(xs):\n    middle = len(xs) // 2\n    return xs[middle]"
 SORTED = "def median(xs):\n    xs = sorted(xs)\n    middle = len(xs) // 2\n    return xs[middle]"
 RIGHT = SORTED.replace("xs[middle]", "(xs[middle] + xs[~middle]) / 2")

@@ -3,11 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 import click
 
 from mullwork.core.errors import MullworkError, Refused
 from mullwork_server.terminal.harmless import harmless
+
+if TYPE_CHECKING:
+    from mullwork.core.result import Result
 
 
 class Exit(IntEnum):
@@ -18,6 +22,22 @@ class Exit(IntEnum):
     REJECTED = 3
     UNFINISHED = 4
     CANCELLED = 130
+
+
+def exit_for(result: "Result") -> Exit:
+    if result.status == "failed":
+        return Exit.ERROR
+    if result.status == "cancelled":
+        return Exit.CANCELLED
+    if result.verdict == "rejected":
+        return Exit.REJECTED
+    return Exit.UNFINISHED if _is_unsettled(result) else Exit.ANSWERED
+
+
+def _is_unsettled(result: "Result") -> bool:
+    """Nothing vouches for the answer, and either the run ended early or a check could not tell."""
+    cut_short = result.status != "completed"
+    return result.verdict == "unchecked" and (cut_short or bool(result.checked_by))
 
 
 @contextmanager

@@ -108,5 +108,5 @@ export class Follower {
   }
 }
 
-/** Some hosts pass on only a result's text, which names its trace. */
-const runIdIn = (text) => [...text.matchAll(/mullwork:\/\/runs\/([\w-]+)\/trace/g)].at(-1)?.[1];
+/** Some hosts pass on only a result's text. The answer comes last in it, so the first match is ours. */
+const runIdIn = (text) => text.match(/^run_id: (\w+)$/m)?.[1];

@@ -45,8 +45,9 @@ function treeRow(run, step, guides, open, leadsOn) {
     el("span.fold", { "aria-hidden": true, "data-fold": open === null ? null : "" }));
 }
 
-/** The start of the failing check's own words, where they add to its summary. */
-function cause(step) {
-  const feedback = step.feedback.slice(0, 300).replace(/\s+/g, " ").trim();
-  return feedback && !feedback.startsWith(step.summary.slice(0, 40)) && el("span.cause", ` · ${feedback}`);
+/** The start of the failing check's own words, without a line that only repeats its summary. */
+function cause({ feedback, summary }) {
+  const lines = feedback.slice(0, 400).split("\n").filter((line) => !line.includes(summary.slice(0, 40)));
+  const words = lines.join(" ").trim();
+  return words && el("span.cause", ` · ${words}`);
 }

@@ -1,0 +1,94 @@
+"""`mullwork run`: one strategy, to its end."""
+
+import math
+from functools import partial
+from typing import Any
+
+import anyio
+import click
+from rich.console import Console
+
+from mullwork.core.result import Result
+from mullwork_server.calls.arguments import call_from
+from mullwork_server.runs.service import Runs, Started, open_runs
+from mullwork_server.runs.settings import Caller
+from mullwork_server.services import open_services
+from mullwork_server.terminal.console import open_console, print_json
+from mullwork_server.terminal.exits import Exit, exit_for
+from mullwork_server.terminal.flags import JsonObject, name_and_value, read_text
+from mullwork_server.terminal.interrupt import move_on_at_ctrl_c
+from mullwork_server.terminal.lookup import run_id_for
+from mullwork_server.terminal.progress import progress_on
+from mullwork_server.terminal.report import print_result
+
+_CHECK = JsonObject("""'{"required_fields": ["total"]}'""")
+_BUDGET = JsonObject("calls=8,usd=0.05", pairs=True)
+_ARGUMENTS = JsonObject("""'{"max_depth": 2}'""")
+
+
+@click.command("run")
+@click.argument("strategy")
+@click.argument("task")
+@click.option("--check", type=_CHECK, help="What a right answer must pass: JSON, or @file.")
+@click.option("--holdout", type=_CHECK, help="A second check, which the model never sees.")
+@click.option("--file", "files", metavar="GLOB", multiple=True, help="A file to read. Repeatable.")
+@click.option("--edit", metavar="GLOB", multiple=True, help="A file to change. Repeatable.")
+@click.option("--each", metavar="GLOB", help="Run once for each of these files.")
+@click.option("--model", metavar="NAME", help="A profile, or a model at the default endpoint.")
+@click.option("--tool", "tools", metavar="NAME", multiple=True, help="A tool or a server of tools.")
+@click.option("--budget", type=_BUDGET, metavar="LIMITS", help="Such as calls=8,usd=0.05, or JSON.")
+@click.option("--system", help="A system message.")
+@click.option("--from-run", metavar="RUN", help="Follow up on a run: its id, a prefix, or `last`.")
+@click.option("-o", "options", metavar="NAME=VALUE", multiple=True, help="Any other argument.")
+@click.option("--args", "given", type=_ARGUMENTS, help="Any arguments: JSON, or @file. Flags win.")
+@click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
+def command(
+    strategy: str,
+    task: str,
+    options: tuple[str, ...],
+    given: dict[str, Any] | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Run a strategy or a recipe on a task, and print its answer.
+
+    A TASK of "-" is read from stdin. Progress and the verdict go to stderr. Ctrl-C cancels the
+    run and prints the best answer so far.
+
+    \b
+    Exit codes: 0 answered, 1 error, 2 refused, 3 rejected answer,
+    4 unfinished, 130 cancelled.
+    """
+    arguments = (given or {}) | dict(map(name_and_value, options))
+    for name, value in flags.items():
+        if value not in (None, ()):
+            arguments[name] = list(value) if isinstance(value, tuple) else value
+    arguments["task"] = read_text("-") if task == "-" else task
+    raise click.exceptions.Exit(anyio.run(_run, strategy, arguments, as_json))
+
+
+async def _run(strategy: str, arguments: dict[str, Any], as_json: bool) -> Exit:
+
+    errors = open_console(stderr=True)
+    async with open_services() as services, open_runs(services) as runs:
+        if isinstance(arguments.get("from_run"), str):
+            arguments["from_run"] = await run_id_for(runs, arguments["from_run"])
+        call = await call_from(services, runs, Caller(), strategy, arguments)
+        result = await _watch(runs, await runs.start(call.job, Caller(), call.arguments), errors)
+        if as_json:
+            print_json(result.model_dump(mode="json"))
+        else:
+            print_result(result, call.job.task.files, errors)
+    return Exit.CANCELLED if result.status == "running" else exit_for(result)
+
+
+async def _watch(runs: Runs, started: Started, errors: Console) -> Result:
+
+    wait = partial(runs.wait, started.run_id, Caller())
+    if started.joined:
+        errors.print("The same call is already running. Following it.")
+    with move_on_at_ctrl_c():
+        async with progress_on(errors, partial(wait, 0)) as tell:
+            return await wait(math.inf, tell)
+    # A run that was only joined is another caller's to cancel.
+    return await (wait(0) if started.joined else runs.cancel(started.run_id, Caller()))

@@ -1,0 +1,151 @@
+"""The page as a file, in Chromium."""
+
+import pytest
+
+from mullwork_server.viewer import page
+from sample_traces import MARKUP, SAMPLES
+
+pytestmark = pytest.mark.outside
+SELECTED = "[data-step][aria-selected=true]"
+
+
+@pytest.fixture
+def show(tab, tmp_path):
+    async def open_sample(name, change=lambda trace: None):
+        trace = await SAMPLES[name]()
+        change(trace)
+        (tmp_path / "trace.html").write_text(page(trace), encoding="utf-8")
+        await tab.goto((tmp_path / "trace.html").as_uri())
+        return trace
+
+    return open_sample
+
+
+async def texts(tab, selector):
+    return await tab.locator(selector).all_text_contents()
+
+
+async def text(tab, selector):
+    return await tab.locator(selector).text_content()
+
+
+@pytest.mark.parametrize("name", sorted(SAMPLES.keys() - {"large"}))
+async def test_every_view_of_every_strategy_fits_a_narrow_panel(tab, show, name):
+    await tab.set_viewport_size({"width": 320, "height": 600})
+    result = (await show(name))["result"]
+    assert result["detail"] in await text(tab, "h1")
+    for view in await tab.get_by_role("tab").all():
+        await view.click()
+        await tab.locator("[data-step]").last.click()
+        assert await tab.locator(SELECTED).count() == 1
+        assert await tab.evaluate("document.documentElement.scrollWidth") == 320
+
+
+async def test_the_tree_shows_the_winning_path_and_why_others_lost(tab, show):
+    await show("tot")
+    winners = ["step 2", "step 2.1", "step 2.1.1", "answer from step 2.1.1"]
+    assert await texts(tab, ".won .name") == winners
+    loser = await tab.get_by_role("treeitem").filter(has_text="13 / 13 = 1").text_content()
+    assert "outside the beam" in loser
+    assert "0.20" in loser
+
+
+async def test_a_click_shows_the_prompt_the_reply_and_the_feedback(tab, show):
+    await show("corrections")
+    await tab.get_by_role("treeitem").first.click()
+    shown = await tab.locator("#detail").inner_text()
+    for part in ("Write median(xs).", "return xs[middle]", "assert median([3, 1, 2]) == 2"):
+        assert part in shown
+
+
+async def test_a_correction_is_a_diff_under_the_check_that_failed(tab, show):
+    await show("corrections")
+    await tab.get_by_role("tab", name="Corrections").click()
+    assert await texts(tab, "#view del") == ["    return xs[middle]"]
+    added = ["    xs = sorted(xs)", "    return (xs[middle] + xs[~middle]) / 2"]
+    assert await texts(tab, "#view ins") == added
+    assert "median([1, 2, 3, 4])" in (await texts(tab, "#view .failure"))[1]
+
+
+async def test_a_plans_steps_stand_below_those_that_they_need(tab, show):
+    await show("plan")
+    boxes = [await card.bounding_box() for card in await tab.locator(".card").all()]
+    train, flight, transfers, compare, answer = (box["y"] for box in boxes)
+    assert train == flight < transfers < compare < answer
+    # Four needs, of which one crosses a layer. Those of the answer that are implied are left out.
+    assert await tab.locator(".edges path").count() == 5
+
+
+async def test_the_timeline_adds_up_to_the_bill(tab, show):
+    usage = (await show("vote"))["result"]["usage"]
+    await tab.get_by_role("tab", name="Timeline").click()
+    tokens = await texts(tab, "[data-step] .figure[title]")
+    assert sum(map(int, tokens)) == usage["input_tokens"] + usage["output_tokens"]
+    assert all(cost.startswith("$0.0") for cost in await texts(tab, "[data-step] > :last-child"))
+
+
+async def test_votes_and_files_get_a_row_each(tab, show):
+    await show("vote")
+    assert await texts(tab, ".tally th, .tally .score") == ["yes", "4 of 5", "no", "1 of 5"]
+    await show("each")
+    assert await texts(tab, ".files .verdict") == ["verified", "rejected", "verified"]
+
+
+async def test_markup_stays_text_in_every_field_and_view(tab, show):
+    def everywhere(trace):
+        trace["strategy"] = MARKUP
+        data = {"tally": {MARKUP: 1, "constructor": 1}, "opinions": {MARKUP: MARKUP}}
+        trace["result"] |= {"detail": MARKUP, "notes": [MARKUP], "data": data}
+        for step in trace["steps"]:
+            step |= dict.fromkeys(("label", "summary", "fate", "model", "feedback"), MARKUP)
+
+    await show("hostile", everywhere)
+    assert MARKUP in await text(tab, "#answer pre")
+    for view in await tab.get_by_role("tab").all():
+        await view.click()
+        await tab.locator("[data-step]").last.click()
+        assert await tab.locator("main :is(img, script)").count() == 0
+        assert "\u202e" not in await text(tab, "main")
+    assert await tab.evaluate("window.ran") is None
+
+
+async def test_the_keyboard_reaches_everything(tab, show):
+    await show("tot")
+
+    async def after(*keys):
+        for key in keys:
+            await tab.keyboard.press(key)
+        return await tab.evaluate("document.activeElement.textContent")
+
+    for _ in range(6):
+        if await after("Tab") == "Tree":
+            break
+    assert (await after("Tab")).startswith("answer from step 2.1.1")
+    assert (await after("ArrowLeft")).startswith("step 2.1.1")
+    assert "13 / 13" in await after("Home", "ArrowDown")
+    assert await text(tab, "#detail h2 .name") == "step 1.1"
+    assert "13 - 9" in await after("ArrowLeft", "ArrowLeft", "ArrowDown")
+    assert "13 / 13" in await after("ArrowUp", "ArrowRight", "ArrowRight")
+    assert "Prompt" in await after("Enter")
+    assert "Prompt" not in await after("Escape")
+    assert await after("Shift+Tab", "ArrowRight") == "Timeline"
+    assert (await after("Tab")).startswith("step 1.1")
+
+
+async def test_the_page_follows_the_systems_theme(tab, show):
+    await show("react")
+    grounds = []
+    for scheme in ("light", "dark"):
+        await tab.emulate_media(color_scheme=scheme)
+        grounds.append(await tab.evaluate("getComputedStyle(document.body).backgroundColor"))
+    assert grounds == ["rgb(255, 255, 255)", "rgb(20, 22, 27)"]
+
+
+async def test_the_last_of_two_thousand_steps_can_be_reached(tab, show):
+    assert len((await show("large"))["steps"]) > 2_000
+    for view in ("Tree", "Timeline"):
+        await tab.get_by_role("tab", name=view).click()
+        await tab.locator("[data-step]").first.click()
+        await tab.keyboard.press("End")
+        assert "attempt 520" in await text(tab, "#detail .title")
+        assert 0 < (await tab.locator(SELECTED).bounding_box())["y"] < 700
