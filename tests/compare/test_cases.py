@@ -1,0 +1,124 @@
+import io
+import json
+
+import pytest
+
+from mullwork.core.errors import Refused
+from mullwork.testing import FakeEndpoint
+from mullwork_server.compare.cases import MOST_CASES, read_cases
+from mullwork_server.compare.expected import matches
+
+ROWS = [{"id": 7, "task": "Où est Zürich ?", "expected": "Suisse"}, {"task": "b", "expected": 0}]
+LINES = [json.dumps(row, ensure_ascii=False) for row in ROWS]
+
+
+def test_every_bad_line_is_named_before_any_call(desk):
+    desk.write(
+        {"id": "a", "task": "fine", "expected": 1},
+        '{"task": "cut off',
+        {"task": "t", "chek": {"regex": "a"}},
+        {"task": "t", "check": {"regex": "("}},
+        "",
+        {"task": "no way to tell", "check": {}},
+        {"id": "a", "task": "t", "expected": 1},
+        {"expected": 1},
+        '{"task": "t", "check": {"regex": "a"}, "check": {}}',
+        {"task": "t", "expected": 1, "budget": {"calls": 0}},
+        {"task": "t", "expected": 1, "each": "*.txt"},
+        "42",
+    )
+    with FakeEndpoint("1") as endpoint:
+        done = desk.compare(endpoint)
+    faults = dict(line.strip().split(": ", 1) for line in done.stderr.splitlines()[1:])
+    wanted = {
+        "line 2": "Not JSON",
+        "line 3": "Did you mean 'check'?",
+        "line 4": "regex",
+        "line 6": "Nothing tells if it is solved",
+        "line 7": "taken by line 1",
+        "line 8": "`task` is required",
+        "line 9": "given twice",
+        "line 10": "budget",
+        "line 11": "a case for each file",
+        "line 12": "JSON object",
+    }
+    assert (done.exit_code, endpoint.requests, list(faults)) == (2, [], list(wanted))
+    assert all(words in faults[line] for line, words in wanted.items()), faults
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["-s", "vote, tree_serch"], "Did you mean 'tree_search'?"),
+        (["-s", "vote max_sample=3"], "Did you mean 'max_samples'?"),
+        (["-s", "vote max_samples=0"], "max_samples"),
+        (["-s", "vote 3"], "key=value"),
+        (["-s", 'vote {"budget": {"calls": 99}}'], "the same for every strategy"),
+        (["--budget", "call=3"], "Did you mean 'calls'?"),
+        (["--budget", "usd=1"], "no price is known"),
+    ],
+)
+def test_a_bad_flag_is_refused_before_any_call(desk, flags, words):
+    desk.write(*ROWS)
+    with FakeEndpoint("1") as endpoint:
+        done = desk.compare(endpoint, *flags)
+    assert (done.exit_code, endpoint.requests) == (2, [])
+    assert done.stderr.count(words) == 1, done.stderr
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "\n".join(LINES).encode(),
+        "\r\n".join(LINES).encode("utf-8-sig"),
+        "\r\n".join(LINES).encode("utf-16"),
+        "\r".join(LINES).encode(),
+        "\n".join(LINES).encode("cp1252"),
+        "\n\n".join(["# mine", *(f"  {line}, " for line in LINES), ""]).encode(),
+        b"".join(f"{line}\n".encode("utf-8-sig") for line in LINES),
+        json.dumps(ROWS, indent=2).encode(),
+    ],
+)
+def test_a_file_is_read_alike_however_it_was_saved(data):
+    cases = read_cases(io.BytesIO(data), "cases")
+    read = [(case.arguments["task"], case.expected) for case in cases.sound]
+    assert (read, cases.faults) == ([("Où est Zürich ?", "Suisse"), ("b", "0")], {})
+    assert cases.sound[0].id == "7"
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [(b"\n", "no cases"), (b"{}\n" * (MOST_CASES + 1), "limit"), (b"PK\x03\x04\0\0", "binary")],
+    ids=["empty", "long", "binary"],
+)
+def test_a_file_that_cannot_hold_cases_is_refused(data, words):
+    with pytest.raises(Refused, match=words):
+        read_cases(io.BytesIO(data), "cases")
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected", "right"),
+    [
+        ("**42.0**", "42", True),
+        ("First 6 x 7.\nSo she has $1,200 left.", "1200", True),
+        ("Answer: 42 apples", "42", True),
+        ("50-8=42", "42", True),
+        ("Answer: 41\nNot 42.", "42", False),
+        ("42 is too many.\nIt comes to 41.", "42", False),
+        ("It is 41 or 42.", "42", False),
+        ("It is -42.", "42", False),
+        ("It is 142.", "42", False),
+        ("It is 1/42.", "42", False),
+        ("[1, 42]", "42", False),
+        ("The capital of France is **Paris**.", "paris", True),
+        ("The city is New York.", "York", False),
+        ("It is not Paris.", "Paris", False),
+        ("No, since the lock is held.\nIt would hang.", "no", True),
+        ("No doubt it is safe.", "no", False),
+        ('```json\n{"b": 2.0, "a": 1}\n```', '{"a": 1, "b": 2}', True),
+        ('{"city": "Paris"}', "Paris", False),
+        ("", "0", False),
+    ],
+)
+def test_an_answer_matches_only_if_it_concludes_with_what_is_expected(answer, expected, right):
+    assert matches(answer, expected) is right
