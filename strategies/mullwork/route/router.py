@@ -13,9 +13,9 @@ import numpy as np
 
 from mullwork.route.regression import Floats, Labels, regress
 
-SURE_LOSS = 0.05
+SURE_LOSS = 0.04
 """The share of rightly routed texts that the bar for `sure` gives up."""
-PLAUSIBLE_LOSS = 0.005
+PLAUSIBLE_LOSS = 0.001
 _CLEAR_ODDS = 3
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 2_000

@@ -94,7 +94,8 @@ class _Memory:
         self._bytes = 0
 
     def slot(self, key: str) -> _Slot:
-        slot = self._slots[key] = self._slots.pop(key, None) or _Slot()
+        slot = self._slots.setdefault(key, _Slot())
+        self._slots.move_to_end(key)
         if len(self._slots) > MOST_ROUTERS:
             self._slots.popitem(last=False)
         return slot
