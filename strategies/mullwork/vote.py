@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pydantic import Field
 
 from mullwork.core.attempt import Attempt
-from mullwork.core.clipping import clip
+from mullwork.core.clipping import clip, one_line
 from mullwork.core.context import Context
 from mullwork.core.prompts import Prompt
 from mullwork.core.record import Record
@@ -23,6 +23,14 @@ def safe_lead(confidence: float) -> int:
     the reverse. Each vote of lead then triples the odds of the first.
     """
     return max(2, math.ceil(math.log(confidence / (1 - confidence), 3) - 1e-9))
+
+
+def next_wave(votes: Iterable[int], needed: int, left: int) -> int:
+    """How many of the `left` samples to draw now: none once the leader is safe or out of reach."""
+    first, second = [*sorted(votes, reverse=True), 0, 0][:2]
+    lead = first - second
+    # No fewer samples could make it safe, so asking for these at once wastes none.
+    return 0 if lead > left else max(0, min(needed - lead, left))
 
 
 class Vote(Strategy):
@@ -58,17 +66,12 @@ class Vote(Strategy):
     async def run(self, ctx: Context) -> Answer:
         most = max(self.options.max_samples, len(self.options.models))
         needed = safe_lead(self.options.confidence)
-        wave = max(needed, len(self.options.models))
-        while wave > 0:
+        wave = min(most, max(needed, len(self.options.models)))
+        while wave and not any(each.passed for each in self._samples.values()):
             drawn = len(self._samples)
-            await ctx.map(self._sample, range(drawn, min(drawn + wave, most)))
+            await ctx.map(self._sample, range(drawn, drawn + wave))
             camps = ctx.count_votes(self._voters(), self.options.choices)
-            first, second = [*(len(camp.attempts) for camp in camps), 0, 0][:2]
-            lead, left = first - second, most - len(self._samples)
-            if lead > left or not left or any(each.passed for each in self._samples.values()):
-                break
-            # No fewer samples could settle it, so asking for these at once wastes none.
-            wave = needed - lead
+            wave = next_wave([len(camp.attempts) for camp in camps], needed, most - drawn - wave)
         return await self.on_limited(ctx)
 
     async def on_limited(self, ctx: Context) -> Answer:
@@ -77,6 +80,9 @@ class Vote(Strategy):
         ctx.data["opinions"] = {
             camp.answer: clip(camp.attempts[0].reply, _LONGEST_OPINION) for camp in camps
         }
+        for camp in camps:
+            for sample in camp.attempts:
+                ctx.mark(sample.branch, fate=f"voted {one_line(camp.answer, 40)}")
         if self._samples and not camps and not ctx.has_check:
             ctx.note("No sample gave a short final answer that could be counted.")
         return ctx.elect(self._voters(), self.options.choices) or ctx.best
