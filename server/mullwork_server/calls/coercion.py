@@ -4,7 +4,7 @@ import json
 from collections import abc
 from collections.abc import Mapping
 from types import NoneType, UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
@@ -106,16 +106,24 @@ class Reading:
         if kind in _LISTS:
             is_uniform = len(inside) == 1 or inside[1:] == (...,)
             return self._list(value, inside[0] if is_uniform else Any, path)
-        is_scalar = isinstance(value, bool | int | float)
-        # A boolean becomes text for a number too, since validation would take it for 0 or 1.
-        if (kind is str and is_scalar) or (kind in (int, float) and isinstance(value, bool)):
-            return json.dumps(value)
-        return value
+        return _scalar(value, kind, inside)
 
     def _list(self, value: Any, item: Any, path: tuple[str, ...]) -> Any:
         value = _decoded(value, list)
         items = value if isinstance(value, list) else [value] if value != "" else []
         return [self._value(each, item, (*path, str(at))) for at, each in enumerate(items)]
+
+
+def _scalar(value: Any, kind: Any, choices: tuple[Any, ...]) -> Any:
+    """Validation itself reads a number or a boolean from a string, except among choices."""
+    if kind is Literal and value not in choices:
+        return next(
+            (choice for choice in choices if json.dumps(choice, default=str) == value), value
+        )
+    if kind is str and isinstance(value, bool | int | float):
+        return json.dumps(value)
+    # As text it is refused. Validation would take it for 0 or 1.
+    return json.dumps(value) if kind in (int, float) and isinstance(value, bool) else value
 
 
 def _is_absent(value: Any, field: FieldInfo) -> bool:

@@ -9,7 +9,7 @@ from mullwork.core.errors import Refused
 from mullwork.core.messages import Message, assistant, user
 from mullwork.core.result import Result
 from mullwork_server.calls.coercion import fields_of, strategy_behind
-from mullwork_server.calls.common import MOST_TEXT_CHARACTERS, Common
+from mullwork_server.calls.common import Common
 from mullwork_server.calls.recipes import Arguments, merged, presets_of
 from mullwork_server.runs.settings import Caller
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mullwork_server.services import Services
 
 MOST_FOLLOW_UPS = 100
+MOST_CARRIED_CHARACTERS = 4_000_000
 _NO_ANSWER = "(No answer was given.)"
 
 
@@ -58,10 +59,10 @@ async def history(runs: "Runs", caller: Caller, run_id: str) -> list[Earlier]:
     size = 0
     while True:
         size += len(chain[-1].arguments["task"]) + len(chain[-1].result.answer)
-        if len(chain) > MOST_FOLLOW_UPS or size > 2 * MOST_TEXT_CHARACTERS:
+        if len(chain) > MOST_FOLLOW_UPS or size > MOST_CARRIED_CHARACTERS:
             raise Refused(
                 f"`from_run` would carry over more than {MOST_FOLLOW_UPS} runs or "
-                f"{2 * MOST_TEXT_CHARACTERS:,} characters. Start afresh, without it."
+                f"{MOST_CARRIED_CHARACTERS:,} characters. Start afresh, without it."
             )
         try:
             chain.append(await _earlier(runs, caller, chain[-1].arguments["from_run"]))

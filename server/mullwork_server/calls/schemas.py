@@ -5,8 +5,6 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
-from pydantic.json_schema import GenerateJsonSchema
-from pydantic_core import PydanticOmit
 
 from mullwork.core.strategy import Strategy
 from mullwork_server.calls.coercion import strategy_behind
@@ -27,15 +25,12 @@ _FOR_RECIPES = ("task", "files", "edit", "each", "from_run", "wait")
 def input_schema(services: "Services", tool: str) -> Schema:
     registry = services.runtime.strategies
     name = registry.spelling(tool)
-    strategy = strategy_behind(registry, name)
-    whole = strategy_schema(strategy)
+    whole = strategy_schema(strategy_behind(registry, name))
     if name not in registry.recipes:
         return whole
-    preset = presets_of(services, name).arguments
-    needed = [option for option in options_schema(strategy)["required"] if option not in preset]
-    shown = {n: s for n, s in whole["properties"].items() if n in (*_FOR_RECIPES, *needed)}
-    if "wait" in preset:
-        shown["wait"] = shown["wait"] | {"default": preset["wait"]}
+    shown = {argument: whole["properties"][argument] for argument in _FOR_RECIPES}
+    if (wait := presets_of(services, name).arguments.get("wait")) is not None:
+        shown["wait"] = shown["wait"] | {"default": wait}
     return whole | {"properties": shown}
 
 
@@ -52,31 +47,22 @@ def strategy_schema(strategy: Strategy) -> Schema:
 def options_schema(strategy: Strategy) -> Schema:
     """A strategy's own arguments. Those that an instance was configured with are its defaults."""
     schema, presets = model_schema(strategy.Options), strategy._presets
-    options = {n: s for n, s in schema["properties"].items() if n not in Common.model_fields}
+    options = dict(schema["properties"])
     for name in options.keys() & presets.keys():
         options[name] = {key: part for key, part in options[name].items() if key != "default"}
         if isinstance(presets[name], str | int | float):
             options[name]["default"] = presets[name]
-    required = [n for n in schema.get("required", ()) if n in options and n not in presets]
+    required = [name for name in schema.get("required", ()) if name not in presets]
     return {"type": "object", "properties": options, "required": required}
 
 
 @cache
 def model_schema(model: type[BaseModel]) -> Schema:
     """Shared between callers, so not to be changed."""
-    schema = model.model_json_schema(schema_generator=_WithoutObjects)
+    schema = model.model_json_schema()
     plain = _plain(schema, schema.get("$defs", {}), ())
     plain.pop("description", None)
     return {"type": "object", "properties": {}} | plain
-
-
-class _WithoutObjects(GenerateJsonSchema):
-    """Leaves out the options of a plug-in that only Python can give, such as a function."""
-
-    ignored_warning_kinds = {"skipped-choice", "non-serializable-default"}
-
-    def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> Schema:
-        raise PydanticOmit
 
 
 def _plain(schema: Any, definitions: Mapping[str, Schema], inside: tuple[str, ...]) -> Schema:

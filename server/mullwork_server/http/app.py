@@ -18,6 +18,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from mullwork.core.errors import MullworkError
+from mullwork_server.http import framing
 from mullwork_server.http.settings import HttpConfig
 from mullwork_server.http.tokens import Tokens
 from mullwork_server.protocol.surrogates import mended
@@ -56,7 +57,6 @@ class App:
         )
         self.draining = False
         self.closing = anyio.Event()
-        """Ends the streams that old clients keep open for as long as they are connected."""
         self._runs = runs
         self._tokens = tokens
         self._security = TransportSecurityMiddleware(security)
@@ -109,26 +109,10 @@ class App:
         async def receive_mended() -> Message:
             return unread.pop() if unread else await receive()
 
+        exchange = (scope, receive_mended, send)
         if scope["method"] == "GET":
-            await self._until_closing(scope, receive_mended, send)
+            await framing.until(self.closing, self.sessions.handle_request, *exchange)
+        elif framing.reads_a_resource(body):
+            await framing.as_plain_json(self.sessions.handle_request, *exchange)
         else:
-            await self.sessions.handle_request(scope, receive_mended, send)
-
-    async def _until_closing(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_open = False
-
-        async def send_and_watch(message: Message) -> None:
-            nonlocal is_open
-            is_open = message.get("more_body", message["type"] == "http.response.start")
-            await send(message)
-
-        async def stream() -> None:
-            await self.sessions.handle_request(scope, receive, send_and_watch)
-            group.cancel_scope.cancel()
-
-        async with anyio.create_task_group() as group:
-            group.start_soon(stream)
-            await self.closing.wait()
-            group.cancel_scope.cancel()
-        if is_open:
-            await send({"type": "http.response.body", "body": b""})
+            await self.sessions.handle_request(*exchange)

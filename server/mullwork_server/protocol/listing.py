@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import logging
 from collections.abc import Iterable
 from typing import Literal
 
@@ -20,8 +19,6 @@ from mullwork_server.services import Services
 APP_URI = "ui://mullwork/trace.html"
 MOST_LIST_CHARACTERS = 16_000
 """The target for the default list, as `list_size` counts it."""
-
-log = logging.getLogger("mullwork")
 
 
 class GetRun(Record):
@@ -67,16 +64,10 @@ def purpose_of(strategy: Strategy) -> str:
 
 
 def strategy_tools(services: Services) -> dict[str, Tool]:
-    tools = {}
-    for name in services.listed:
-        try:
-            tools[name] = costly_tool(
-                name, description_of(services, name), input_schema(services, name)
-            )
-        except Exception as error:
-            # One plug-in's options must not take the whole list down.
-            log.warning("%s is not listed: its options have no JSON Schema: %s", name, error)
-    return tools
+    return {
+        name: costly_tool(name, description_of(services, name), input_schema(services, name))
+        for name in services.listed
+    }
 
 
 def costly_tool(name: str, description: str, schema: Schema) -> Tool:

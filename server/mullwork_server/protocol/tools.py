@@ -3,6 +3,7 @@
 import logging
 from typing import Any, TypeVar
 
+import anyio
 from mcp.types import CallToolResult
 
 from mullwork.core.errors import MullworkError, Refused, unknown_name
@@ -58,12 +59,15 @@ async def _start(
 ) -> CallToolResult | dict[str, Any]:
     if spelt_alike(tool) not in map(spelt_alike, visit.listed):
         raise Refused(unknown_name("tool", tool, [*visit.listed, *RUN_TOOLS]))
+    began = anyio.current_time()
     call = await call_from(visit.services, visit.runs, visit.caller, tool, arguments)
     visit.require_granted(call.arguments)
     started = await visit.runs.start(call.job, visit.caller, call.arguments)
+    # The client's patience began before the files were read and the tool servers started.
+    left = 0 if takes_tasks(ctx) else max(0, began + call.wait - anyio.current_time())
+    result = as_json(await wait_for(ctx, visit, started.run_id, left, owns=True))
     if takes_tasks(ctx):
         return (await task_of(visit, started.run_id)).handle()
-    result = as_json(await wait_for(ctx, visit, started.run_id, call.wait, owns=True))
     if started.joined:
         result["notes"].append(_JOINED)
     return reply(results.result_page(result))

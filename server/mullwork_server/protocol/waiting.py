@@ -1,6 +1,7 @@
 """A call that waits for its run: progress on the way, and what a cancellation means."""
 
 import anyio
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from mullwork.core.clipping import clip
 from mullwork.core.errors import MullworkError
@@ -40,8 +41,8 @@ async def wait_for(
 
 def _was_cancelled(ctx: Context) -> bool:
     """Whether the client cancelled the call, as against its session or the server ending."""
-    if ctx.request is not None and "mcp-session-id" not in ctx.request.headers:
-        # HTTP without sessions has one way to cancel, which is to hang up.
+    if ctx.request is not None and ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
+        # Over HTTP this protocol has one way to cancel, which is to hang up.
         return True
     # The SDK tells its transports of a cancellation, but has no public way to tell a handler.
     return ctx.session._request_outbound.cancel_requested.is_set()

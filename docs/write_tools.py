@@ -1,0 +1,79 @@
+"""Write docs/tools.md from the code: python docs/write_tools.py"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from mullwork.catalog import built_in_registry
+from mullwork.core.budget import DEFAULT_BUDGET
+from mullwork_server.calls import bounds, common, follow_up
+from mullwork_server.calls.schemas import model_schema, options_schema
+from mullwork_server.protocol import listing, prompts, replies, resources
+from mullwork_server.services import UNLISTED
+
+HERE = Path(__file__).parent
+
+
+def table(schema: dict[str, Any], meanings: dict[str, str]) -> str:
+    """`meanings` has more words than a tool's schema has room for. None may be left out."""
+    lines = ["| argument | type | default | meaning |", "|---|---|---|---|"]
+    for name, part in schema["properties"].items():
+        default = f"`{json.dumps(part['default'])}`" if "default" in part else ""
+        lines.append(f"| `{name}` | {kind(part)} | {default} | {meanings[name]} |")
+    return "\n".join(lines)
+
+
+def kind(schema: dict[str, Any]) -> str:
+    if "enum" in schema:
+        return ", ".join(f"`{value}`" for value in schema["enum"])
+    if schema["type"] == "array":
+        return f"list of {kind(schema['items'])}"
+    fields = schema.get("properties", ())
+    return f"`{{{', '.join(fields)}}}`" if 0 < len(fields) <= 10 else schema["type"]
+
+
+def strategies() -> Iterator[dict[str, Any]]:
+    for name, strategy in built_in_registry().strategies.items():
+        yield {
+            "name": name,
+            "purpose": listing.purpose_of(strategy),
+            "cost": strategy.cost,
+            "example": json.dumps(strategy.example, ensure_ascii=False),
+            "schema": options_schema(strategy),
+            "listed": name not in UNLISTED,
+        }
+
+
+def bounded() -> Iterator[tuple[str, int]]:
+    """The upper bounds that the tools' schemas leave out."""
+    for name, strategy in built_in_registry().strategies.items():
+        for option, part in strategy.Options.model_json_schema()["properties"].items():
+            part = part.get("anyOf", [part])[0]
+            if most := part.get("maximum") or part.get("maxItems"):
+                yield f"{name}.{option}", most
+
+
+def page() -> str:
+    jinja = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    jinja.filters["thousands"] = "{:,}".format
+    return jinja.from_string((HERE / "tools.md.j2").read_text("utf-8")).render(
+        table=table,
+        common_schema=model_schema(common.Common),
+        strategies=strategies(),
+        run_tools=listing.run_tools(),
+        prompts=prompts.prompts_for(built_in_registry().names),
+        templates=resources.templates(),
+        budget=DEFAULT_BUDGET,
+        most_result=replies.MOST_CHARACTERS,
+        bounded=bounded(),
+        common=common,
+        bounds=bounds,
+        follow_up=follow_up,
+    )
+
+
+if __name__ == "__main__":
+    (HERE / "tools.md").write_text(page(), "utf-8", newline="\n")

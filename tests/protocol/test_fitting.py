@@ -1,0 +1,55 @@
+import json
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mullwork.core.result import Result
+from mullwork_server.calls.bounds import as_json
+from mullwork_server.protocol.cursors import Cursor
+from mullwork_server.protocol.replies import refusal, reply
+from mullwork_server.protocol.results import answer_page, result_page
+
+texts = st.builds(
+    lambda piece, times: piece * times,
+    st.text('a"\\\n\0語🙂\ud83d', max_size=3),
+    st.sampled_from([1, 40, 700, 4_000]),
+)
+values = st.recursive(
+    texts | st.floats() | st.none(),
+    lambda inner: st.dictionaries(texts, inner, max_size=3) | st.builds(lambda v: [v] * 4, inner),
+    max_leaves=4,
+)
+results = st.builds(
+    lambda **fields: as_json(Result.model_construct(run_id="0" * 24, **fields)),
+    status=st.sampled_from(["running", "completed", "stopped"]),
+    answer=texts,
+    detail=texts,
+    notes=st.builds(lambda note: [note] * 5, texts),
+    trace=st.builds(lambda line: [line[:160]] * 25, texts),
+    data=st.dictionaries(texts, values, max_size=3),
+)
+
+
+def assert_short(answer):
+    wire = answer.model_dump(by_alias=True, exclude_none=True)
+    for form in ("content", "structuredContent"):
+        assert len(json.dumps(wire.get(form), allow_nan=False)) < 8_000
+    answer.model_dump_json()
+
+
+@settings(max_examples=40)
+@given(results)
+def test_any_result_fits_and_no_part_of_its_answer_is_lost(result):
+    page, joined = result_page(result), ""
+    assert page["truncated"] or all(page[name] == result[name] for name in result)
+    while True:
+        assert_short(reply(page))
+        joined += page["answer"]
+        if "next_cursor" not in page:
+            break
+        page = answer_page(result, Cursor.read(page["next_cursor"]))
+    assert joined == result["answer"]
+
+
+def test_a_long_refusal_fits():
+    assert_short(refusal("語" * 50_000))
