@@ -67,6 +67,18 @@ async def test_a_correction_is_a_diff_under_the_check_that_failed(tab, show):
     assert "median([1, 2, 3, 4])" in (await texts(tab, "#view .failure"))[1]
 
 
+async def test_two_patches_are_compared_by_what_they_make_of_the_file(tab, show):
+    await show("edit")
+    assert await texts(tab, "#detail del") == ["    return xs[middle]"]
+    assert await texts(tab, "#detail ins") == ["    return (xs[middle] + xs[~middle]) / 2"]
+
+
+@pytest.mark.parametrize(("name", "cause"), [("held_out", "holdout"), ("each", "b.txt")])
+async def test_a_rejected_run_opens_on_what_failed(tab, show, name, cause):
+    await show(name)
+    assert cause in await text(tab, "#detail .title")
+
+
 async def test_a_plans_steps_stand_below_those_that_they_need(tab, show):
     await show("plan")
     boxes = [await card.bounding_box() for card in await tab.locator(".card").all()]

@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
+from mullwork.workspace.decoding import decode
+
 MOST_BYTES = 32_000_000
 """Well over the longest task, so that an endless pipe is refused and not swallowed."""
 
 
 def read_text(source: str) -> str:
     """The text of a file, or of stdin for "-", in whatever encoding it has."""
-    from mullwork.workspace.decoding import decode
-
     name = "stdin" if source == "-" else source
     try:
         with click.open_file(str(Path(source).expanduser()), "rb") as stream:
@@ -25,25 +25,24 @@ def read_text(source: str) -> str:
     return decode(data, name).text
 
 
-class JsonObject(click.ParamType):
-    """A JSON object, `@file` for one in a file, or name=value pairs if `pairs` allows them."""
-
-    name = "json"
+class JsonObject:
+    """A flag's type: a JSON object, `@file` for one in a file, or with `pairs` a=1,b=2."""
 
     def __init__(self, example: str, *, pairs: bool = False) -> None:
+        self.__name__ = "json"  # What --help calls the value.
         self._example = example
         self._pairs = pairs
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+    def __call__(self, value: str) -> dict[str, Any]:
         text = read_text(value[1:]) if value.startswith("@") else value
         if self._pairs and "=" in text and not text.lstrip().startswith("{"):
             return dict(map(name_and_value, text.split(",")))
         try:
             found = json.loads(text, strict=False)
         except (ValueError, RecursionError) as error:
-            self.fail(f"That is not JSON ({error}). An example: {self._example}")
+            raise click.BadParameter(f"That is not JSON ({error}). Try: {self._example}") from None
         if not isinstance(found, dict):
-            self.fail(f"Give a JSON object, such as {self._example}")
+            raise click.BadParameter(f"Give a JSON object, such as {self._example}")
         return found
 
 

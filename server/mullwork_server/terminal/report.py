@@ -11,6 +11,7 @@ from rich.text import Text
 from mullwork.core.errors import Refused
 from mullwork.core.result import Result
 from mullwork.core.task import File
+from mullwork.workspace.edits import patch_bytes
 from mullwork_server.terminal import outcome
 from mullwork_server.terminal.console import open_console
 from mullwork_server.terminal.harmless import harmless, harmless_line
@@ -32,16 +33,14 @@ def print_result(result: Result, files: Sequence[File], errors: Console) -> None
         facts["notes"] += [_SPELLED_OUT] if harmless(result.answer) != result.answer else []
     cost = outcome.cost_line(facts["usage"])
     errors.print(outcome.verdict_line(facts))
-    for line in [*_data_lines(result), *outcome.note_lines(facts)]:
-        errors.print(line)
+    for remark in [*map(Text, _data_lines(result)), *outcome.note_lines(facts)]:
+        errors.print(remark)
     errors.print(f"{cost}. For the steps: mullwork trace {result.run_id[:SHORT_ID]}", style="dim")
 
 
 def _patch_in(answer: str, files: Sequence[File]) -> bytes | None:
     """The bytes that `git apply` needs, if the answer is an edit of these files."""
     if answer.startswith("--- ") and any(file.editable for file in files):
-        from mullwork.workspace.edits import patch_bytes
-
         with suppress(Refused):
             return patch_bytes(answer, files)
     return None

@@ -18,7 +18,7 @@ export function detailOf(run, step) {
     el("div.title",
       path.length > 0 && el("p.muted.gist", path.join(" › ")),
       el("h2.line", standingIcon(run.standing(step)), el("span.name", nameOf(step)), scoreMeter(step.score)),
-      el("p.facts", [!step.reply && run.words(step), step.fate, ...costOf(run, step)].map((fact) => fact && el("span", fact)))),
+      el("p.facts", [!step.reply && step.summary !== step.feedback && run.words(step), step.fate, ...costOf(run, step)].map((fact) => fact && el("span", fact)))),
     part("Feedback", step.feedback, step.outcome === "passed" ? "" : "failure"),
     earlier && [el("h3", `Correction of ${nameOf(earlier)}`), correction(run, step)],
     !earlier && !said && part("Answer", step.answer),
@@ -29,7 +29,7 @@ export function detailOf(run, step) {
 
 function costOf(run, step) {
   const spend = run.standing(step) === "running" ? null : step.spend;
-  const timed = step.ended !== null && step.ended > step.started;
+  const timed = step.ended !== null && step.ended - step.started >= 0.001;
   return [step.model, spend && tokensInOut(spend), dollars(spend?.usd), timed && duration(step.ended - step.started)];
 }
 
@@ -59,7 +59,7 @@ function exchange(step) {
 
 function turn({ role, content, tool_calls: calls = [] }) {
   const lines = [content, ...calls.map((call) => `${call.name}(${JSON.stringify(call.arguments)})`)];
-  return el("pre", el("span.role", role), lines.filter(Boolean).join("\n"));
+  return el("pre.turn", el("span.role", role), lines.filter(Boolean).join("\n"));
 }
 
 const part = (title, text, tone) => text && [el("h3", title), textBlock(text, tone)];

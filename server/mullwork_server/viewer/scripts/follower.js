@@ -11,6 +11,8 @@ export class Follower {
   #input = {};
   #result = null;
   #runId = null;
+  /** While the call is open its run may yet begin again, as under `resume_run`. */
+  #open = false;
   /** Raised to end the loop that is under way. */
   #turn = 0;
 
@@ -19,7 +21,7 @@ export class Follower {
     this.#host = new Host({
       toolInput: (input) => this.#called(input),
       toolResult: (result) => this.#answered(result),
-      toolCancelled: () => this.#runId || this.#end("The call was cancelled."),
+      toolCancelled: () => this.#cancelled(),
       teardown: () => this.#turn++,
     });
   }
@@ -35,16 +37,23 @@ export class Follower {
 
   #called(input) {
     this.#input = input;
+    this.#open = true;
     this.#result = null;
     this.#runId = input.run_id ?? null;
     this.#showOutline({ status: "running" });
     if (this.#host.capabilities.serverResources) this.#follow();
   }
 
+  #cancelled() {
+    this.#open = false;
+    if (!this.#viewer.run?.steps.length) this.#end("The call was cancelled.");
+  }
+
   #answered({ structuredContent, content = [] }) {
+    this.#open = false;
     const text = content.map((block) => block.text ?? "").join("\n");
     this.#result = structuredContent?.run_id && structuredContent.status ? structuredContent : null;
-    const runId = structuredContent?.run_id ?? this.#input.run_id ?? runIdIn(text);
+    const runId = structuredContent?.run_id ?? runIdIn(text);
     if (!runId) return this.#end(text);
     this.#runId = runId;
     if (this.#viewer.run?.trace.run_id !== runId) this.#showOutline(this.#result ?? { run_id: runId, answer: text });
@@ -66,7 +75,7 @@ export class Follower {
           this.#runId = runId;
           this.#viewer.show(trace);
           this.#viewer.notice("");
-          if (trace.result.status !== "running") return;
+          if (trace.result.status !== "running" && !this.#open) return;
         }
       } catch (error) {
         if (turn !== this.#turn) return;
@@ -90,7 +99,7 @@ export class Follower {
 
   /** Fall back on the tool's own result. Before that has come, there is nothing to say. */
   #giveUp(why) {
-    if (!this.#result && !this.#runId) return;
+    if (this.#open) return;
     if (this.#result && (!this.#viewer.run.steps.length || this.#result.status !== "running")) this.#showOutline(this.#result);
     this.#viewer.notice(`${why} To see it, run: mullwork trace ${this.#runId} --html`);
   }

@@ -32,14 +32,18 @@ export class Run {
     return path;
   }
 
-  /** The step to show first: the end of the winning path, or else the first that failed. */
+  /** The step to show first: the one that best explains the verdict. */
   get highlight() {
     const rows = this.steps.filter((step) => step.parent === null || OWN_ROW.has(step.kind));
-    const call = rows.findLast((step) => step.kind === "model");
+    const failed = rows.filter((step) => this.standing(step) === "failed");
+    // If the winner of a rejected run passed, what failed last is the holdout.
+    if (this.result.verdict === "rejected" && failed.length && !this.running) {
+      return failed.findLast((step) => step.won) ?? failed.at(-1);
+    }
     const winner = rows.findLast((step) => step.won);
     // A lone answer repeats what is shown above it; the call that wrote it says more.
-    if (winner) return winner.kind === "attempt" && call && !winner.feedback ? call : winner;
-    return rows.find((step) => this.standing(step) === "failed") ?? rows[0];
+    if (winner?.kind === "attempt") return rows.findLast((step) => step.kind === "model") ?? winner;
+    return winner ?? failed[0] ?? rows[0];
   }
 
   /** passed, failed, inconclusive, running, dropped or plain. */

@@ -3,18 +3,22 @@
 import { changesBetween } from "./changes.js";
 import { el } from "./dom.js";
 import { plural } from "./figures.js";
+import { FILE_MARK, isPatch, patchedLines } from "./patches.js";
 
 const CONTEXT_LINES = 3;
 const LINE_CLASS = { "-": "removed", "+": "added", "@": "skipped" };
 
 export function textBlock(text, tone = "") {
-  if (!/^--- .*\n\+\+\+ /.test(text)) return el(`pre.${tone}`, text);
+  if (!isPatch(text)) return el(`pre.${tone}`, text);
   const lineClass = (line) => (/^(---|\+\+\+) /.test(line) ? "skipped" : LINE_CLASS[line[0]] ?? "");
   return el("pre.lines", linesOf(text).map((line) => el(`span.${lineClass(line)}`, line || " ")));
 }
 
 export function diffBlock(before, after) {
-  const lines = changesBetween(linesOf(before), linesOf(after));
+  // An edit that could not be applied is kept as the model wrote it, and has no lines to compare.
+  if (isPatch(after) && !isPatch(before)) return textBlock(after);
+  const sides = isPatch(after) ? patchedLines(before, after) : [before, after].map(linesOf);
+  const lines = changesBetween(...sides);
   if (lines.every((line) => line.sign === " ")) return el("p.muted", "The answer came back unchanged.");
   markWords(lines);
   const rows = [];
@@ -22,9 +26,11 @@ export function diffBlock(before, after) {
   const flush = () => hidden && rows.push(el("span.skipped", plural(hidden, "unchanged line")));
   lines.forEach((line, at) => {
     const near = lines.slice(Math.max(0, at - CONTEXT_LINES), at + CONTEXT_LINES + 1);
-    if (near.every((each) => each.sign === " ")) return hidden++;
+    const namesFile = line.text.startsWith(FILE_MARK);
+    if (!namesFile && near.every((each) => each.sign === " ")) return hidden++;
     flush();
     hidden = 0;
+    if (namesFile) return rows.push(el("span.name", line.text.slice(FILE_MARK.length)));
     const tag = { "-": "del", "+": "ins", " ": "span" }[line.sign];
     rows.push(el(`${tag}.${LINE_CLASS[line.sign] ?? ""}`, line.words ?? (line.text || " ")));
   });

@@ -84,10 +84,10 @@ export class Viewer {
     if (focusIn) byId(focusIn).querySelector("[tabindex='0']")?.focus({ preventScroll: true });
   }
 
-  /** Scroll the view, and not the page or the host around it, to the selected step. */
+  /** Scroll the view, and not the page or the host around it, to the selected step. A plan is read from its top. */
   #reveal() {
     const view = byId("view");
-    const row = view.querySelector("[aria-selected=true]")?.getBoundingClientRect();
+    const row = view.querySelector("[aria-selected=true]:not(.card)")?.getBoundingClientRect();
     const frame = view.getBoundingClientRect();
     if (row && row.bottom > frame.bottom) view.scrollTop += row.top - frame.top - frame.height / 2;
   }
