@@ -8,7 +8,7 @@ import anyio.lowlevel
 from mullwork.core import spans
 from mullwork.core.clipping import clip
 from mullwork.core.effects import next_entry
-from mullwork.core.errors import BudgetExhausted, ModelError, ToolsUnsupported
+from mullwork.core.errors import BudgetExhausted, ContextOverflow, ModelError, ToolsUnsupported
 from mullwork.core.journal import Entry
 from mullwork.core.model import Model, Reply, Request, estimate_input
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 LONGEST_STORED_MESSAGE = 16_000
 """Files are stored once with the job, so the copy in each prompt may be cut."""
+_ANSWERABLE = {kind.__name__: kind for kind in (ContextOverflow, ToolsUnsupported)}
+"""The refusals that a strategy can answer by asking in another way."""
 
 
 async def ask(ctx: "Context", request: Request, model_name: str | None, label: str) -> Reply:
@@ -33,13 +35,12 @@ async def ask(ctx: "Context", request: Request, model_name: str | None, label: s
         ctx._frame.breaker.request_worked()
         return Reply.model_validate(done.response)
     why = done.response["error"]
-    if done.response.get("tools_unsupported"):
-        raise ToolsUnsupported(why)
-    if live:
+    kind = _ANSWERABLE.get(done.response.get("type"), ModelError)
+    if live and kind is not ToolsUnsupported:
         # Thinking that fills the whole cap is the dearest way to fail, and it tends to recur.
         wasted = done.response.get("cut_off") and not done.response.get("text")
         ctx._frame.breaker.request_failed(why, weight=3 if wasted else 1)
-    raise ModelError(why)
+    raise kind(why)
 
 
 async def _send(ctx: "Context", entry: Entry, model: Model, request: Request) -> Entry:
@@ -55,10 +56,7 @@ async def _send(ctx: "Context", entry: Entry, model: Model, request: Request) ->
                 sent = True
                 reply = await _chat(model, request, most.output_tokens)
             except ModelError as error:
-                failure = {
-                    "error": str(error),
-                    "tools_unsupported": isinstance(error, ToolsUnsupported),
-                }
+                failure = {"error": str(error), "type": type(error).__name__}
                 return journal.end(entry, "failed", failure, spend=None)
             except Exception as error:
                 journal.end(entry, "dropped", {"error": str(error)}, spend=None)

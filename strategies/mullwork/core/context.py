@@ -194,20 +194,27 @@ class Context:
         *,
         label: str = "",
         read_only: bool = False,
+        **marks: Any,
     ) -> Attempt:
         """Run a strategy for a candidate answer, which is checked and competes for best.
 
         Only a branch's first attempt may use tools with side effects, and not if `read_only`.
+        `marks` are as for `mark`.
         """
         retry = read_only or self._place.attempts > 0
         self._place.attempts += 1
         label = label or f"attempt {self._place.attempts}"
         changes = {"task": self._task(task), "repeated": self._frame.repeated or retry}
         with self._open(label, **changes) as branch:
-            return await branch._perform(using)
+            return await branch._perform(using, marks)
 
     async def subtask(
-        self, using: Using = None, task: Task | str | None = None, *, label: str = "subtask"
+        self,
+        using: Using = None,
+        task: Task | str | None = None,
+        *,
+        label: str = "subtask",
+        **marks: Any,
     ) -> Attempt:
         """Run a strategy on a part of the work. The run's check does not apply to its answer."""
         alone = self._task(task)
@@ -221,7 +228,7 @@ class Context:
             suite=Suite(),
             competes=False,
         ) as branch:
-            return await branch._perform(using)
+            return await branch._perform(using, marks)
 
     async def submit(self, answer: str) -> Attempt:
         """Enter a text as a candidate answer, and check it."""
@@ -371,7 +378,9 @@ class Context:
             raise
         journal.end(entry, "done")
 
-    async def _perform(self, using: Using) -> Attempt:
+    async def _perform(self, using: Using, marks: dict[str, Any]) -> Attempt:
+        if marks:
+            self.mark(self.id, **marks)
         setup = using if isinstance(using, Setup) else Setup(using)
         try:
             attempt = await lifecycle.perform(self, setup)

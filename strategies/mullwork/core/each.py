@@ -22,7 +22,8 @@ _WEAKEST_FIRST = ("rejected", "unchecked", "agreed", "judged", "verified")
 
 def task_for(task: Task, item: Item) -> Task:
     others = tuple(file for file in task.files if file.path != item.path)
-    return task.but(files=(*others, item.file) if item.file else others)
+    files = (*others, item.file) if item.file else others
+    return task.but(files=files, messages=(*task.messages, *item.messages))
 
 
 class Each:
@@ -47,7 +48,8 @@ class Each:
             solving = self._begun[item.path] = Solving(branch._child(label=""), self._setup)
             await solving.run()
             row = self._row(item)
-            branch.mark(branch.id, summary=f"{row['verdict']}: {row['detail']}")
+            outcome = {"verified": "passed", "rejected": "failed"}.get(row["verdict"])
+            branch.mark(branch.id, summary=f"{row['verdict']}: {row['detail']}", outcome=outcome)
             if isinstance(solving.error, BudgetExhausted | FatalModelError | JournalError):
                 raise solving.error
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from mullwork.core.budget import Budget
 from mullwork.core.check import Check
+from mullwork.core.messages import Message
 from mullwork.core.record import Record
 from mullwork.core.task import File, Task
 
@@ -14,6 +15,8 @@ class Item(Record):
     path: str
     file: File | None = None
     error: str | None = None
+    messages: tuple[Message, ...] = ()
+    """Earlier turns about this file alone."""
 
 
 class Job(Record):
@@ -22,6 +25,8 @@ class Job(Record):
     options: dict[str, Any] = {}
     check: Check | None = None
     holdout: Check | None = None
+    preset_holdouts: tuple[Check, ...] = ()
+    """A recipe's, to which `holdout` adds."""
     budget: Budget = Budget()
     """As the caller gave it."""
     top_ups: tuple[Budget, ...] = ()

@@ -60,7 +60,7 @@ class Run:
         first = next((item for item in job.each if item.file), None)
         task = task_for(job.task, first) if first else job.task
         await vet(self._shared, self._setup, task)
-        holdouts = [job.holdout] if job.holdout else []
+        holdouts = [*job.preset_holdouts, *filter(None, [job.holdout])]
         try:
             held_out = holdouts and await self._shared.runtime.checks.build(holdouts, task)
         except Refused as refusal:

@@ -65,7 +65,9 @@ class Solving:
     async def _hold_out(self, suite: Suite, attempt: Attempt, name: str) -> None:
         with self.ctx._open("holdout", name, tier=Tier.HOLDOUT) as branch:
             result, names = await run_suite(branch, suite, suite.prepare(attempt.answer))
-            branch.mark(branch.id, summary=result.summary or result.outcome, score=result.score)
+            branch.mark(
+                branch.id, **result.model_dump(include={"summary", "score", "outcome", "feedback"})
+            )
         checked_by = tuple(dict.fromkeys([*attempt.checked_by, *names]))
         self.ctx._frame.contest.amend(attempt, holdout=result, checked_by=checked_by)
 

@@ -19,7 +19,9 @@ class File(Record):
     """Decoded, with every line ending as a newline."""
     editable: bool = False
     encoding: str = "utf-8"
+    """It ends in "-sig" if the file has a byte order mark."""
     newline: str = "\n"
+    """If the endings are mixed, each line's, with spaces between."""
     digest: str = ""
     """The SHA-256 of its bytes; empty for a file that does not exist yet."""
 

@@ -58,7 +58,6 @@ class Plan(Strategy):
             self._start_ready(ctx, pool)
             async for step, result in pool:
                 self._results[step.id] = result
-                ctx.mark(result.branch, after=[self._results[n].branch for n in step.depends_on])
                 if self.options.mode == "plan_act_reflect":
                     await self._reflect(ctx)
                 self._start_ready(ctx, pool)
@@ -97,9 +96,9 @@ class Plan(Strategy):
     ) -> tuple[Step, Attempt]:
         task = ctx.task.about(_STEP.render(task=ctx.task, step=step, done=inputs))
         (inner,) = self.parts()
-        return step, await ctx.subtask(
-            inner, task, label=f"step {step.id} ({one_line(step.do, 60)})"
-        )
+        label = f"step {step.id} ({one_line(step.do, 60)})"
+        after = [result.branch for _, result in inputs]
+        return step, await ctx.subtask(inner, task, label=label, after=after)
 
     async def _reflect(self, ctx: Context) -> None:
         room = self.options.max_steps - len(self._begun)

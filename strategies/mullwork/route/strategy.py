@@ -142,9 +142,21 @@ class Route(Strategy):
         match = await ctx.with_embeddings("compare with the examples", work)
         if match is None and options.method == "semantic":
             raise Refused(NO_EMBEDDER)
-        return match["route"] if match and match["sure"] else None
+        if match is None:
+            return None
+        if options.method == "auto":
+            taken = match["sure"] and match["clear"]  # A near tie goes on to the model.
+        else:
+            # With no route for the doubtful, only a text unlike every example is turned away.
+            taken = match["sure" if options.fallback else "plausible"]
+        return match["route"] if taken else None
 
     async def _by_model(self, ctx: Context) -> str | None:
+        if self.options.dispatch and (await ctx.remaining()).calls == 1:
+            ctx.note(
+                "The budget had one call left, which went to the answer and not to the choice."
+            )
+            return None
         routes = self.options.routes
         names = {_NONE: ""} | {keywords.fold(route.name): route.name for route in routes}
         offered = list(dict.fromkeys([*(route.name for route in routes), _NONE]))

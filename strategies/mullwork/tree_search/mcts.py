@@ -18,11 +18,14 @@ class Node(Generic[S]):
     """An unscored rollout counts as a visit, and adds nothing here."""
     finished: bool = False
 
+    @property
+    def mean(self) -> float:
+        return sum(self.rewards) / len(self.rewards) if self.rewards else 0
+
     def ucb1(self, parent_visits: int, weight: float) -> float:
         if not self.visits:
             return math.inf
-        mean = sum(self.rewards) / len(self.rewards) if self.rewards else 0
-        return mean + weight * math.sqrt(math.log(parent_visits) / self.visits)
+        return self.mean + weight * math.sqrt(math.log(parent_visits) / self.visits)
 
 
 async def mcts(
@@ -46,6 +49,8 @@ async def mcts(
             return True
         path[-1].finished = problem.is_final(path[-1].state)
         _back_up(path, outcome.reward)
+        for node in path[1:]:
+            problem.explain(ctx, node.state, f"visits {node.visits}, mean reward {node.mean:.2f}")
     return False
 
 
@@ -62,6 +67,8 @@ async def _expand(
 ) -> list[Node[S]]:
     """The children in the order in which to try them: answers, and then by their rating."""
     children = problem.unseen(ctx, await problem.expand(ctx, state), seen)
+    for child in children:
+        problem.explain(ctx, child, "not tried")
     going_on = [child for child in children if not problem.is_final(child)]
     scores = await ctx.map(problem.evaluate, going_on)
     ranked = sorted(zip(scores, going_on, strict=True), key=lambda p: best_first_order(p[0]))

@@ -64,8 +64,9 @@ class Thoughts(Problem[Thought]):
     async def _propose(self, state: Thought, ctx: Context, sample: int) -> Thought | None:
         name = f"{state.name}.{sample + 1}".lstrip(".")
         question = _PROPOSE.render(task=ctx.task, steps=state.steps, lessons=self._lessons)
-        step = await ctx.subtask(task=ctx.task.about(question).varied(sample), label=f"step {name}")
-        ctx.mark(step.branch, under=state.branch)
+        step = await ctx.subtask(
+            task=ctx.task.about(question).varied(sample), label=f"step {name}", under=state.branch
+        )
         if step.error:
             return None
         thought = Thought((*state.steps, step.answer.strip()), step.branch, name)
@@ -105,12 +106,13 @@ class Thoughts(Problem[Thought]):
                 attempt = (await branch.submit(state.answer)).model_copy(
                     update={"branch": branch.id}
                 )
-                branch.mark(branch.id, attempt=attempt.id)
+                branch.mark(branch.id, attempt=attempt.id, under=state.branch)
         else:
             so_far = _CONCLUDE.render(steps=state.steps, lessons=self._lessons)
             task = (ctx.task.adding(so_far) if so_far else ctx.task).varied(earlier)
-            attempt = await ctx.attempt(using, task, label=label, read_only=True)
-        ctx.mark(attempt.branch, under=state.branch)
+            attempt = await ctx.attempt(
+                using, task, label=label, read_only=True, under=state.branch
+            )
         return attempt
 
     async def learn(self, ctx: Context) -> None:

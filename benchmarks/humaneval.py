@@ -1,0 +1,169 @@
+"""HumanEval on a real model: each strategy beside one call and plain retry, 6 calls at most.
+
+    python benchmarks/humaneval.py --data DIR
+
+The model is the environment's. Replies and finished runs are kept under --results, so the
+benchmark resumes after a stop. A request that two strategies both make gets the same reply, which
+pairs them closely and saves time.
+"""
+
+import argparse
+import ast
+import json
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import anyio
+
+from mullwork import Engine, Model, Profile, Reply, Request
+from mullwork.core.journal import digest
+from mullwork.models import Models
+from mullwork_server.compare.statistics import paired_difference, wilson
+
+CALLS = 6
+EVERY = 4
+ARMS: dict[str, tuple[str, dict[str, Any]]] = {
+    "one call": ("react", {}),
+    "retry": ("retry", {}),
+    "auto": ("tree_search", {}),
+    "auto, holdout": ("tree_search", {}),
+    "self_correct": ("self_correct", {"max_corrections": CALLS - 1}),
+}
+
+
+class Kept(dict[str, Any]):
+    """A dict that is appended to a file."""
+
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        super().__init__(json.loads(line) for line in path.read_text().splitlines())
+        self._path = path
+
+    def keep(self, key: str, value: Any) -> None:
+        self[key] = value
+        with self._path.open("a") as file:
+            file.write(json.dumps([key, value]) + "\n")
+
+
+class Recorded:
+    """One run's view of the model. A cancelled request is finished, and counted in full."""
+
+    def __init__(self, model: Model, replies: Kept) -> None:
+        self.name, self.price = model.name, model.price
+        self.max_output_tokens, self.context_tokens = model.max_output_tokens, model.context_tokens
+        self.calls = self.tokens = 0
+        self._model, self._replies = model, replies
+        self._asked = Counter[str]()
+
+    async def chat(self, request: Request) -> Reply:
+        asked = digest(request.model_dump(mode="json"))
+        self._asked[asked] += 1
+        key = f"{asked}:{self._asked[asked]}"
+        if key not in self._replies:
+            with anyio.CancelScope(shield=True):
+                self._replies.keep(key, (await self._model.chat(request)).model_dump(mode="json"))
+        reply = Reply.model_validate(self._replies[key])
+        self.calls += 1
+        self.tokens += reply.spend.input_tokens + reply.spend.output_tokens
+        return reply
+
+
+def task_of(row: dict[str, Any]) -> str:
+    """The docstring as prose. Shown it as code, a small model spends its reply on copying it."""
+    *others, wanted = (n for n in ast.parse(row["prompt"]).body if isinstance(n, ast.FunctionDef))
+    words = next(n.value.value for n in wanted.body if isinstance(n, ast.Expr))
+    described = "\n".join(line.strip() for line in words.splitlines() if line.strip())
+    needed = "".join(f"\n\nInclude this too:\n{ast.unparse(other)}" for other in others)
+    head = f"{wanted.name}({ast.unparse(wanted.args)})"
+    return f"Write the Python function {head}, with no comments or tests.\n{described}{needed}"
+
+
+async def solve(engine: Engine, model: Recorded, arm: str, row: dict[str, Any]) -> dict[str, Any]:
+    strategy, options = ARMS[arm]
+    checks = {"check": {"python": row["hidden"]}}
+    if "holdout" in arm:
+        checks = {"check": {"python": "\n".join(row["visible"])}, "holdout": checks["check"]}
+    budget = {"calls": CALLS, "seconds": 100_000}
+    result = await engine.run(
+        strategy, task_of(row), model=model, budget=budget, **checks, **options
+    )
+    if not model.calls:
+        raise SystemExit(result.detail)
+    return {
+        "solved": result.verdict == "verified",
+        "held_out": "holdout: " in result.detail,
+        "verdict": result.verdict,
+        "calls": model.calls,
+        "tokens": model.tokens,
+        "trace": result.trace,
+    }
+
+
+async def measure(rows: list[dict[str, Any]], runs: Kept, replies: Kept, at_once: int) -> None:
+    profile = Profile(
+        model=os.environ["MULLWORK_MODEL"], temperature=0.7, max_output_tokens=200, timeout=3_600
+    )
+    models, limit = Models({profile.model: profile}), anyio.Semaphore(at_once)
+
+    async def work(engine: Engine, arms: list[str], row: dict[str, Any]) -> None:
+        async with limit:
+            for arm in arms:
+                key = f"{arm}/{row['id']}"
+                if key not in runs and (row["visible"] or "holdout" not in arm):
+                    runs.keep(key, await solve(engine, Recorded(models.get(), replies), arm, row))
+                    print(key, runs[key]["verdict"], runs[key]["calls"], flush=True)
+
+    async with Engine() as engine:
+        for arms in (list(ARMS)[:3], list(ARMS)[3:]):
+            async with anyio.create_task_group() as group:
+                for row in rows:
+                    group.start_soon(work, engine, arms, row)
+    await models.aclose()
+
+
+def report(rows: list[dict[str, Any]], runs: Kept) -> None:
+    def of(arm: str) -> dict[str, dict[str, Any]]:
+        return {row["id"]: runs[key] for row in rows if (key := f"{arm}/{row['id']}") in runs}
+
+    retry = of("retry")
+    for arm in ARMS:
+        done = of(arm)
+        if not done:
+            continue
+        solved = sum(run["solved"] for run in done.values())
+        low, high = wilson(solved, len(done))
+        both = [task for task in done if task in retry]
+        pairs = ([each[task]["solved"] for task in both] for each in (done, retry))
+        gap, least, most = paired_difference(*pairs)
+        print(
+            f"{arm:14} solved {solved}/{len(done)} ({low:.0%} to {high:.0%})"
+            f"  calls {sum(run['calls'] for run in done.values())}"
+            f"  tokens {sum(run['tokens'] for run in done.values())}"
+            f"  against retry {gap:+.0%} ({least:+.0%} to {most:+.0%})"
+        )
+    passes = [run for run in of("auto, holdout").values() if run["held_out"]]
+    rejected = sum(run["verdict"] == "rejected" for run in passes)
+    print(f"The holdout rejected {rejected} of {len(passes)} answers that passed `visible`.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--results", type=Path, default=Path(__file__).parent / "results")
+    parser.add_argument("--at-once", type=int, default=4)
+    parser.add_argument("--report", action="store_true", help="only print what is finished")
+    given = parser.parse_args()
+    lines = (given.data / "humaneval.jsonl").read_text().splitlines()
+    rows = [json.loads(line) for line in lines[::EVERY]]
+    folder = given.results / f"humaneval-{digest(os.environ['MULLWORK_MODEL'])}"
+    runs = Kept(folder / "runs.jsonl")
+    if not given.report:
+        anyio.run(measure, rows, runs, Kept(folder / "replies.jsonl"), given.at_once)
+    report(rows, runs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+from scripted import asked, scripted, solve, try_number
+
+from mullwork import ToolCall, as_tool
+from mullwork.testing import FakeModel
+
+FIELDS = {"required_fields": ["name", "total"]}
+
+
+async def test_the_exact_failure_and_the_closest_exemplar_are_fed_back():
+    exemplars = [
+        {"error_type": "invalid_json", "correction_prompt": "the name and total lack quotes"},
+        {"error_type": "missing_required_fields", "correction_prompt": "add a colour"},
+        {"error_type": "missing_required_fields", "correction_prompt": "add the total"},
+    ]
+    whole = '{"name": "a", "total": 1}'
+    model = FakeModel(lambda r: f"Here: {whole}" if len(r.messages) > 1 else '{"name": "a"}')
+    result = await solve("self_correct", model, check=FIELDS, exemplars=exemplars)
+    feedback = model.requests[1].messages[-1].content
+    assert [each["correction_prompt"] in feedback for each in exemplars] == [False, False, True]
+    assert (result.verdict, result.answer) == ("verified", whole)
+    assert result.detail.endswith("on attempt 2")
+
+
+async def test_an_answer_sent_back_unchanged_makes_it_start_afresh():
+    model = FakeModel(lambda request: "right" if try_number(request) > 1 else "wrong")
+    assert (await solve("self_correct", model, check={"regex": "right"})).verdict == "verified"
+    assert [len(request.messages) for request in model.requests] == [1, 3, 1]
+
+
+async def test_it_returns_the_best_attempt_and_not_the_last():
+    model = FakeModel(lambda request: "{}" if len(request.messages) > 1 else '{"name": "a"}')
+    result = await solve("self_correct", model, check=FIELDS, max_corrections=1)
+    assert (result.verdict, result.answer, result.usage.calls) == ("rejected", '{"name": "a"}', 2)
+
+
+async def test_with_no_check_it_critiques_and_revises_and_is_at_most_judged():
+    model = scripted(
+        answer=lambda request: "better" if "Too vague" in request.text else "draft",
+        review=lambda r: "Verdict: PASS" if "better" in r.text else "Too vague.\nVerdict: FAIL",
+    )
+    result = await solve("self_correct", model)
+    assert (result.verdict, result.answer, result.checked_by) == ("judged", "better", [])
+
+
+async def test_an_unreadable_critique_is_no_approval():
+    model = scripted(review="Hmm.")
+    assert (await solve("self_correct", model)).verdict == "unchecked"
+    assert len(asked(model, "answer")) == 1
+
+
+async def test_retries_get_only_tools_that_are_safe_to_repeat():
+    def tool() -> str:
+        return "ran"
+
+    tools = [
+        as_tool(tool, name="read", read_only=True),
+        as_tool(tool, name="write"),
+        as_tool(tool, name="allowed", allow_repeats=True),
+    ]
+    model = FakeModel(lambda r: "no" if r.messages[-1].role == "tool" else ToolCall(name="write"))
+    await solve("self_correct", model, check={"regex": "yes"}, tools=tools, max_corrections=1)
+    assert [len(request.tools) for request in model.requests] == [3, 3, 2, 2]
+    assert "Unknown tool 'write'" in model.requests[3].messages[-1].content

@@ -1,0 +1,101 @@
+from scripted import asked, scripted, solve, try_number
+
+from mullwork import ModelError, ToolCall, TreeSearch, as_tool
+from mullwork.core.errors import FatalModelError
+from mullwork.testing import FakeModel
+
+RIGHT = {"regex": "right"}
+
+
+async def test_the_judge_is_the_evaluation_model_and_sees_the_task_and_the_whole_path():
+    judge = scripted(
+        rate_step=lambda r: "8/10" if "1. thought 3" in r.text else "2/10", rate="9/10"
+    )
+    model = scripted()
+    arguments = {"max_depth": 2, "beam_width": 1, "evaluation_model": "judge"}
+    result = await solve("tree_search", model, "TASK", models={"judge": judge}, **arguments)
+    assert not asked(model, "rate_step")
+    assert all(
+        "TASK" in r.text and "1. thought 3\n2. thought" in r.text for r in judge.requests[3:6]
+    )
+    assert (result.verdict, len(asked(model, "propose"))) == ("judged", 6)
+
+
+async def test_branches_differ_by_their_prompts_and_equal_ones_are_rated_once():
+    model = scripted(propose="the same")
+    await solve("tree_search", model, max_depth=1)
+    assert len({request.text for request in asked(model, "propose")}) == 3
+    assert len(asked(model, "rate_step")) == 1
+
+
+async def test_an_unreadable_rating_is_unscored_and_gives_no_judged():
+    result = await solve("tree_search", scripted(rate_step="Eh.", rate="Eh."), max_depth=1)
+    assert result.verdict == "unchecked"
+    assert any("unscored" in line for line in result.trace)
+
+
+async def test_a_step_that_gives_a_passing_answer_ends_the_search():
+    model = scripted(propose=lambda r: "So.\n**Answer:** right" if try_number(r) == 2 else "hmm")
+    result = await solve("tree_search", model, algorithm="tot", check=RIGHT)
+    assert (result.verdict, result.answer, result.usage.calls) == ("verified", "right", 3)
+
+
+async def test_one_failed_branch_does_not_end_a_search_but_a_fatal_error_does():
+    def failing(error):
+        def propose(request):
+            if try_number(request) == 1:
+                raise error
+            return "Answer: right"
+
+        return scripted(propose=propose)
+
+    arguments = {"algorithm": "tot", "check": RIGHT}
+    assert (
+        await solve("tree_search", failing(ModelError("500")), **arguments)
+    ).verdict == "verified"
+    result = await solve("tree_search", failing(FatalModelError("Bad key.")), **arguments)
+    assert (result.status, result.detail) == ("failed", "Bad key.")
+
+
+async def test_lats_takes_the_check_as_its_reward_and_learns_from_each_failure():
+    model = scripted(
+        answer=lambda request: "right" if "LESSON" in request.text else "wrong", lesson="LESSON"
+    )
+    result = await solve("tree_search", model, algorithm="lats", check=RIGHT)
+    assert (result.verdict, len(asked(model, "lesson"))) == ("verified", 1)
+    assert "wrong" in asked(model, "lesson")[0].text
+    assert not asked(model, "rate") + asked(model, "rate_step")
+
+
+async def test_lats_runs_read_only_tools_and_withholds_the_others():
+    def look() -> str:
+        return "right"
+
+    def with_tool(request):
+        last = request.messages[-1]
+        return last.content if last.role == "tool" else ToolCall(name="look")
+
+    model = scripted(propose=with_tool, answer=with_tool)
+    tools = [as_tool(look, read_only=True), as_tool(look, name="write")]
+    result = await solve("tree_search", model, algorithm="lats", check=RIGHT, tools=tools)
+    assert result.verdict == "verified"
+    assert {tool.name for request in model.requests for tool in request.tools} == {"look"}
+
+
+async def test_auto_is_adaptive_with_a_runnable_check_and_tot_with_a_rubric():
+    hard, soft = scripted(answer="right"), scripted(review="Verdict: PASS")
+    await solve("tree_search", hard, check=RIGHT)
+    await solve("tree_search", soft, check={"rubric": "kind"})
+    assert (len(hard.requests), bool(asked(soft, "propose"))) == (1, True)
+
+
+async def test_adaptive_tries_every_model_and_repairs_with_the_failure():
+    models = {
+        "weak": FakeModel("{}"),
+        "mender": FakeModel(lambda r: '{"a": 1, "b": 2}' if "failed" in r.text else '{"a": 1}'),
+    }
+    arguments = {"check": {"required_fields": ["a", "b"]}, "budget": {"calls": 200}}
+    result = await solve(TreeSearch(models=list(models)), None, models=models, **arguments)
+    assert result.verdict == "verified"
+    assert "repair" in result.detail
+    assert models["weak"].requests

@@ -1,0 +1,44 @@
+import pytest
+from scripted import solve, try_number
+
+from mullwork import Vote
+from mullwork.testing import FakeModel
+
+
+def saying(*answers):
+    return FakeModel(lambda request: answers[(try_number(request) - 1) % len(answers)])
+
+
+async def test_spellings_of_one_answer_are_one_vote_and_three_suffice():
+    result = await solve("vote", saying("42", "So.\nAnswer: 42.0", "The answer is **42**"))
+    assert (result.verdict, result.answer, result.data["tally"]) == ("agreed", "42", {"42": 3})
+    assert result.usage.calls == 3
+
+
+async def test_it_samples_on_only_until_the_leader_is_safe():
+    result = await solve("vote", saying("1", "Since x.\nAnswer: 2", "1", "1", "1", "2"))
+    assert (result.data["tally"], result.usage.calls) == ({"1": 4, "2": 1}, 5)
+    assert result.data["opinions"]["2"] == "Since x.\nAnswer: 2"
+
+
+@pytest.mark.parametrize(("model", "most"), [(saying("1", "2"), 6), (saying("1"), 1)])
+async def test_a_tie_or_a_lone_sample_is_not_agreed(model, most):
+    assert (await solve("vote", model, max_samples=most)).verdict == "unchecked"
+
+
+async def test_each_named_model_is_heard():
+    models = {name: FakeModel("Answer: yes") for name in "abcde"}
+    await solve(Vote(models=list(models), max_samples=2), None, models=models)
+    assert [len(model.requests) for model in models.values()] == [1] * 5
+
+
+async def test_an_answer_outside_the_choices_has_no_vote():
+    result = await solve(
+        "vote", saying("maybe", "YES", "maybe", "yes", "Yes."), choices=["yes", "no"]
+    )
+    assert (result.answer, result.data["tally"]) == ("yes", {"yes": 3})
+
+
+async def test_a_sample_that_passes_the_check_beats_a_majority_that_fails():
+    result = await solve("vote", saying("1", "1", "2"), check={"regex": "2"})
+    assert (result.verdict, result.answer) == ("verified", "2")

@@ -1,0 +1,106 @@
+"""What others build on: the layers, the public names and the installed package."""
+
+import inspect
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+from pydantic import BaseModel
+
+import mullwork
+import mullwork.testing
+from mullwork.testing import FakeEndpoint
+
+ROOT = Path(__file__).parents[2]
+SNAPSHOT = Path(__file__).with_name("public_names.json")
+
+
+def script(name):
+    return shutil.which(name, path=sysconfig.get_path("scripts")) or name
+
+
+def test_imports_point_one_way():
+    done = subprocess.run([script("lint-imports"), "--no-cache"], cwd=ROOT, capture_output=True)
+    assert done.returncode == 0, done.stdout.decode()
+
+
+def parameters(name, function):
+    """A fact for each parameter: its place if it has one, and whether it may be left out."""
+    for place, each in enumerate(inspect.signature(function).parameters.values()):
+        where = "keyword" if each.kind in (each.KEYWORD_ONLY, each.VAR_KEYWORD) else place
+        required = each.default is each.empty and "VAR" not in each.kind.name
+        yield f"{name}({each.name}: {where}){' required' if required else ''}"
+
+
+def members(name, kind):
+    for base in kind.__mro__:
+        if base.__module__.startswith("mullwork"):
+            for key in [*vars(base), *inspect.get_annotations(base)]:
+                value = vars(base).get(key)
+                if inspect.isfunction(value) and (key == "__init__" or key[0] != "_"):
+                    yield from parameters(f"{name}.{key}", value)
+                elif key[0] != "_" and not key.startswith("model_"):
+                    field = issubclass(kind, BaseModel) and kind.model_fields.get(key)
+                    yield f"{name}.{key}{' required' if field and field.is_required() else ''}"
+
+
+def public_facts():
+    facts = set()
+    for module in (mullwork, mullwork.testing):
+        for key in module.__all__:
+            name, value = f"{module.__name__}.{key}", getattr(module, key)
+            facts.add(name)
+            if inspect.isclass(value):
+                facts.update(members(name, value))
+            elif inspect.isfunction(value):
+                facts.update(parameters(name, value))
+    return facts
+
+
+def test_the_public_names_only_grow():
+    """After adding a name, run this file as a script to add it to the snapshot."""
+    released, now = set(json.loads(SNAPSHOT.read_text())), public_facts()
+    assert not released - now, "these were public and are gone or changed"
+    assert not now - released, "these are new: a new required one on an old name is a break"
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    subprocess.run([script("uv"), "build", "-q", "--wheel", "-o", folder, ROOT], check=True)
+    return {"wheel": str(next(folder.glob("*.whl"))), "git": f"git+{ROOT.as_uri()}"}
+
+
+@pytest.mark.outside
+@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("installer", ["pip", "uvx"])
+def test_an_installed_copy_runs_the_main_job_outside_the_checkout(
+    sources, source, installer, tmp_path
+):
+    if installer == "pip":
+        subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
+        scripts = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
+        install = [scripts / "pip", "install", "-q", "--no-compile", sources[source]]
+        subprocess.run(install, check=True, cwd=tmp_path)
+        assert list(tmp_path.glob("env/**/mullwork/py.typed"))
+        command = [scripts / "mullwork"]
+    else:
+        command = [script("uvx"), "-q", "-p", sys.executable, "--from", sources[source], "mullwork"]
+    check = json.dumps({"python": "assert double(2) == 4"})
+    with FakeEndpoint("def double(n):\n    return 2 * n") as endpoint:
+        settings = {"env": os.environ | endpoint.env, "cwd": tmp_path, "check": True}
+        run = [*command, "run", "plan", "Write double.", "--check", check, "--json"]
+        result = json.loads(subprocess.run(run, stdout=subprocess.PIPE, **settings).stdout)
+        subprocess.run([*command, "trace", "last", "--html", "--output", "t.html"], **settings)
+    assert result["verdict"] == "verified"
+    assert result["run_id"] in (tmp_path / "t.html").read_text("utf-8")
+
+
+if __name__ == "__main__":
+    known = set(json.loads(SNAPSHOT.read_text())) if SNAPSHOT.exists() else set()
+    SNAPSHOT.write_text(json.dumps(sorted(known | public_facts()), indent=0) + "\n")
