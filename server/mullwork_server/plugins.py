@@ -94,6 +94,9 @@ def _require_usable_options(strategy: Strategy) -> None:
     except Exception as error:
         reason = str(error).partition("\n")[0]
         raise Refused(f"Its Options cannot be given as JSON: {reason}") from None
+    # An instance's presets can be tried now, unless a call has yet to complete them.
+    if not any(field.is_required() for field in fields.values()):
+        strategy.for_run({})
 
 
 @contextmanager

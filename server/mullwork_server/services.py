@@ -27,6 +27,7 @@ from mullwork_server.config.secrets import secrets_of
 from mullwork_server.names import RUN_TOOLS
 from mullwork_server.plugins import add_plugins
 from mullwork_server.recipes import Cookbook, add_recipes
+from mullwork_server.terminal.harmless import harmless_line
 
 UNLISTED = ("rag", "retry")
 
@@ -58,14 +59,21 @@ class Services:
 
 
 @asynccontextmanager
-async def open_services(config: Config | None = None) -> AsyncIterator[Services]:
-    """Starts nothing: models, sandboxes and tool servers begin when they are first used."""
+async def open_services(
+    config: Config | None = None, *, quiet: bool = False
+) -> AsyncIterator[Services]:
+    """Starts nothing: models, sandboxes and tool servers begin when they are first used.
+
+    Problems go to stderr, unless `quiet` says that the caller shows them.
+    """
     refuse_if_bridged()
     config = config or load_config()
     failure: BaseException | None = None
     async with anyio.create_task_group() as connections:
         try:
             services = _assemble(config, connections)
+            for problem in () if quiet else services.problems:
+                print(f"mullwork: {harmless_line(problem)}", file=sys.stderr)
             try:
                 yield services
             finally:
@@ -94,8 +102,6 @@ def _assemble(config: Config, connections: TaskGroup) -> Services:
     problems += _doubts(registry, config, models, bridge)
     listed = _listed(registry, config, [*broken, *config.recipes])
     problems = [redactor.error(problem) for problem in problems]
-    for problem in problems:
-        print(f"mullwork: {problem}", file=sys.stderr)
     checks = Checks(commands)
     ceiling = config.ceiling.over(DEFAULT_CEILING)
     runtime = Runtime(

@@ -49,6 +49,10 @@ class Connection:
             self._tools = link, [self._tool(remote) for remote in wanted]
         return self._tools[1]
 
+    async def offered(self) -> list[str]:
+        """The names of all its tools, those that the config leaves out too."""
+        return [remote.name for remote in (await self._live()).tools]
+
     def _tool(self, remote: "RemoteTool") -> Tool:
         server = self.listing.server
         hinted = bool(remote.annotations and remote.annotations.read_only_hint)

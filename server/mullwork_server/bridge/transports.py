@@ -50,7 +50,7 @@ class Clues:
         source, sink = os.pipe()
 
         def read() -> None:
-            with open(source, "rb", buffering=0) as stream:
+            with os.fdopen(source, "rb", buffering=0) as stream:
                 while chunk := stream.read(65_536):
                     self._said += chunk
                     del self._said[:-_KEPT_BYTES]
@@ -93,7 +93,7 @@ def _launch(listing: Listing, server: McpServer) -> StdioServerParameters:
     cwd = listing.folder / expand(server.cwd or ".")
     if not cwd.is_dir():
         raise Refused(f"Its `cwd`, {cwd}, is not a folder.")
-    command = server.command or ""
+    command = (server.command or "").strip()
     has_folder = "/" in command or os.sep in command
     program = shutil.which(
         str(cwd / expand(command)) if has_folder else command, path=server.env.get("PATH")

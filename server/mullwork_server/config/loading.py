@@ -15,6 +15,7 @@ from mullwork_server.config.tables import Config
 MAX_CONFIG_BYTES = 10_000_000
 _TOP_KEYS = ("default_model", "show", "hide", "mcp_servers_file")
 _HINTS = {
+    r"^\s*```": "Remove the lines with ``` that came with the example.",
     r"[“”‘’]": "Use straight quotes.",
     r'"[^"]*\\': "Put text with backslashes, such as a Windows path, in 'single quotes'.",
     r"[\xa0\u200b\ufeff]": "The line has an invisible character. Type it again.",

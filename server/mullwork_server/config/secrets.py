@@ -13,8 +13,11 @@ from mullwork_server.config.tables import Config
 from mullwork_server.config.variables import VARIABLE, filled_in, rewritten
 
 _SECRET_NAME = re.compile(
-    r"key|token|secret|passw|pwd|auth(?!or$)|credential|cookie|(\b|_)(pat|pass|sig)$", re.I
+    r"(key|token|secret|passw(or)?d|pwd|auth(orization)?|credentials?|cookie|[_-](pat|pass))"
+    r"(?![a-z])(?!.*[_-](file|path|dir|name|id|method|type|mode)$)",
+    re.I,
 )
+_RANDOM = re.compile(r"[\w-]*?(?=[A-Za-z]{0,19}\d)(?=\d{0,19}[A-Za-z])[A-Za-z\d]{20}[\w=-]*")
 _PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
 _PAIR = re.compile(r"(?<![\w-])([\w-]++)(?:=|: ?)(?:Bearer |Basic )?([^\s&;]+)")
 _NOT_A_KEY = re.compile(r"[/~.]|[A-Za-z]:\\|\w+://|(true|false|none)$|\$\{", re.I)
@@ -54,7 +57,8 @@ def _in_text(text: str) -> Iterator[str]:
 
 
 def _keys_among(pairs: Iterable[tuple[str, str]]) -> Iterator[str]:
-    """A path or a switch is not redacted, even under a name such as KEY_FILE."""
+    """A path or a switch is not redacted, whatever its name: files and answers hold those."""
     for name, value in pairs:
-        if _SECRET_NAME.search(name) and not _NOT_A_KEY.match(value):
+        looks_like_one = _SECRET_NAME.search(name) or _RANDOM.fullmatch(value[:500])
+        if looks_like_one and not _NOT_A_KEY.match(value):
             yield value.strip().removeprefix("Bearer ")

@@ -1,0 +1,1 @@
+"""Taking a user from nothing to working: what `init` and `doctor` do."""

@@ -1,0 +1,112 @@
+"""The steps of `mullwork init`."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mullwork.checks.command import Command
+from mullwork.core.errors import Refused
+from mullwork.models import Models
+from mullwork_server.bridge import find_servers
+from mullwork_server.config import Config, parse_config
+from mullwork_server.config.places import config_path, home_path, key_for, setting
+from mullwork_server.config.variables import VARIABLE
+from mullwork_server.setup.choosing import Choice, model_additions
+from mullwork_server.setup.ecosystems import command_from, detect_tests, repository_of
+from mullwork_server.setup.editing import current_text, save, with_additions
+from mullwork_server.setup.hosts import HOSTS, Launch, serve_command
+from mullwork_server.setup.questions import Questions, say
+
+NO_TEST = "none"
+
+
+def initialise(
+    questions: Questions, folder: Path | None, model: Choice, test: str | None, hosts: Sequence[str]
+) -> None:
+    """Ask everything first, so that a refusal or Ctrl-C leaves the config as it was."""
+    path = config_path()
+    before = current_text(path)
+    config = parse_config(before, path)
+    root = _root(folder, path)
+    say(f"Workspace: {root}")
+    additions = model_additions(config, model, questions)
+    additions |= _workspace_additions(config, root, test, questions)
+    hosts = hosts or _ask_for_hosts(questions)
+    after = with_additions(before, additions)
+    config = parse_config(after, path)
+    if any(key in after and key not in before for key in Models(config.models).secrets()):
+        raise Refused("One of your answers holds a key, and no key is written to the config.")
+    if after != before:
+        save(path, after)
+    say(f"Wrote {path}" if after != before else f"Nothing to add to {path}")
+    launch = _launch(config, root)
+    for host in hosts:
+        say(f"\n{HOSTS[host].where}\n\n{HOSTS[host].snippet(launch)}")
+    if launch.keys:
+        say(f"\nThe assistant must be able to pass on {', '.join(launch.keys)}.")
+    say("\nNext, run `mullwork doctor` here to try it all.")
+
+
+def _root(folder: Path | None, config: Path) -> Path:
+    root = folder.resolve() if folder else repository_of(Path.cwd().resolve())
+    if not folder and Path.home().resolve().is_relative_to(root):
+        raise Refused(
+            f"{root} is not a project, and callers could read all of it. Run this in a "
+            "repository, or name one with --workspace."
+        )
+    if config.resolve().is_relative_to(root):
+        raise Refused(
+            f"The config, {config}, would be inside the workspace, where nothing is written. "
+            "Point MULLWORK_CONFIG at a file outside it."
+        )
+    if not str(root).isprintable():
+        raise Refused("The workspace's path has a character that cannot go in the config.")
+    return root
+
+
+def _workspace_additions(
+    config: Config, root: Path, test: str | None, questions: Questions
+) -> dict[str, Any]:
+    key = key_for(root, config.workspaces)
+    known = config.workspaces[key].commands if key else {}
+    if "test" in known or (known and test is None):
+        say(f"Commands: keeping {', '.join(known)}. To change one, edit the config.")
+        return {}
+    command = _test_command(root, test, questions)
+    if command is None:
+        say("Test command: none. For `check.command`, run this again with --test.")
+        return {} if key else {"workspaces": {str(root): {}}}
+    say(f"Test command: {shlex.join(command.run)}")
+    table = command.model_dump(mode="json", exclude_defaults=True)
+    return {"workspaces": {key or str(root): {"commands": {"test": table}}}}
+
+
+def _test_command(root: Path, line: str | None, questions: Questions) -> Command | None:
+    detected = detect_tests(root)
+    if line is None:
+        suggested = shlex.join(detected.run) if detected else NO_TEST
+        line = questions.ask(f"Command that runs the tests, or {NO_TEST}", suggested, "--test")
+        line = suggested if line.lower() in ("y", "yes") else line
+    return None if line.lower() in (NO_TEST, "n", "no") else command_from(line, detected)
+
+
+def _ask_for_hosts(questions: Questions) -> list[str]:
+    choices = [*HOSTS, "all"]
+    answer = questions.ask(f"Assistant ({', '.join(choices)})", "all", "--host", choices)
+    return list(HOSTS) if answer == "all" else [answer]
+
+
+def _launch(config: Config, root: Path) -> Launch:
+    env = {"MULLWORK_CONFIG": str(config.path), "MULLWORK_WORKSPACE": str(root)}
+    if setting("MULLWORK_HOME"):
+        env["MULLWORK_HOME"] = str(home_path())
+    profiles = [profile for profile in config.models.values() if not profile.is_local]
+    keys = [profile.api_key_env for profile in profiles if profile.api_key_env]
+    inherited = ["MULLWORK_DATABASE_URL"]
+    if not all(profile.base_url for profile in profiles):
+        inherited += ["OPENAI_BASE_URL", "OPENAI_API_KEY"]
+    for listing in find_servers(config)[0].values():
+        inherited += [found[2] for found in VARIABLE.finditer(listing.server.model_dump_json())]
+    keys += [name for name in inherited if setting(name) and name not in ("HOME", "PATH")]
+    return Launch(serve_command(), env, list(dict.fromkeys(keys)))

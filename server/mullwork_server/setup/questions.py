@@ -1,0 +1,47 @@
+"""Asking the user, or taking the suggested answer in a script."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import click
+
+from mullwork.core.errors import Refused
+from mullwork_server.terminal.harmless import harmless
+
+
+def say(text: str = "") -> None:
+    """Names come from repositories and servers, so they must not drive the terminal."""
+    click.echo(harmless(text))
+
+
+@dataclass(frozen=True)
+class Questions:
+    assume_yes: bool
+
+    def ask(self, question: str, suggested: str, flag: str, choices: Sequence[str] = ()) -> str:
+        if self.assume_yes:
+            return suggested
+        kind = click.Choice(choices, case_sensitive=False) if choices else None
+        try:
+            answer: str = click.prompt(
+                question, suggested, type=kind, show_default=bool(suggested), show_choices=False
+            )
+        except click.Abort:
+            if sys.stdin.isatty():
+                raise
+            say()
+            raise Refused(
+                f"Nothing was changed: there is no terminal to ask on. Pass {flag}, or --yes to "
+                "take what is suggested."
+            ) from None
+        return answer.strip()
+
+    def pick(self, title: str, options: Sequence[str], flag: str) -> int:
+        """The index of an option. The first is suggested."""
+        if not self.assume_yes:
+            say(title)
+            for number, option in enumerate(options, 1):
+                say(f"  {number}. {option}")
+        numbers = [str(number) for number in range(1, len(options) + 1)]
+        return int(self.ask("Number", "1", flag, numbers)) - 1

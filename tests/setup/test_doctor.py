@@ -1,0 +1,93 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from configuring import write_config
+from mullwork.core.errors import FatalModelError
+from mullwork.core.messages import ToolCall
+from mullwork.testing import FakeEndpoint
+
+KEY = "sk-canary-4f9a7c1e5b3d8a60"
+
+
+def respond(request):
+    if request.model == "locked":
+        raise FatalModelError(f"Incorrect API key: {KEY}")
+    return ToolCall(name="ping") if request.tools else '{"ok": true}'
+
+
+@pytest.fixture
+def endpoint():
+    with FakeEndpoint(respond) as served:
+        yield served
+
+
+@pytest.fixture
+def docs(tmp_path):
+    script = Path(__file__).parents[1] / "bridge/plain_server.py"
+    return {"command": sys.executable, "args": [str(script), str(tmp_path / "log")]}
+
+
+def failures(said):
+    """Each failing line's topic, with the line that says how to mend it."""
+    lines, found, topic = said.splitlines(), [], ""
+    for at, line in enumerate(lines):
+        topic = topic if line.startswith(" ") else line
+        if line.startswith("  FAIL"):
+            found.append((topic, lines[at + 1].strip()))
+    return found
+
+
+def test_after_init_all_is_well(mullwork, repository, endpoint, docs, monkeypatch):
+    recipes = {"look": {"use": "react", "tools": ["docs.echo"], "check": {"command": "test"}}}
+    write_config(mcp_servers={"docs": docs}, sandbox={"kind": "none"}, recipes=recipes)
+    monkeypatch.setenv("MULLWORK_LOCAL_URLS", endpoint.url)
+    mullwork("init", "--yes")
+    said = mullwork("doctor")
+    for part in ("tool calls work", "JSON mode works", "tools: 12", "commands: test", "opens"):
+        assert part in said
+
+
+def test_each_failure_is_found_and_comes_with_its_cure(
+    mullwork, repository, endpoint, docs, monkeypatch
+):
+    monkeypatch.setenv("LOCKED_KEY", KEY)
+    locked = {"model": "locked", "base_url": endpoint.url, "api_key_env": "LOCKED_KEY"}
+    write_config(
+        models={"locked": locked, "free": {"model": "fake", "base_url": endpoint.url}},
+        budget={"usd": 1},
+        strategies={"gone": "no_such_module:X"},
+        mcp_servers={"absent": {"command": "no-such"}, "docs": docs | {"exclude": ["wirte"]}},
+        recipes={"odd": {"use": "react", "holdout": {"regex": "("}}},
+        workspaces={str(repository): {"commands": {"test": {"run": ["no-such-runner"]}}}},
+        sandbox={"kind": "none"},
+    )
+    store = Path(os.environ["MULLWORK_HOME"]) / "runs/runs.db"
+    store.parent.mkdir()
+    store.write_text("not a database" * 100)
+    said = mullwork("doctor", code=1)
+    expected = [
+        ("Config", "no_such_module"),
+        ("Model locked", "LOCKED_KEY"),
+        ("Model free", "Set `prices`"),
+        ("Tool server absent", "Install it"),
+        ("Tool server docs", "Did you mean 'write'"),
+        ("Recipes", "regex"),
+        ("Sandboxes", "no-such-runner"),
+        ("Stored runs", "damaged"),
+    ]
+    found = failures(said)
+    assert [topic for topic, _ in found] == [topic for topic, _ in expected]
+    for (_, cure), (_, words) in zip(found, expected, strict=True):
+        assert words in cure
+    assert KEY not in said
+
+
+def test_no_model_and_a_broken_config_are_failures(mullwork):
+    [(topic, cure)] = failures(mullwork("doctor", code=1))
+    assert topic == "Model" and "MULLWORK_MODEL" in cure
+    write_config("[modles]")
+    [(topic, cure)] = failures(mullwork("doctor", code=1))
+    assert topic == "Config" and "Did you mean 'models'" in cure
