@@ -99,3 +99,8 @@ async def test_adaptive_tries_every_model_and_repairs_with_the_failure():
     assert result.verdict == "verified"
     assert "repair" in result.detail
     assert models["weak"].requests
+
+
+async def test_a_judge_that_says_nothing_does_not_end_the_search():
+    result = await solve("tree_search", scripted(rate_step="", rate=""))
+    assert (result.status, result.verdict, result.answer) == ("completed", "unchecked", "an answer")

@@ -42,3 +42,8 @@ async def test_an_answer_outside_the_choices_has_no_vote():
 async def test_a_sample_that_passes_the_check_beats_a_majority_that_fails():
     result = await solve("vote", saying("1", "1", "2"), check={"regex": "2"})
     assert (result.verdict, result.answer) == ("verified", "2")
+
+
+async def test_the_holdout_sees_the_elected_answer_and_not_the_reasoning():
+    result = await solve("vote", saying("Not 41.\nAnswer: 42"), holdout={"regex": "41"})
+    assert (result.verdict, result.answer) == ("rejected", "42")

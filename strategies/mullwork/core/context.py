@@ -24,7 +24,7 @@ from mullwork.core.check import Measurement, Suite
 from mullwork.core.clipping import one_line
 from mullwork.core.contest import Contest
 from mullwork.core.effects import once
-from mullwork.core.errors import ModelError
+from mullwork.core.errors import GaveUp, ModelError
 from mullwork.core.frame import Frame, Shared
 from mullwork.core.journal import Entry
 from mullwork.core.messages import Message, ToolCall, assistant, system, user
@@ -151,7 +151,7 @@ class Context:
         for _ in range(tries):
             try:
                 text = (await self.ask(turns, **how)).text
-            except ModelError:
+            except (ModelError, GaveUp):
                 return None
             try:
                 return read(text)

@@ -48,7 +48,9 @@ class Run:
         ledger = Ledger(limits_of(job, runtime), self.journal)
         self._shared = Shared(job, runtime, self.journal, ledger, seed=self.id)
         checks = (job.check,) if job.check else ()
-        self._setup = Setup(job.strategy, job.options, job.model, tools=job.tools, checks=checks)
+        self._setup = Setup(
+            job.strategy, job.options, job.model, job.task.system, job.tools, checks
+        )
         self._work: Solving | Each | None = None
         self._scope = anyio.CancelScope()
 

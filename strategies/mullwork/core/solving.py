@@ -47,11 +47,11 @@ class Solving:
         attempt = self._chosen = self.attempt
         if attempt is None or attempt.error:
             return
-        name = f"x{len(ctx._shared.job.top_ups)}"
-        ctx._child(name).mark(attempt.branch or attempt.id, won=True)
+        # Named branches keep their ids however far the strategy got.
+        ctx._child("x").mark(attempt.branch or attempt.id, won=True)
         if holdout and attempt.verdict != "rejected":
             try:
-                await self._hold_out(holdout, attempt, f"y{name[1:]}")
+                await self._hold_out(holdout, attempt, f"y{len(ctx._shared.job.top_ups)}")
             except Exception as error:
                 self._failed(error)
 

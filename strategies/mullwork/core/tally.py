@@ -37,12 +37,12 @@ def elect(
     if not camps:
         return None
     sample = contest.attempts[camps[0].attempts[0].id]
-    if sample.check_due or sample.holdout_due:
+    if sample.check_due:
         # A check speaks only for the very text that it saw.
         return contest.amend(sample, agreement=_agreement(camps))
     # The samples agree on the final answer, and not on the reasoning around it.
-    agreed = Attempt(id=attempt_id, branch=sample.id, answer=camps[0].answer, reply=sample.reply)
-    return contest.enter(agreed.model_copy(update={"agreement": _agreement(camps)}))
+    agreed = {"id": attempt_id, "branch": sample.id, "answer": camps[0].answer, "rating": None}
+    return contest.enter(sample.model_copy(update=agreed | {"agreement": _agreement(camps)}))
 
 
 def _agreement(camps: Sequence[Camp]) -> str | None:
