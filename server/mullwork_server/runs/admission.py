@@ -97,7 +97,5 @@ def to_ask_again(journal: Sequence[Entry]) -> list[Entry]:
     return [
         entry.model_copy(update={"state": "dropped"})
         for entry in requests
-        if entry.state == "failed"
-        and (entry.ended or 0) > last_reply
-        and not entry.response.get("tools_unsupported")
+        if entry.state == "failed" and (entry.ended or 0) > last_reply
     ]

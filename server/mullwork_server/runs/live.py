@@ -140,9 +140,10 @@ class Live:
         """Every effect is saved before it begins, so a cancel or a takeover stops it here."""
         lines, place = self.lines[self._lines_saved :], self._place
         self._place += len(batch)
-        clean = redacted(batch, self._redact)
+        texts = [(entry.label, entry.request, entry.response) for entry in batch]
+        clean = batch if redacted(texts, self._redact) is texts else redacted(batch, self._redact)
         try:
-            cancel = await self._store.write(leases.append, self.lease, clean, place, lines)
+            cancel = await self._store.write_small(leases.append, self.lease, clean, place, lines)
         except leases.LeaseLost:
             self.cancel()
             raise

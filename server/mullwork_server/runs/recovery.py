@@ -1,8 +1,10 @@
 """Ending, or passing on, a run whose owner cannot do so."""
 
-from mullwork.core.result import Result, Status, result_of
+from mullwork.core.result import Result, Status
 from mullwork_server.runs.caps import priced
+from mullwork_server.runs.so_far import result_so_far
 from mullwork_server.store import entries, leases, rows
+from mullwork_server.store.encoding import Damaged
 from mullwork_server.store.protocol import Transaction
 from mullwork_server.store.rows import Row
 
@@ -25,31 +27,34 @@ def recover(tx: Transaction, run_id: str) -> None:
     rows.select(tx, "WHERE id = ? FOR UPDATE", run_id)
     for row in orphans(tx, run_id):
         if row.cancel:
-            _end(tx, row, "cancelled", CANCELLED)
+            end(tx, row, "cancelled", CANCELLED)
         elif not tx.has_workers:
-            _end(tx, row, "interrupted", INTERRUPTED)
+            end(tx, row, "interrupted", INTERRUPTED)
         elif row.takeovers < MOST_TAKEOVERS:
             leases.requeue(tx, row, row.takeovers + 1)
         else:
             reason = (
                 f"{row.takeovers + 1} workers died while they had this run; resume_run tries again"
             )
-            _end(tx, row, "interrupted", reason)
+            end(tx, row, "interrupted", reason)
 
 
 def cancel_anyway(tx: Transaction, run_id: str) -> None:
     """For an owner that lives but does not answer. It will find its lease lost."""
     row = rows.get(tx, run_id, lock=True)
     if row.status == "running" and row.cancel:
-        _end(tx, row, "cancelled", CANCELLED)
+        end(tx, row, "cancelled", CANCELLED)
 
 
 def from_journal(tx: Transaction, run_id: str, status: Status, reason: str) -> Result:
     job = rows.call_of(tx, run_id).job
-    return result_of(run_id, job, entries.load(tx, run_id), status, reason=reason)
+    return result_so_far(run_id, job, entries.load(tx, run_id), status, reason)
 
 
-def _end(tx: Transaction, row: Row, status: Status, reason: str) -> None:
-    journal = entries.load(tx, row.id)
-    result = result_of(row.id, rows.call_of(tx, row.id).job, journal, status, reason=reason)
+def end(tx: Transaction, row: Row, status: Status, reason: str) -> None:
+    try:
+        journal = entries.load(tx, row.id)
+        result = result_so_far(row.id, rows.call_of(tx, row.id).job, journal, status, reason)
+    except Damaged as error:  # It must still end, or it would hold its caller's cap for ever.
+        journal, result = [], Result(run_id=row.id, status="failed", detail=str(error))
     leases.finish(tx, row, result, priced(journal))

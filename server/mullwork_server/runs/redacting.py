@@ -28,7 +28,7 @@ def _collect(value: object, texts: list[str]) -> None:
     elif isinstance(value, list | tuple):
         for item in value:
             _collect(item, texts)
-    elif isinstance(value, BaseModel):
+    elif value and isinstance(value, BaseModel):
         for item in vars(value).values():
             _collect(item, texts)
 

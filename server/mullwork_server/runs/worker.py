@@ -10,10 +10,12 @@ from procrastinate.worker import Worker
 
 from mullwork.core.errors import JournalError
 from mullwork.core.journal import Entry
+from mullwork_server.runs import recovery
 from mullwork_server.runs.host import Host
 from mullwork_server.runs.settings import RunsConfig
 from mullwork_server.runs.upkeep import Upkeep
 from mullwork_server.store import entries, leases, rows
+from mullwork_server.store.encoding import Damaged
 from mullwork_server.store.postgres import QUEUE, TASK, PostgresStore
 from mullwork_server.store.protocol import Transaction
 from mullwork_server.store.rows import Call, Row
@@ -79,7 +81,13 @@ class RunWorker:
 
     def _claim(self, tx: Transaction, run_id: str) -> tuple[Row, Call, list[Entry]] | None:
         lease = leases.claim(tx, run_id, self._host.owner)
-        return lease and (lease, rows.call_of(tx, run_id), entries.load(tx, run_id))
+        if lease is None:
+            return None
+        try:
+            return lease, rows.call_of(tx, run_id), entries.load(tx, run_id)
+        except Damaged as error:
+            recovery.end(tx, lease, "failed", str(error))
+            return None
 
     async def _stay_alive(self) -> None:
         while True:

@@ -13,9 +13,17 @@ from mullwork.core.errors import JournalError
 M = TypeVar("M", bound=BaseModel)
 
 
+class Damaged(JournalError):
+    def __init__(self) -> None:
+        super().__init__(
+            "A stored record of this run is damaged. It was left as it is, and other runs are not "
+            "affected. Start the run again."
+        )
+
+
 def encode(value: object) -> str:
     try:
-        return json.dumps(value, separators=(",", ":"), default=_plain)
+        return _ENCODER.encode(value)
     except (TypeError, ValueError, RecursionError) as error:
         raise JournalError(
             f"A value of the run is not JSON, so it cannot be stored: {error}"
@@ -40,12 +48,12 @@ def _plain(value: object) -> object:
     return to_jsonable_python(value)
 
 
+_ENCODER = json.JSONEncoder(separators=(",", ":"), default=_plain)
+
+
 @contextmanager
 def _as_damage() -> Iterator[None]:
     try:
         yield
     except (TypeError, ValueError):
-        raise JournalError(
-            "A stored record of this run is damaged. Nothing was changed, and other runs are not "
-            "affected. Start the run again."
-        ) from None
+        raise Damaged from None

@@ -77,6 +77,10 @@ def format_of(tx: Transaction) -> int:
     return found
 
 
+def is_current(tx: Transaction) -> bool:
+    return format_of(tx) == len(MIGRATIONS)
+
+
 def migrate(tx: Transaction) -> None:
     tx.take_turn()
     tx.execute(
