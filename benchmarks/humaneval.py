@@ -17,13 +17,18 @@ from typing import Any
 
 import anyio
 
-from mullwork import Engine, Model, Profile, Reply, Request
+from mullwork import Engine, Model, Profile, Reply, Request, assistant, user
 from mullwork.core.journal import digest
 from mullwork.models import Models
 from mullwork_server.compare.statistics import paired_difference, wilson
 
 CALLS = 6
 EVERY = 4
+# Without an example, a small model spends most of its reply on a docstring and an explanation.
+EXAMPLE = [
+    user("Write the Python function double(n), with no comments or tests.\nReturn twice n."),
+    assistant("```python\ndef double(n):\n    return 2 * n\n```"),
+]
 ARMS: dict[str, tuple[str, dict[str, Any]]] = {
     "one call": ("react", {}),
     "retry": ("retry", {}),
@@ -88,7 +93,7 @@ async def solve(engine: Engine, model: Recorded, arm: str, row: dict[str, Any]) 
         checks = {"check": {"python": "\n".join(row["visible"])}, "holdout": checks["check"]}
     budget = {"calls": CALLS, "seconds": 100_000}
     result = await engine.run(
-        strategy, task_of(row), model=model, budget=budget, **checks, **options
+        strategy, task_of(row), messages=EXAMPLE, model=model, budget=budget, **checks, **options
     )
     if not model.calls:
         raise SystemExit(result.detail)
