@@ -45,7 +45,7 @@ HELLO = {
 class Launch(NamedTuple):
     seconds: float
     cpu_seconds: float
-    """Of the whole process, its exit included. A busy machine changes this less."""
+    """A busy machine changes this less."""
     tools: list[dict[str, Any]]
 
 
@@ -68,7 +68,7 @@ def launch(command: list[str], env: dict[str, str]) -> Launch:
         send(id=2, method="tools/list")
         tools = json.loads(server.stdout.readline())["result"]["tools"]
         seconds = time.perf_counter() - began
-        server.stdin.close()
+        server.kill()  # So that its exit is not counted.
     return Launch(seconds, cpu_of_children() - cpu, tools)
 
 

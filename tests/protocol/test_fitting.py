@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mullwork.core.result import Result
-from mullwork_server.calls.bounds import as_json
+from mullwork_server.calls.bounds import as_json, each_text, encodable
 from mullwork_server.protocol.cursors import Cursor
 from mullwork_server.protocol.replies import refusal, reply
 from mullwork_server.protocol.results import answer_page, result_page
@@ -53,3 +53,17 @@ def test_any_result_fits_and_no_part_of_its_answer_is_lost(result):
 
 def test_a_long_refusal_fits():
     assert_short(refusal("語" * 50_000))
+
+
+@settings(max_examples=20)
+@given(results, st.lists(texts, min_size=1, max_size=4))
+def test_every_row_of_each_is_on_one_page_that_fits(result, answers):
+    rows = [{"file": str(n), "answer": text, "detail": text} for n, text in enumerate(answers * 2)]
+    data = each_text({"counts": {"verified": len(rows)}, "items": rows}, encodable)
+    result, files, cursor = result | {"data": data}, [], None
+    while cursor or not files:
+        page = result_page(result, cursor and Cursor.read(cursor))
+        assert_short(reply(page))
+        files += [row["file"] for row in page["data"]["items"]]
+        cursor = page.get("next_cursor")
+    assert files == [row["file"] for row in rows]

@@ -60,7 +60,7 @@ async def test_each_gives_counts_and_a_pageable_row_for_each_file(client, env):
     first = await short(client, "react", task="t", each="*.txt", check={"regex": "1"})
     assert first["data"]["counts"] == {"verified": 49, "rejected": 1}
     found = await pages(client, first["run_id"])
-    assert found[0] == first
+    assert found[0] == first and not found[-1]["truncated"]
     assert [row["file"] for page in found for row in page["data"]["items"]] == names
     text = "".join(page["answer"] for page in await pages(client, first["run_id"], view="answer"))
     assert json.loads(text.splitlines()[7])["answer"] == "é1" * 9000

@@ -21,6 +21,9 @@ _BESIDE_ANSWER = {"data": 4, "notes": 2, "detail": 2, "trace": 1, "checked_by": 
 """Each field's share of the room, when not everything fits."""
 _ROOM_A_SHARE = (3_000, 1_200, 600, 250)
 _ROOM_A_ROW = 2_500
+_MOST_ROWS_A_PAGE = 100
+_START_OF_ROWS = 60
+_ROWS_ARE_CUT = 'The rows are in data.items, with long ones cut. The view "answer" has them whole.'
 _MOST_INDENT = 12
 
 
@@ -61,17 +64,20 @@ def recent_page(runs: list[Payload]) -> Payload:
 
 
 def _row_page(result: Payload, rows: list[Any], place: Cursor) -> Payload:
-    """The rows of `each`. `answer` would only repeat them, so it keeps just its first line."""
-    first = result["answer"].partition("\n")[0][:100]
-    frame = _smaller(result | {"data": {}, "answer": first}, _ROOM_A_SHARE[-1] // 2)
-    frame["notes"].append('A row that ends in … was cut. get_run\'s view "answer" has them whole.')
-    counts = result["data"]["counts"]
+    """The rows of `each`. `answer` would only repeat them, so the first page has just its start."""
+    frame = _head(result)
+    if place.offset == 0:
+        start = result["answer"][:_START_OF_ROWS]
+        frame = _smaller(result | {"data": {}, "answer": start}, _ROOM_A_SHARE[-1])
 
     def shown(part: list[Any]) -> Payload:
         items = [shrunk(row, _ROOM_A_ROW) for row in part]
-        return {"data": {"counts": counts, "items": items}, "truncated": True}
+        data = {"counts": result["data"]["counts"], "items": items}
+        is_cut = items != part or place.offset == 0
+        notes = [*frame.get("notes", ()), *[_ROWS_ARE_CUT] * is_cut]
+        return {"data": data, "truncated": is_cut, "notes": notes}
 
-    return _page(frame, rows, place, shown, most=MOST_CHARACTERS // 80)
+    return _page(frame, rows, place, shown, most=_MOST_ROWS_A_PAGE)
 
 
 def _page(
