@@ -1,0 +1,191 @@
+"""Mullwork beside sagewai, dspy, its-hub and treequest, on the same work.
+
+python benchmarks/peers.py --data FOLDER [sagewai] [dspy] [its-hub] [treequest]
+
+The first three share a fake endpoint, so they show cost and not quality. Mullwork's journal is on.
+"""
+
+import sys
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from random import Random
+from statistics import fmean
+from typing import Any
+
+import anyio
+from harness import data_parser, in_a_run, print_table, read_rows
+from peer_environments import REQUIREMENTS, Peer, installed, peer
+from platformdirs import user_cache_path
+from scripted_endpoint import REPLY_SECONDS, Endpoint, scripted_endpoint
+from served import Served, served
+from sides.exchange import timed
+from sides.trees import CALLS, WORLDS, State, Tree
+
+from mullwork.core.context import Context
+from mullwork.library import Engine
+from mullwork.tree_search.adaptive import Move, Sample, adaptive_search
+from mullwork_server.compare.statistics import paired_difference
+
+Batch = Callable[[list[Any], int], Awaitable[list[tuple[Any, float]]]]
+TASK = "A shop sells lamps at three prices. Work out what an order of 40 costs, with the discount."
+CHECK = {"regex": "Answer: right"}
+COSTS = ["calls", "tokens", "wall time"]
+PROBLEMS = 300
+FEW_CALLS = 6
+
+
+@dataclass(frozen=True)
+class Bench:
+    endpoint: Endpoint
+    server: Served
+    data: Path
+
+    def ours(self, tool: str, **arguments: Any) -> Batch:
+        async def answer(task: str) -> str:
+            return (await self.server.call(tool, task=task, **arguments)).answer
+
+        return partial(timed, answer)
+
+    async def measure(
+        self, batch: Batch, tasks: list[str], at_once: int = 1
+    ) -> tuple[list[str], list[str]]:
+        """The answers, and the mean costs of a task as the endpoint counted them."""
+        for asked in (tasks[:1], tasks):  # The first warms it up.
+            self.endpoint.used()
+            answers, seconds = zip(*await batch(asked, at_once), strict=True)
+            await anyio.sleep(1.5 * REPLY_SECONDS)  # Abandoned requests count too.
+        calls, tokens = (n / len(tasks) for n in map(self.endpoint.used().get, COSTS[:2]))
+        return list(answers), [f"{calls:.1f}", f"{tokens:,.0f}", f"{fmean(seconds):.2f} s"]
+
+
+async def beside_sagewai(bench: Bench, other: Peer) -> None:
+    search = partial(bench.ours, "tree_search")
+    works = [
+        ("3 branches, beam 2, depth 3", "ToT", 9, search(algorithm="tot")),
+        ("5 simulations, rated 9 of 10", "LATS", 9, search(algorithm="lats")),
+        ("5 simulations, rated 5 of 10", "LATS", 5, search(algorithm="lats")),
+        ("4 steps, 3 independent", "plan_then_act", 9, bench.ours("plan")),
+        ("the same", "plan_act_reflect", 9, bench.ours("plan", mode="plan_act_reflect")),
+    ]
+    rows = []
+    for work, method, rating, ours in works:
+        tasks = [f"{TASK} [rate {rating}]"]
+        for who, batch in (("sagewai", partial(other.batch, method)), ("Mullwork", ours)):
+            rows.append((f"{method}, {work}", who, *(await bench.measure(batch, tasks))[1]))
+    print_table(["work", "by", *COSTS], rows)
+
+
+async def beside_dspy(bench: Bench, other: Peer) -> None:
+    tasks = [f"{TASK} [job {turn}] [right on {turn}]" for turn in range(1, 7)]
+    batches = {
+        "dspy BestOfN": partial(other.batch, "BestOfN"),
+        "Mullwork `retry`": bench.ours("retry", check=CHECK, max_attempts=5),
+        "dspy Refine": partial(other.batch, "Refine"),
+        "Mullwork `self_correct`": bench.ours("self_correct", check=CHECK, max_corrections=4),
+        "Mullwork `tree_search`": bench.ours("tree_search", check=CHECK, num_simulations=5),
+    }
+    rows = []
+    for who, batch in batches.items():
+        answers, costs = await bench.measure(batch, tasks)
+        rows.append((who, sum("Answer: right" in answer for answer in answers), *costs))
+    print_table(["5 tries at most; right on try 1 to 6", "solved of 6", *COSTS], rows)
+
+
+async def beside_its_hub(bench: Bench, other: Peer) -> None:
+    questions = read_rows(bench.data / "last-letters-gpt35.jsonl")[::3]
+    tasks = []
+    for job, row in enumerate(questions):
+        samples = Random(job).sample(row["samples"], len(row["samples"]))
+        said = " ".join("".join((sample or "-").split()) for sample in samples)
+        tasks.append(f"Join the last letters of: {row['words']}. [job {job}] [says {said}]")
+    batches = {
+        "its-hub AdaptiveSelfConsistency": partial(other.batch, "adaptive"),
+        "its-hub BetaSelfConsistency": partial(other.batch, "Beta"),
+        "Mullwork `vote`": bench.ours("vote", max_samples=40),
+        "Mullwork `vote`, confidence 0.9": bench.ours("vote", max_samples=40, confidence=0.9),
+    }
+    rows = []
+    for who, batch in batches.items():
+        answers, costs = await bench.measure(batch, tasks, at_once=4)
+        pairs = zip(answers, questions, strict=True)
+        rows.append((who, sum(a.casefold() == q["answer"].casefold() for a, q in pairs), *costs))
+    print_table(["40 recorded samples at most", f"right of {len(tasks)}", *COSTS], rows)
+
+
+async def resample(task: tuple[str, int]) -> tuple[int | None, int]:
+    tree = Tree(*task)
+    while tree.calls < CALLS and not tree.solved_by:
+        tree.generate(None, tree.calls % tree.models)
+    return tree.solved_by, tree.calls
+
+
+async def adapt(engine: Engine, width: int, task: tuple[str, int]) -> tuple[int | None, int]:
+    tree = Tree(*task)
+
+    async def generate(ctx: Context, move: Move[State]) -> Sample[State]:
+        state, score = tree.generate(move.parent, move.model)
+        return Sample(state, score, solved=all(state), echo=state == move.parent)
+
+    search = partial(
+        adaptive_search, generate=generate, moves=CALLS, width=width, depth=3, models=tree.models
+    )
+    await in_a_run(engine, search, seed=str(task[1]))
+    return tree.solved_by, tree.calls
+
+
+async def beside_treequest(bench: Bench, other: Peer) -> None:
+    rows = []
+    async with Engine() as engine:
+        batches = {
+            "Mullwork `adaptive`": partial(timed, partial(adapt, engine, 3)),
+            "the same, one at a time": partial(timed, partial(adapt, engine, 1)),
+            "treequest AB-MCTS-A, Gaussian": partial(other.batch, "gaussian"),
+            "treequest AB-MCTS-A, Beta": partial(other.batch, "beta"),
+            "plain resampling": partial(timed, resample),
+        }
+        for world in WORLDS:
+            tasks, ours = [(world, number) for number in range(PROBLEMS)], []
+            for who, batch in batches.items():
+                outcomes, seconds = zip(*await batch(tasks, 1), strict=True)
+                firsts, calls = zip(*outcomes, strict=True)
+                solved = [first is not None for first in firsts]
+                early = fmean(first is not None and first <= FEW_CALLS for first in firsts)
+                lead = (100 * share for share in paired_difference(ours or solved, solved))
+                gap = "{:+.0f} ({:+.0f} to {:+.0f})".format(*lead) if ours else ""
+                cost = f"{fmean(calls):.1f}", f"{1e3 * sum(seconds) / sum(calls):.2f} ms"
+                rows.append((world, who, f"{early:.0%}", f"{fmean(solved):.0%}", gap, *cost))
+                ours = ours or solved
+    solved_in = [f"solved in {FEW_CALLS}", f"in {CALLS}", "`adaptive`'s lead (95%)"]
+    print_table([f"world, {PROBLEMS} problems", "by", *solved_in, "calls", "time a call"], rows)
+
+
+COMPARISONS = {
+    "sagewai": beside_sagewai,
+    "dspy": beside_dspy,
+    "its-hub": beside_its_hub,
+    "treequest": beside_treequest,
+}
+
+
+async def main() -> None:
+    parser = data_parser(__doc__)
+    parser.add_argument("peers", nargs="*", help="by default all")
+    parser.add_argument("--python", default=sys.executable, help="the Python for the peers")
+    parser.add_argument("--environments", type=Path, default=user_cache_path("mullwork-peers"))
+    arguments = parser.parse_args()
+    if not set(arguments.peers) <= COMPARISONS.keys():
+        parser.error(f"choose among {', '.join(COMPARISONS)}")
+    folder = arguments.environments.resolve()
+    pythons = {n: installed(n, folder, arguments.python) for n in arguments.peers or COMPARISONS}
+    with scripted_endpoint() as endpoint:
+        async with served(endpoint.env) as server:
+            for name, python in pythons.items():
+                print(f"\n{REQUIREMENTS[name]}")
+                with peer(name, python, endpoint.env) as other:
+                    await COMPARISONS[name](Bench(endpoint, server, arguments.data), other)
+
+
+if __name__ == "__main__":
+    anyio.run(main)

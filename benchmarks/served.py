@@ -1,0 +1,47 @@
+"""Calling a tool as the server does, with the SQLite journal on, in a home that is thrown away."""
+
+import math
+import os
+import tempfile
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from mullwork.core.result import Result
+from mullwork_server.calls.arguments import call_from
+from mullwork_server.runs.service import Runs, open_runs
+from mullwork_server.runs.settings import Caller
+from mullwork_server.services import Services, open_services
+
+
+@dataclass(frozen=True)
+class Served:
+    services: Services
+    runs: Runs
+    workspace: Path
+
+    async def call(self, tool: str, **arguments: Any) -> Result:
+        call = await call_from(self.services, self.runs, Caller(), tool, arguments)
+        started = await self.runs.start(call.job, Caller(), call.arguments)
+        result = await self.runs.wait(started.run_id, Caller(), math.inf)
+        if result.status != "completed":
+            raise RuntimeError(f"{tool} ended as {result.status}: {result.detail}")
+        return result
+
+
+@asynccontextmanager
+async def served(variables: Mapping[str, str], config: str = "") -> AsyncIterator[Served]:
+    with tempfile.TemporaryDirectory() as folder:
+        home, workspace = Path(folder, "home"), Path(folder, "workspace")
+        workspace.mkdir()
+        Path(folder, "config.toml").write_text(config)
+        env = {k: v for k, v in os.environ.items() if not k.startswith(("MULLWORK_", "OPENAI_"))}
+        env |= {"MULLWORK_HOME": str(home), "MULLWORK_CONFIG": str(Path(folder, "config.toml"))}
+        with patch.dict(
+            os.environ, {**env, "MULLWORK_WORKSPACE": str(workspace), **variables}, True
+        ):
+            async with open_services() as services, open_runs(services) as runs:
+                yield Served(services, runs, workspace)
