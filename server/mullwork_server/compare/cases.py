@@ -96,7 +96,7 @@ def _entries(text: str) -> Iterator[tuple[Place, Any]]:
     # Not splitlines: a JSON string may hold U+2028 and its like.
     for number, raw in enumerate(text.split("\n"), 1):
         line = raw.strip().strip("\ufeff\x1a").removesuffix(",")
-        if line and line not in ("[", "]") and not line.startswith(("#", "//")):
+        if line and line not in ("[", "]") and not line.startswith(("#", "//", "```")):
             yield Place(number), _Line(line)
 
 
