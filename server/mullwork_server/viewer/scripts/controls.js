@@ -11,7 +11,7 @@ export function listen(viewer) {
     if (!row) return;
     if ("fold" in target.dataset) viewer.fold(row.dataset.step, row.getAttribute("aria-expanded") === "true");
     else viewer.select(row.dataset.step);
-    byId("view").querySelector("[aria-selected=true]")?.focus({ preventScroll: true });
+    byId("view").querySelector("[aria-selected=true]")?.focus({ preventScroll: true, focusVisible: false });
   });
   onKey(byId("tabs"), (key, tab) => keyInTabs(viewer, key, tab));
   onKey(byId("view"), (key, target) => keyInView(viewer, key, target.closest("[data-step]")));
