@@ -41,6 +41,8 @@ class Live:
         self.lines: list[Line] = []
         self.ended = anyio.Event()
         """Set when it has done its work, and has tried once to store the result."""
+        self.stored: Result | None = None
+        """Its result, if that is what the store now has."""
         self.journal = Journal(earlier, self._save, self._watch)
         self._run = Run(*caps.within(call.job, runtime, lease.most), lease.id, self.journal)
         self._store = store
@@ -118,18 +120,20 @@ class Live:
         try:
             await self.journal.save()
             usd = caps.priced(self.journal.entries)
-            await self._store.write(self._hand_in, redacted(result, self._redact), usd)
+            clean = redacted(result, self._redact)
+            self.stored = await self._store.write_small(self._hand_in, clean, usd)
         except leases.LeaseLost:
             log.warning("Run %s was taken over by another process.", self.lease.id)
         except JournalError as error:
             return error
         return None
 
-    def _hand_in(self, tx: Transaction, result: Result, usd: float) -> None:
+    def _hand_in(self, tx: Transaction, result: Result, usd: float) -> Result | None:
         if result.status == "interrupted" and tx.has_workers:
             leases.requeue(tx, self.lease, self.lease.takeovers)
-        else:
-            leases.finish(tx, self.lease, result, usd)
+            return None
+        leases.finish(tx, self.lease, result, usd)
+        return result
 
     def _watch(self, entry: Entry) -> None:
         if text := progress_of(entry):

@@ -33,6 +33,7 @@ __all__ = ["RunSummary", "Runs", "Started", "UnknownRun", "open_runs"]
 
 CANCEL_SECONDS = 0.8
 """How long a run's owner has to stop it, before it is taken from that owner."""
+_SMALL_TASK = 20_000
 _RUN_ID = re.compile(r"[0-9a-f]{24}")
 _HELD_A_KEY = "A configured key was in the task or its files, and was replaced with [redacted]."
 
@@ -40,6 +41,12 @@ _HELD_A_KEY = "A configured key was in the task or its files, and was replaced w
 class Started(NamedTuple):
     run_id: str
     joined: bool
+
+
+def _is_small(job: Job) -> bool:
+    """Whether handling it takes less than handing it to a thread."""
+    task = job.task
+    return not (job.each or task.files or task.messages) and len(task.text) < _SMALL_TASK
 
 
 @asynccontextmanager
@@ -62,13 +69,17 @@ class Runs:
     async def start(self, job: Job, caller: Caller, arguments: dict[str, Any]) -> Started:
         """Begin a run, or join the running one that the same call began. Raises Refused."""
         # The run itself gets the redacted job, so that a resumed run sees what it saw.
-        clean, arguments = await anyio.to_thread.run_sync(redacted, (job, arguments), self._redact)
+        small, given = _is_small(job), ((job, arguments), self._redact)
+        clean, arguments = (
+            redacted(*given) if small else await anyio.to_thread.run_sync(redacted, *given)
+        )
         if clean != job:
             clean = clean.model_copy(update={"notes": (*clean.notes, _HELD_A_KEY)})
         call, run_id = Call(clean, arguments, self._host.workspace), new_run_id()
         gate = await self._vet(call, caller)
         with anyio.CancelScope(shield=True):
-            row = await self._host.store.write(gate.begin, run_id, call)
+            store = self._host.store
+            row = await (store.write_small if small else store.write)(gate.begin, run_id, call)
             if row.id == run_id and row.owner:
                 self._host.launch(row, call)
         return Started(row.id, joined=row.id != run_id)
@@ -90,8 +101,8 @@ class Runs:
         """
         try:
             row = await self._row(run_id, caller)
-            await self._followers.follow(run_id, seconds, on_progress)
-            return await self._result(row)
+            ended = await self._followers.follow(run_id, seconds, on_progress)
+            return ended if ended and not row.edits else await self._result(row)
         except anyio.get_cancelled_exc_class():
             give_up = (
                 cancel_if_abandoned() if callable(cancel_if_abandoned) else cancel_if_abandoned

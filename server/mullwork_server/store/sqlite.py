@@ -95,7 +95,7 @@ class SqliteStore:
         due = self._small_writes % _WRITES_TO_A_CHECKPOINT == 0
         if self._writing.connection and not (due or self._writing.turn.borrowed_tokens):
             # On any error nothing is written, and the ordinary way waits or explains.
-            with suppress(sqlite3.Error):
+            with suppress(sqlite3.Error, OSError):
                 self._hasty.connection = self._hasty.connection or self._open_hasty()
                 with self._transaction(self._hasty.connection, self._hasty.begin) as tx:
                     return work(tx, *args)
