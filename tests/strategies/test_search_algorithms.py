@@ -140,3 +140,9 @@ async def test_adaptive_search_starts_alone_widens_on_failure_and_cancels_at_a_p
 
     assert await searching(adaptive_search, generate, moves=99, width=3, depth=3)
     assert (widths[:2], max(widths), len(widths), running) == ([1, 1], 3, 7, {4, 5})
+
+
+@pytest.mark.parametrize("seed", range(8))
+async def test_adaptive_search_tries_a_repair_after_three_failures_at_the_latest(seed):
+    moves = await played(lambda move: 0, moves=4)
+    assert any(move.parent is not None for move in moves)

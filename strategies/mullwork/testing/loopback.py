@@ -78,7 +78,10 @@ class _Connection(BaseHTTPRequestHandler):
             self.server.connections.discard(self.connection)
 
     def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        body = self.rfile.read(length := int(self.headers.get("content-length", 0)))
+        if len(body) < length:  # The client died while it was sending.
+            self.close_connection = True
+            return
         headers = {name.lower(): value for name, value in self.headers.items()}
         reply = self.server.answer(self.path, headers, body)
         if isinstance(reply, HttpReply):

@@ -10,8 +10,10 @@ from mullwork.core.context import Context
 from mullwork.tree_search.problem import S
 
 _PRIOR = 0.5
-_ECHO_WEIGHT = 3
-"""A repair that changes nothing says more than one that merely fails."""
+_ECHO_WEIGHT = 8
+"""A model that ignores one failure's feedback mostly ignores the next too."""
+_LATEST_FIRST_REPAIR = 3
+"""Luck may put off the first repair only until this many moves have failed."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Sample(Generic[S]):
     solved: bool = False
     repairable: bool = True
     echo: bool = False
-    """It is the same as the sample that it was to repair."""
+    """It fails just as the sample that it was to repair did."""
     repair_cost: float = 1
     """What repairing it costs, where a fresh attempt costs 1."""
 
@@ -97,6 +99,8 @@ async def adaptive_search(
             # Every move in flight at the first pass is wasted, so widen only as failures mount.
             while started < moves and len(pool) < min(width, 1 + failed // 2):
                 path = _descend(root, ctx.random, depth)
+                if failed >= _LATEST_FIRST_REPAIR and root.moves == started and depth > 1:
+                    path = [root, *sorted(root.children, key=lambda child: -child.score)[:1]]
                 node = path[-1]
                 model = started if started < models else _best_draw(records, ctx.random)
                 move = Move(started, node.sample.state if node.sample else None, node.moves, model)

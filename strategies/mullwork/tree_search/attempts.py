@@ -41,11 +41,16 @@ class Attempts:
     def sample(
         self, ctx: Context, move: Move[Attempt], attempt: Attempt, score: float, solved: bool
     ) -> Sample[Attempt]:
-        echo = move.parent is not None and same_answer(attempt, move.parent)
+        echo = move.parent is not None and _no_different(attempt, move.parent)
         if echo:
-            ctx.mark(attempt.branch, fate="unchanged")
+            ctx.mark(attempt.branch, fate="no change")
         reply = len(attempt.reply)
         fresh = sum(len(turn.content) for turn in ctx.task.conversation()) + reply
         cost = (fresh + reply + len(attempt.feedback)) / fresh
         repairable = attempt.passed or bool(attempt.feedback)
         return Sample(attempt, score, solved, repairable, echo, cost)
+
+
+def _no_different(repair: Attempt, parent: Attempt) -> bool:
+    alike = not repair.passed and repair.feedback == parent.feedback
+    return alike or same_answer(repair, parent)
