@@ -122,3 +122,16 @@ def test_a_file_that_cannot_hold_cases_is_refused(data, words):
 )
 def test_an_answer_matches_only_if_it_concludes_with_what_is_expected(answer, expected, right):
     assert matches(answer, expected) is right
+
+
+@pytest.mark.parametrize(
+    ("answer", "right"),
+    [
+        ("They cost 84 in all, if you buy 7 and each costs $12.", True),
+        ("They cost 96 in all, if each costs $12.", False),
+        ("84 / 7 = 12", False),
+        ("It is 84 or 12.", False),
+    ],
+)
+def test_numbers_that_repeat_the_task_are_not_taken_for_the_answer(answer, right):
+    assert matches(answer, "84", task="Lamps cost $12. What do 7 cost?") is right

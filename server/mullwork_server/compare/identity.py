@@ -43,8 +43,7 @@ def parts_of(services: Services, job: Job) -> list[Part]:
         for part in strategy.parts():
             yield from under(part, name)
 
-    checks = [job.check] if job.check else []
-    return list(under(Setup(job.strategy, job.options, job.model, None, job.tools, checks), None))
+    return list(under(job.setup, None))
 
 
 class Identities:
@@ -54,13 +53,13 @@ class Identities:
 
     def of(self, job: Job, parts: list[Part]) -> str:
         """The job holds the text of its files."""
-        checks = [job.holdout, *job.preset_holdouts, *(c for p in parts for c in p.setup.checks)]
+        checks = [check for part in parts for check in (*part.setup.checks, *part.setup.holdouts)]
         facts = [
             self._version,
             job.model_dump(mode="json", exclude={"notes", "budget"}),
             limits_of(job, self._services.runtime),
             [self._part(part) for part in parts],
-            self._surroundings(parts, [check for check in checks if check]),
+            self._surroundings(parts, checks),
         ]
         return hashlib.sha256(
             json.dumps(facts, sort_keys=True, default=_plain).encode()
@@ -70,7 +69,7 @@ class Identities:
         kind, setup = type(part.strategy), part.setup
         model = part.model and self._model(part.model.name)
         name = f"{kind.__module__}.{kind.__qualname__}"
-        return [name, setup.options, setup.system, setup.tools, setup.checks, model]
+        return [name, setup.options, setup.system, setup.tools, setup.checks, setup.holdouts, model]
 
     def _model(self, name: str) -> list[Any]:
         """The model's settings, and those of its fallbacks."""

@@ -45,4 +45,4 @@ def _solves(trial: Trial, result: Result) -> bool:
         return False
     expected, choices = trial.case.expected, trial.case.arguments.get("choices")
     named = list(map(str, choices)) if isinstance(choices, list) else []
-    return expected is None or matches(result.answer, expected, named)
+    return expected is None or matches(result.answer, expected, named, trial.job.task.text)

@@ -99,8 +99,8 @@ class Planner:
         job = call.job.model_copy(update=changes)
         await Run(job, services.runtime).vet()
         parts = parts_of(services, job)
-        given = [*parts[0].setup.checks, job.holdout, *job.preset_holdouts]
-        checks = tuple(check for check in given if check and check != Check())
+        given = [*parts[0].setup.checks, *parts[0].setup.holdouts]
+        checks = tuple(check for check in given if check != Check())
         if not checks and case.expected is None:
             raise Refused("Nothing tells if it is solved. Add `check`, `holdout` or `expected`.")
         identity = self._identities.of(job, parts)
@@ -137,7 +137,7 @@ class Planner:
 def _shared_presets(services: Services, contenders: Sequence[Contender]) -> dict[str, Any]:
     """What all the chosen recipes set alike. Without it, a baseline would have another task."""
     recipes = services.config.recipes
-    presets = [presets_of(services, c.tool).arguments for c in contenders if c.tool in recipes]
+    presets = [presets_of(services, c.tool) for c in contenders if c.tool in recipes]
     return {
         key: value
         for key, value in (presets[0] if presets else {}).items()
