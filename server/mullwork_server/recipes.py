@@ -1,6 +1,6 @@
 """The config's recipes, checked and registered so that any strategy can use one."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 
 from pydantic import Field
@@ -12,7 +12,7 @@ from mullwork.core.lifecycle import MOST_DEPTH, TOO_DEEP
 from mullwork.core.messages import Message
 from mullwork.core.record import Record
 from mullwork.core.registry import Registry
-from mullwork.core.strategy import Setup, Strategy
+from mullwork.core.strategy import Setup
 from mullwork.core.validation import validate
 from mullwork_server.config import Config, Recipe
 from mullwork_server.names import COMMON_ARGUMENTS, require_not_reserved
@@ -39,29 +39,7 @@ class NeedsBrokenPlugin(Refused):
     """A recipe that is sound, but uses a plug-in that did not load."""
 
 
-class Cookbook(Registry):
-    """A registry that keeps a recipe with a holdout from being a step of another strategy.
-
-    A holdout runs once, on a run's final answer. Inside another strategy it would be skipped,
-    and the answer might be called verified without it.
-    """
-
-    def __init__(self, strategies: Iterable[type[Strategy]]) -> None:
-        super().__init__(strategies)
-        self.with_holdout: set[str] = set()
-
-    def resolve(self, setup: Setup) -> tuple[Strategy, Setup]:
-        strategy, setup = super().resolve(setup)
-        for part in strategy.parts() if self.with_holdout else ():
-            if isinstance(part.strategy, str) and _plain(part.strategy) in self.with_holdout:
-                raise Refused(
-                    f"The recipe {part.strategy!r} has a `holdout`, which only a whole run can "
-                    "have. Call it as a tool, or move the holdout to the outer call or recipe."
-                )
-        return strategy, setup
-
-
-def add_recipes(registry: Cookbook, config: Config, broken: Collection[str]) -> list[str]:
+def add_recipes(registry: Registry, config: Config, broken: Collection[str]) -> list[str]:
     """Raises Refused for a mistake. Returns a line for each recipe skipped with its plug-in."""
     for name, recipe in config.recipes.items():
         where = f"{config.path}: recipes.{name}"
@@ -71,8 +49,6 @@ def add_recipes(registry: Cookbook, config: Config, broken: Collection[str]) -> 
             registry.add_recipe(name, setup)
         except Refused as refusal:
             raise Refused(f"{where}: {refusal}") from None
-    recipes = {_plain(name): recipe for name, recipe in config.recipes.items()}
-    registry.with_holdout.update(name for name in recipes if _has_holdout(name, recipes))
     absent = set(map(_plain, broken)) - set(map(_plain, registry.names))
     skipped = {}
     for name in config.recipes:
@@ -96,26 +72,18 @@ def _setup(recipe: Recipe, where: str) -> Setup:
         if isinstance(common.get(key), str):
             raise Refused(f"{where}: give `{key}` as a list, in [square brackets].")
     presets = validate(Presets, common, where, "key")
-    checks = [presets.check] if presets.check else []
-    return Setup(recipe.use, options, presets.model, presets.system, presets.tools, checks)
-
-
-def _has_holdout(name: str, recipes: dict[str, Recipe]) -> bool:
-    """Whether it, or a recipe that it uses, has one. A circle is refused later."""
-    for _ in recipes:
-        if name not in recipes:
-            break
-        if recipes[name].arguments.get("holdout"):
-            return True
-        name = _plain(recipes[name].use)
-    return False
+    checks, holdouts = ([each] if each else [] for each in (presets.check, presets.holdout))
+    return Setup(
+        recipe.use, options, presets.model, presets.system, presets.tools, checks, holdouts
+    )
 
 
 def _vet(registry: Registry, setup: Setup, absent: set[str], depth: int = 1) -> None:
     if depth > MOST_DEPTH:
         raise Refused(f"{TOO_DEEP} Does a recipe use itself?")
     _require_known_keys(registry, setup, absent)
-    for part in registry.resolve(setup)[0].parts():
+    strategy, _ = (registry.resolve_inner if depth > 1 else registry.resolve)(setup)
+    for part in strategy.parts():
         _vet(registry, part, absent, depth + 1)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import anyio
 from anyio.abc import TaskGroup
 
-from mullwork.catalog import BUILT_IN
+from mullwork.catalog import built_in_registry
 from mullwork.checks import Checks
 from mullwork.checks.command import Commands
 from mullwork.core.budget import DEFAULT_BUDGET, DEFAULT_CEILING
@@ -26,7 +26,7 @@ from mullwork_server.config.places import home_path, key_for, workspace_path
 from mullwork_server.config.secrets import secrets_of
 from mullwork_server.names import RUN_TOOLS
 from mullwork_server.plugins import add_plugins
-from mullwork_server.recipes import Cookbook, add_recipes
+from mullwork_server.recipes import add_recipes
 from mullwork_server.terminal.harmless import harmless_line
 
 UNLISTED = ("rag", "retry")
@@ -96,7 +96,7 @@ def _assemble(config: Config, connections: TaskGroup) -> Services:
     reached = [listing.server for listing in servers.values()]
     redactor = Redactor([*models.secrets(), *secrets_of(config, reached)])
     bridge = Bridge(LocalTools(workspace), servers, connections, redactor, server_problems)
-    registry = Cookbook(BUILT_IN)
+    registry = built_in_registry()
     broken = add_plugins(registry, config)
     problems = [*broken.values(), *add_recipes(registry, config, broken), *server_problems]
     problems += _doubts(registry, config, models, bridge)

@@ -115,7 +115,7 @@ def test_a_worker_says_what_it_lacks(monkeypatch):
 
     assert "set MULLWORK_DATABASE_URL" in complaint("")
     monkeypatch.setenv("MULLWORK_DATABASE_URL", "postgresql:///unused")
-    assert "mullwork[postgres]" in complaint("import sys; sys.modules['procrastinate'] = None")
+    assert ".[postgres]" in complaint("import sys; sys.modules['procrastinate'] = None")
 
 
 @pytest.mark.outside

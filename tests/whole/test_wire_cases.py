@@ -1,6 +1,7 @@
 """The wire cases whose outcome a strategy decides, through the real client on a real socket."""
 
 import json
+import re
 from itertools import chain, repeat
 from pathlib import Path
 
@@ -81,14 +82,15 @@ async def test_latex_keeps_its_backslashes(play):
 @pytest.mark.parametrize(
     ("case_id", "ratings"),
     [
-        ("score-spellings", ["4 of 10", "6.5 of 10", "7 of 10", "8 of 10", "unscored"]),
-        ("think-close-only", ["8 of 10"] * 5),
+        ("score-spellings", ["0.4", "0.65", "0.7", "0.8"]),
+        ("think-close-only", ["0.8"] * 5),
     ],
 )
 async def test_ratings_are_read_or_left_unscored(play, case_id, ratings):
     result, _ = await play(case_id, "tree_search", "rate_step", num_branches=5, max_depth=1)
-    read = [line.split("rating: ")[1] for line in result.trace if "rating: " in line]
-    assert sorted(read[:5]) == ratings
+    trace = "\n".join(result.trace)
+    assert sorted(re.findall(r"^step .*\(score ([\d.]+)", trace, re.M)) == ratings
+    assert trace.count("\n  rating: unscored") == 5 - len(ratings)
 
 
 async def test_a_verdict_is_matched_whole(play):

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from mullwork.core.check import Check
 from mullwork.core.errors import Refused
 from mullwork.core.job import Job
 from mullwork.core.messages import Message
@@ -53,13 +52,12 @@ async def call_from(
         earlier = await history(runs, caller, given["from_run"])
         given = carried_over(services, earlier[-1], tool, given)
     presets = presets_of(services, tool)
-    applied = {name: value for name, value in presets.arguments.items() if name in _APPLIED_HERE}
+    applied = {name: value for name, value in presets.items() if name in _APPLIED_HERE}
     whole = merged(reading.arguments(applied, fields), given)
     _require_task(whole, tool)
     shared = {name: whole.pop(name) for name in Common.model_fields if name in whole}
     common = validate(Common, shared, tool)
-    holdouts = [validate(Check, holdout, f"{tool}.holdout") for holdout in presets.holdouts]
-    job = _job(tool, common, whole, holdouts)
+    job = _job(tool, common, whole)
     job = _after(earlier, await _with_files(services, job, common))
     stored = {name: value for name, value in given.items() if name != "wait"}
     return Call(job, common.wait, stored)
@@ -70,7 +68,7 @@ def _require_task(arguments: Arguments, tool: str) -> None:
         raise Refused(f"{tool}: `task` is required. Say what to do.")
 
 
-def _job(tool: str, common: Common, options: Arguments, holdouts: Sequence[Check]) -> Job:
+def _job(tool: str, common: Common, options: Arguments) -> Job:
     messages = tuple(Message(role=turn.role, content=turn.content) for turn in common.messages)
     return Job(
         strategy=tool,
@@ -78,7 +76,6 @@ def _job(tool: str, common: Common, options: Arguments, holdouts: Sequence[Check
         options=options,
         check=common.check,
         holdout=common.holdout,
-        preset_holdouts=tuple(holdouts),
         budget=common.budget,
         model=common.model or None,
         tools=None if common.tools is None else tuple(common.tools),

@@ -81,7 +81,7 @@ def carried_over(services: "Services", earlier: Earlier, tool: str, given: Argum
     kept = earlier.arguments
     if earlier.tool != tool:
         if tool not in registry.recipes:
-            kept = _with_presets(presets_of(services, earlier.tool).arguments, kept)
+            kept = _with_presets(presets_of(services, earlier.tool), kept)
         was = strategy_behind(registry, earlier.tool) if earlier.tool in registry.names else None
         if was is not strategy_behind(registry, tool):
             kept = {name: value for name, value in kept.items() if name in fields_of(Common)}

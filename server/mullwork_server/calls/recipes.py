@@ -1,6 +1,5 @@
 """What a recipe sets, along with the recipes that it uses."""
 
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -9,24 +8,15 @@ if TYPE_CHECKING:
 Arguments = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Presets:
-    arguments: Arguments = field(default_factory=dict)
-    holdouts: tuple[Arguments, ...] = ()
-    """Every recipe's holdout: these add up, while other arguments replace one another."""
-
-
-def presets_of(services: "Services", name: str) -> Presets:
+def presets_of(services: "Services", name: str) -> Arguments:
     """Nothing, for a name that is not a recipe's."""
     registry, recipes = services.runtime.strategies, services.config.recipes
     arguments: Arguments = {}
-    holdouts = []
     for _ in recipes:
         if recipe := recipes.get(name):
             arguments = merged(recipe.arguments, arguments)
-            holdouts += [recipe.arguments["holdout"]] if "holdout" in recipe.arguments else []
             name = registry.spelling(recipe.use)
-    return Presets(arguments, tuple(holdouts))
+    return arguments
 
 
 def merged(under: Arguments, over: Arguments) -> Arguments:

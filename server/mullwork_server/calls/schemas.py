@@ -29,7 +29,7 @@ def input_schema(services: "Services", tool: str) -> Schema:
     if name not in registry.recipes:
         return whole
     shown = {argument: whole["properties"][argument] for argument in _FOR_RECIPES}
-    if (wait := presets_of(services, name).arguments.get("wait")) is not None:
+    if (wait := presets_of(services, name).get("wait")) is not None:
         shown["wait"] = shown["wait"] | {"default": wait}
     return whole | {"properties": shown}
 

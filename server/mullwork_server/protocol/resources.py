@@ -111,7 +111,7 @@ def _in_full(visit: Visit, given: str) -> dict[str, Any]:
     if recipe is None:
         return about | {"example": dict(strategy.example) or {"task": "…"}}
     # Only the names: a holdout's worth is that it is not seen.
-    presets = sorted(presets_of(visit.services, name).arguments)
+    presets = sorted(presets_of(visit.services, name))
     return about | {"uses": recipe.use, "presets": presets, "example": {"task": "…"}}
 
 

@@ -1,8 +1,7 @@
 """Ending, or passing on, a run whose owner cannot do so."""
 
-from mullwork.core.result import Result, Status
+from mullwork.core.result import Result, Status, result_of
 from mullwork_server.runs.caps import priced
-from mullwork_server.runs.so_far import result_so_far
 from mullwork_server.store import entries, leases, rows
 from mullwork_server.store.encoding import Damaged
 from mullwork_server.store.protocol import Transaction
@@ -48,13 +47,13 @@ def cancel_anyway(tx: Transaction, run_id: str) -> None:
 
 def from_journal(tx: Transaction, run_id: str, status: Status, reason: str) -> Result:
     job = rows.call_of(tx, run_id).job
-    return result_so_far(run_id, job, entries.load(tx, run_id), status, reason)
+    return result_of(run_id, job, entries.load(tx, run_id), status, reason=reason)
 
 
 def end(tx: Transaction, row: Row, status: Status, reason: str) -> None:
     try:
         journal = entries.load(tx, row.id)
-        result = result_so_far(row.id, rows.call_of(tx, row.id).job, journal, status, reason)
+        result = result_of(row.id, rows.call_of(tx, row.id).job, journal, status, reason=reason)
     except Damaged as error:  # It must still end, or it would hold its caller's cap for ever.
         journal, result = [], Result(run_id=row.id, status="failed", detail=str(error))
     leases.finish(tx, row, result, priced(journal))

@@ -18,6 +18,6 @@ def store_for(folder: Path, lease_seconds: float) -> Store:
     except ImportError as error:
         raise Refused(
             f"MULLWORK_DATABASE_URL is set, but the postgres extra is not installed ({error}). "
-            "Run: pip install 'mullwork[postgres]'"
+            "In Mullwork's checkout, run: pip install '.[postgres]'"
         ) from None
     return PostgresStore(url, lease_seconds)

@@ -8,6 +8,7 @@ from mullwork.core.journal import position
 from mullwork.core.record import Record
 
 Verdict = Literal["verified", "judged", "agreed", "unchecked", "rejected"]
+"""From the strongest to the weakest."""
 APPROVING_RATING = 0.7
 
 

@@ -6,6 +6,7 @@ from mullwork.core.budget import Budget
 from mullwork.core.check import Check
 from mullwork.core.messages import Message
 from mullwork.core.record import Record
+from mullwork.core.strategy import Setup
 from mullwork.core.task import File, Task
 
 
@@ -25,8 +26,6 @@ class Job(Record):
     options: dict[str, Any] = {}
     check: Check | None = None
     holdout: Check | None = None
-    preset_holdouts: tuple[Check, ...] = ()
-    """A recipe's, to which `holdout` adds."""
     budget: Budget = Budget()
     """As the caller gave it."""
     top_ups: tuple[Budget, ...] = ()
@@ -36,3 +35,9 @@ class Job(Record):
     each: tuple[Item, ...] = ()
     notes: tuple[str, ...] = ()
     """What the caller should know from before the run, such as files that were skipped."""
+
+    @property
+    def setup(self) -> Setup:
+        checks, holdouts = ([each] if each else [] for each in (self.check, self.holdout))
+        system = self.task.system
+        return Setup(self.strategy, self.options, self.model, system, self.tools, checks, holdouts)

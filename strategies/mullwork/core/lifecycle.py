@@ -27,10 +27,11 @@ _RESERVE_TOKENS = 2_000
 _BASELINE = Prompt(__file__, "baseline.j2")
 
 
-async def perform(parent: "Context", setup: Setup, *, fresh: bool = False) -> Attempt:
-    """Run a strategy on the parent's task. `fresh` says that this task has no suite yet."""
-    strategy, setup = parent._shared.runtime.strategies.resolve(setup)
-    ctx = parent._strategy_child(await _frame_for(parent, setup, fresh), strategy.category)
+async def perform(parent: "Context", setup: Setup) -> Attempt:
+    """Run a strategy on the parent's task."""
+    registry = parent._shared.runtime.strategies
+    strategy, setup = (registry.resolve_inner if parent._frame.depth else registry.resolve)(setup)
+    ctx = parent._strategy_child(await _frame_for(parent, setup), strategy.category)
     try:
         with keep_back(ctx, Tier.WRAP_UP) if _reserves(ctx, strategy) else nullcontext():
             answer = await _conclude(ctx, strategy)
@@ -58,13 +59,13 @@ def _reserves(ctx: "Context", strategy: Strategy) -> bool:
     return ctx._frame.competes and strategy.keeps_back(ctx)
 
 
-async def _frame_for(parent: "Context", setup: Setup, fresh: bool) -> Frame:
+async def _frame_for(parent: "Context", setup: Setup) -> Frame:
     frame, runtime = parent._frame, parent._shared.runtime
     if frame.depth >= MOST_DEPTH:
         raise Refused(TOO_DEEP)
     task = frame.task.but(system=setup.system) if setup.system else frame.task
     checks, suite = (*frame.checks, *setup.checks), frame.suite
-    if fresh or setup.checks:
+    if setup.checks or not frame.depth:
         suite = await runtime.checks.build(checks, task, also_shape=frame.holdouts)
         parts = [await _baseline(parent, suite), suite.requirements]
         task = task.but(requirements="\n\n".join(filter(None, parts)))

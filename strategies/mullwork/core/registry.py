@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel
 
+from mullwork.core.check import Check
 from mullwork.core.errors import Refused, unknown_name
 from mullwork.core.strategy import Setup, StepStrategy, Strategy
 
@@ -79,6 +80,16 @@ class Registry:
                 given = self.recipes[name].strategy or DEFAULT_STRATEGY
         return instance_of(given).for_run(setup.options), setup
 
+    def resolve_inner(self, setup: Setup) -> tuple[Strategy, Setup]:
+        """`resolve` for a step of another strategy, where a holdout would be skipped."""
+        strategy, resolved = self.resolve(setup)
+        if any(holdout != Check() for holdout in resolved.holdouts):
+            raise Refused(
+                f"The recipe {setup.strategy!r} has a `holdout`, which only a whole run can have. "
+                "Call it as a tool, or move the holdout to the outer call or recipe."
+            )
+        return strategy, resolved
+
     def _free(self, name: str) -> str:
         if not _NAME.fullmatch(name):
             raise Refused(f"The name {name!r} must be up to 64 letters, digits, _ or -.")
@@ -95,4 +106,5 @@ def _over(setup: Setup, recipe: Setup) -> Setup:
         system=setup.system or recipe.system,
         tools=recipe.tools if setup.tools is None else setup.tools,
         checks=(*recipe.checks, *setup.checks),
+        holdouts=(*recipe.holdouts, *setup.holdouts),
     )

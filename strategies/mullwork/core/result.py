@@ -1,11 +1,12 @@
 """What a run returns, read from its journal."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, get_args
 
 from mullwork.core.attempt import Attempt, Verdict, best_of
-from mullwork.core.job import Job
+from mullwork.core.job import Item, Job
 from mullwork.core.journal import Entry, seconds_run
 from mullwork.core.record import Record
 from mullwork.core.trace import outline, steps_of
@@ -58,6 +59,13 @@ def usage_of(entries: Sequence[Entry], *, running: bool = False) -> Usage:
     )
 
 
+class Ending(NamedTuple):
+    """How the work on the task, or on one file of `each`, stands."""
+
+    attempt: Attempt | None = None
+    reason: str = ""
+
+
 def result_of(
     run_id: str,
     job: Job,
@@ -65,36 +73,72 @@ def result_of(
     status: Status,
     *,
     reason: str = "",
-    attempt: Attempt | None = None,
+    endings: Mapping[str, Ending] = {},
 ) -> Result:
-    """The result with `attempt` as its answer: by default the best one so far."""
-    own = (entry for entry in entries if entry.kind == "attempt" and not entry.label)
-    attempts = [Attempt.model_validate(entry.response) for entry in own]
-    attempt = attempt or best_of(attempts)
-    doubts = _doubts(attempts) if attempt and not attempt.passed else []
-    result = Result(
+    """`endings` are by file, or under "" for the task. Without one, the best attempt stands."""
+    attempts = defaultdict[str, list[Attempt]](list)
+    for entry in entries:
+        if entry.kind == "attempt":
+            attempts[entry.label].append(Attempt.model_validate(entry.response))
+
+    def ending(name: str) -> Ending:
+        return endings.get(name) or Ending(best_of(attempts[name]))
+
+    attempt = ending("").attempt
+    if job.each:
+        fields = _of_files([row_of(item, ending(item.path)) for item in job.each])
+    else:
+        fields = _of_answer(attempt) if attempt and not attempt.error else {}
+    doubts = _doubts(attempts[""]) if attempt and not attempt.passed else []
+    return Result(
         run_id=run_id,
         status=status,
-        detail=reason,
         usage=usage_of(entries, running=status == "running"),
         trace=outline(steps_of(entries)),
         trace_uri=f"mullwork://runs/{run_id}/trace",
         notes=list(dict.fromkeys([*job.notes, *_notes(entries), *doubts])),
+        **fields | {"detail": _joined(reason, fields.get("detail", ""))},
     )
+
+
+def row_of(item: Item, ending: Ending) -> dict[str, Any]:
+    attempt, reason = ending
     if attempt is None or attempt.error:
-        return result
-    return result.model_copy(
-        update={
-            "verdict": attempt.verdict,
-            "checked_by": list(attempt.checked_by),
-            "answer": attempt.answer,
-            "detail": "; ".join(filter(None, [reason.rstrip("."), detail_of(attempt)])),
-            "data": (attempt.check.data if attempt.check else {}) | attempt.data,
-        }
-    )
+        why = item.error or reason or (attempt.summary if attempt else "not finished")
+        return {"file": item.path, "verdict": "unchecked", "answer": "", "detail": why}
+    row = {"file": item.path} | _of_answer(attempt)
+    del row["data"]
+    return row | {"detail": _joined(reason, row["detail"])}
 
 
-def detail_of(attempt: Attempt) -> str:
+def _of_answer(attempt: Attempt) -> dict[str, Any]:
+    return {
+        "verdict": attempt.verdict,
+        "answer": attempt.answer,
+        "detail": _detail_of(attempt),
+        "checked_by": list(attempt.checked_by),
+        "data": (attempt.check.data if attempt.check else {}) | attempt.data,
+    }
+
+
+def _of_files(rows: list[dict[str, Any]]) -> dict[str, Any]:
+    """The whole is only as good as its weakest file."""
+    counts = Counter(row["verdict"] for row in rows)
+    found = [verdict for verdict in get_args(Verdict) if counts[verdict]]
+    return {
+        "verdict": found[-1],
+        "answer": "\n".join(json.dumps(row, ensure_ascii=False) for row in rows),
+        "detail": f"{len(rows)} files: " + ", ".join(f"{counts[each]} {each}" for each in found),
+        "checked_by": list(dict.fromkeys(n for row in rows for n in row.get("checked_by", ()))),
+        "data": {"counts": dict(counts), "items": rows},
+    }
+
+
+def _joined(reason: str, detail: str) -> str:
+    return f"{reason.rstrip('.')}; {detail}" if reason and detail else reason or detail
+
+
+def _detail_of(attempt: Attempt) -> str:
     detail = attempt.summary
     if attempt.check and attempt.label:
         detail += f" on {attempt.label}"

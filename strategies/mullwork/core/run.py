@@ -17,7 +17,6 @@ from mullwork.core.journal import Journal
 from mullwork.core.result import Result, Status, result_of
 from mullwork.core.runtime import Runtime
 from mullwork.core.solving import Solving, explain
-from mullwork.core.strategy import Setup
 from mullwork.core.vetting import vet
 
 _GRACE_SECONDS = 0.25
@@ -47,10 +46,7 @@ class Run:
         self.journal = journal or Journal()
         ledger = Ledger(limits_of(job, runtime), self.journal)
         self._shared = Shared(job, runtime, self.journal, ledger, seed=self.id)
-        checks = (job.check,) if job.check else ()
-        self._setup = Setup(
-            job.strategy, job.options, job.model, job.task.system, job.tools, checks
-        )
+        self._setup = job.setup
         self._work: Solving | Each | None = None
         self._scope = anyio.CancelScope()
 
@@ -62,12 +58,12 @@ class Run:
         first = next((item for item in job.each if item.file), None)
         task = task_for(job.task, first) if first else job.task
         await vet(self._shared, self._setup, task)
-        holdouts = [*job.preset_holdouts, *filter(None, [job.holdout])]
+        _, setup = self._shared.runtime.strategies.resolve(self._setup)
+        holdouts = setup.holdouts
         try:
             held_out = holdouts and await self._shared.runtime.checks.build(holdouts, task)
         except Refused as refusal:
             raise Refused(f"In `holdout`: {refusal}") from None
-        _, setup = self._shared.runtime.strategies.resolve(self._setup)
         frame = Frame(
             job.task,
             Contest(self.journal, ""),
@@ -123,14 +119,11 @@ class Run:
     def result(self, status: Status = "running", reason: str = "") -> Result:
         """The result as things stand."""
         work = self._work
-        attempt = work.attempt if isinstance(work, Solving) else None
+        endings = work.endings if isinstance(work, Each) else {"": work.ending} if work else {}
         entries = self.journal.entries
-        result = result_of(self.id, self.job, entries, status, reason=reason, attempt=attempt)
+        result = result_of(self.id, self.job, entries, status, reason=reason, endings=endings)
         update: dict[str, Any] = {"notes": [*self._ceiling_notes(), *result.notes]}
-        if isinstance(work, Each):
-            update |= work.summary()
-            update["detail"] = "; ".join(filter(None, [reason, update["detail"]]))
-        elif work:
+        if isinstance(work, Solving):
             update["data"] = result.data | work.data
         if status == "running":
             update["usage"] = result.usage.model_copy(

@@ -12,6 +12,7 @@ from mullwork.core.check import Suite
 from mullwork.core.checking import run_suite
 from mullwork.core.context import Context
 from mullwork.core.errors import BudgetExhausted, MullworkError
+from mullwork.core.result import Ending
 from mullwork.core.strategy import Setup
 
 log = logging.getLogger("mullwork")
@@ -32,6 +33,10 @@ class Solving:
         return contest.own(self._chosen) if self._chosen else contest.best()
 
     @property
+    def ending(self) -> Ending:
+        return Ending(self.attempt, explain(self.error) if self.error else "")
+
+    @property
     def data(self) -> dict[str, Any]:
         return self.ctx._inner_data
 
@@ -41,7 +46,7 @@ class Solving:
             holdout = await self._holdout()
             calls = len(holdout.rubrics)
             with lifecycle.keep_back(ctx, Tier.HOLDOUT, calls) if holdout else nullcontext():
-                self._chosen = await lifecycle.perform(ctx, self.setup, fresh=True)
+                self._chosen = await lifecycle.perform(ctx, self.setup)
         except Exception as error:
             self._failed(error)
         attempt = self._chosen = self.attempt

@@ -37,6 +37,8 @@ class Setup:
     system: str | None = None
     tools: Sequence[str] | None = None
     checks: Sequence[Check] = ()
+    holdouts: Sequence[Check] = ()
+    """Only for a whole run: an inner strategy that has one is refused."""
 
 
 class ToolResult(Record):

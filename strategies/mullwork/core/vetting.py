@@ -22,8 +22,8 @@ async def vet(
     """Raise Refused if this setup, or one that it names, could not run."""
     if depth > MOST_DEPTH:
         raise Refused(TOO_DEEP)
-    runtime = shared.runtime
-    strategy, setup = runtime.strategies.resolve(setup)
+    runtime, registry = shared.runtime, shared.runtime.strategies
+    strategy, setup = (registry.resolve_inner if depth > 1 else registry.resolve)(setup)
     model, checks = setup.model or model, (*checks, *setup.checks)
     if setup.checks:
         await runtime.checks.build(checks, task)

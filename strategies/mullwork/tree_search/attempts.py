@@ -28,11 +28,13 @@ class Attempts:
     async def make(self, ctx: Context, move: Move[Attempt]) -> Attempt:
         model = self._models[move.model] if self._models else None
         label = f"{'repair' if move.parent else 'attempt'} {move.number + 1}"
+        repaired = move.parent.branch if move.parent else None
         return await ctx.attempt(
             Setup(model=model),
             self.task_for(ctx, move.parent).varied(move.sibling),
             label=f"{label} by {model}" if model else label,
-            **({"under": move.parent.branch, "revises": move.parent.branch} if move.parent else {}),
+            under=repaired,
+            revises=repaired,
         )
 
     def task_for(self, ctx: Context, parent: Attempt | None) -> Task:

@@ -90,7 +90,8 @@ class Thoughts(Problem[Thought]):
         if not (attempt.error or attempt.check_due):
             with ctx.branch("rating") as judge:
                 rated = await judge.rate(attempt, model=self._judge)
-                judge.mark(judge.id, under=attempt.branch, summary=rated.summary, score=rated.score)
+                words = "unscored" if rated.score is None else rated.summary
+                judge.mark(judge.id, under=attempt.branch, summary=words, score=rated.score)
             ctx.mark(attempt.branch, score=rated.score)
             attempt = rated
         self._failure = None if attempt.error else (state, attempt)

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 def require_extra(name: str, *modules: str) -> None:
     if not all(map(find_spec, modules)):
-        raise Refused(f"{name} needs the `local` extra. Run: pip install 'mullwork[local]'")
+        raise Refused(f"{name} needs the `local` extra. In the checkout: pip install '.[local]'")
 
 
 class Loading(Generic[T]):
