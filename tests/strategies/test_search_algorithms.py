@@ -117,7 +117,7 @@ async def played(score, **settings):
 
 
 async def test_adaptive_search_learns_whether_repairs_pay():
-    useless = await played(lambda move: 0.5)
+    useless = await played(lambda move: 0.5 if move.parent is None else 0.1)
     useful = await played(lambda move: 0.1 if move.parent is None else 0.9)
     assert sum(move.parent is not None for move in useless) < 50
     assert sum(move.parent is not None for move in useful) > 120

@@ -1,6 +1,6 @@
 """Taking keys out of every text in a value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -23,13 +23,18 @@ def _collect(value: object, texts: list[str]) -> None:
         texts.append(value)
     elif isinstance(value, dict):
         texts += map(str, value)
-        for item in value.values():
-            _collect(item, texts)
+        _collect_all(value.values(), texts)
     elif isinstance(value, list | tuple):
-        for item in value:
-            _collect(item, texts)
+        _collect_all(value, texts)
     elif value and isinstance(value, BaseModel):
-        for item in vars(value).values():
+        _collect_all(vars(value).values(), texts)
+
+
+def _collect_all(items: Iterable[object], texts: list[str]) -> None:
+    for item in items:
+        if type(item) is str:
+            texts.append(item)
+        elif item and type(item) not in (int, float, bool):
             _collect(item, texts)
 
 

@@ -1,6 +1,7 @@
 """A candidate answer, the evidence on it, and the verdict that this evidence supports."""
 
 from collections.abc import Iterable
+from copy import deepcopy
 from typing import Any, Literal
 
 from mullwork.core.check import CheckResult
@@ -35,6 +36,17 @@ class Attempt(Record):
     critique: str = ""
     agreement: str | None = None
     data: dict[str, Any] = {}
+
+    def _copied(self, **changes: Any) -> "Attempt":
+        """A copy that shares nothing that can be changed. A deep copy takes far longer."""
+        checks = {
+            name: result.model_copy(
+                update={"data": deepcopy(result.data), "disputes": dict(result.disputes)}
+            )
+            for name, result in (("check", self.check), ("holdout", self.holdout))
+            if result
+        }
+        return self.model_copy(update={"data": deepcopy(self.data), **checks, **changes})
 
     @property
     def passed(self) -> bool:

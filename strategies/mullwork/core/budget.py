@@ -66,10 +66,20 @@ class Amount:
     seconds: float = 0
 
     def __add__(self, other: "Amount") -> "Amount":
-        return Amount(*(getattr(self, part) + getattr(other, part) for part in PARTS))
+        return Amount(
+            self.calls + other.calls,
+            self.tokens + other.tokens,
+            self.usd + other.usd,
+            self.seconds + other.seconds,
+        )
 
     def __sub__(self, other: "Amount") -> "Amount":
-        return Amount(*(getattr(self, part) - getattr(other, part) for part in PARTS))
+        return Amount(
+            self.calls - other.calls,
+            self.tokens - other.tokens,
+            self.usd - other.usd,
+            self.seconds - other.seconds,
+        )
 
     @classmethod
     def of(cls, spend: Spend | None, calls: int) -> "Amount":
@@ -100,6 +110,8 @@ class Ledger:
     def left(self, tier: Tier) -> Amount:
         """What is not spent or kept back. Requests in flight are not counted."""
         room = self._limits - self._spent - Amount(seconds=self._journal.now())
+        if not self._kept:
+            return room
         # Strategies that nest share one wrap-up. Each answer needs its own holdout's calls.
         wrap_ups = [amount for kept, amount in self._kept if kept == Tier.WRAP_UP > tier]
         holdouts = [amount for kept, amount in self._kept if kept == Tier.HOLDOUT > tier]

@@ -22,7 +22,7 @@ class Contest:
     def enter(self, attempt: Attempt) -> Attempt:
         self.attempts[attempt.id] = attempt
         self.journal.record(attempt.id, "attempt", attempt.model_dump(mode="json"), self.name)
-        return attempt.model_copy(deep=True)
+        return attempt._copied()
 
     def own(self, attempt: Attempt) -> Attempt | None:
         """The record behind a copy, which a strategy may have altered."""

@@ -118,7 +118,7 @@ class Context:
     def best(self) -> Attempt | None:
         """The best attempt that this strategy has made. Read it once its branches have joined."""
         best = best_of(self._frame.contest.under(self._frame.scope))
-        return best and best.model_copy(deep=True)
+        return best and best._copied()
 
     async def remaining(self) -> Budget:
         """What is left of the budget for this branch's work."""
@@ -388,7 +388,7 @@ class Context:
             failed = Attempt(id=self._next_id(), label=self._frame.label, error=str(error))
             attempt = self._frame.contest.enter(failed)
         self._describe(attempt)
-        return attempt.model_copy(deep=True, update={"branch": self.id})
+        return attempt._copied(branch=self.id)
 
     def _describe(self, attempt: Attempt) -> None:
         plain = attempt.verdict == "unchecked" and not (attempt.error or attempt.check_due)

@@ -45,7 +45,8 @@ async def perform(
             journal.end(entry, "dropped")
             raise
         journal.end(entry, "done", response)
-    await journal.save()
+    if entry.kind != "check":  # A check's result is stored with its attempt, a moment later.
+        await journal.save()
     return response
 
 

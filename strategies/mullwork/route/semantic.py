@@ -69,14 +69,17 @@ def _unrelated() -> list[str]:
 
 def _fit(vectors: Sequence[bytes], counts: Sequence[int]) -> "Router":
     import numpy as np
+    from threadpoolctl import threadpool_limits
 
     from mullwork.route.router import Router
 
     rows = np.frombuffer(b"".join(vectors), np.float32).reshape(len(vectors), -1)
     labels = np.repeat(np.arange(len(counts)), counts)
-    return Router(
-        rows[: len(labels)], labels, rows[len(labels) :], anyio.from_thread.check_cancelled
-    )
+    # Beside a local model, BLAS threads spin while they wait, and the fit takes far longer.
+    with threadpool_limits(1, "blas"):
+        return Router(
+            rows[: len(labels)], labels, rows[len(labels) :], anyio.from_thread.check_cancelled
+        )
 
 
 @dataclass

@@ -30,14 +30,14 @@ class Specialist(Record):
 
     name: str = Field(min_length=1, max_length=200)
     description: str = ""
-    keywords: list[str] = Field([], max_length=1_000)
-    examples: list[str] = Field([], max_length=1_000)
+    keywords: list[str] = Field(default_factory=list, max_length=1_000)
+    examples: list[str] = Field(default_factory=list, max_length=1_000)
     system: str | None = None
     model: str | None = None
     tools: list[str] | None = None
     check: Annotated[Check | None, _LIKE_CHECK] = None
     strategy: StrategyName = None
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = Field(default_factory=dict)
 
     @property
     def setup(self) -> Setup:

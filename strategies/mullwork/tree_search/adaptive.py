@@ -1,7 +1,7 @@
 """Adaptive branching, after AB-MCTS: Thompson sampling chooses to go wider or deeper."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from random import Random
 from typing import Generic
@@ -56,23 +56,53 @@ class _Beta:
 
 @dataclass
 class _Node(Generic[S]):
-    sample: Sample[S] | None
-    children: list["_Node[S]"] = field(default_factory=list)
-    moves: int = 0
-    wider: _Beta = field(default_factory=_Beta)
-    """The rewards of its own children."""
-    deeper: _Beta = field(default_factory=_Beta)
-    """The rewards of everything under its children."""
-    whole: _Beta = field(default_factory=_Beta)
-    """Both."""
+    sample: Sample[S]
+    depth: int
+    repairs: int = 0
 
-    @property
-    def score(self) -> float:
-        return self.sample.score if self.sample else 0
 
-    @property
-    def cost(self) -> float:
-        return self.sample.repair_cost if self.sample else 1
+class _Tree(Generic[S]):
+    """The samples so far, and how fresh attempts, repairs and each model have fared.
+
+    The whole tree shares one record of repairs: a few moves are too few to learn one for each node.
+    """
+
+    def __init__(self, random: Random, depth: int, models: int) -> None:
+        self.started = self.failed = 0
+        self._random = random
+        self._depth = depth
+        self._repairable: list[_Node[S]] = []
+        self._fresh_moves = 0
+        self._fresh, self._repair = _Beta(), _Beta()
+        self._models = [_Beta() for _ in range(models)]
+
+    def next_move(self) -> tuple[_Node[S] | None, Move[S]]:
+        number, self.started = self.started, self.started + 1
+        draws = [record.draw(self._random) for record in self._models]
+        model = number if number < len(draws) else draws.index(max(draws))
+        best = max(reversed(self._repairable), key=lambda node: node.sample.score, default=None)
+        if best and self._worth_repairing(best.sample, tried=self._fresh_moves < number):
+            best.repairs += 1
+            return best, Move(number, best.sample.state, best.repairs - 1, model)
+        self._fresh_moves += 1
+        return None, Move(number, None, self._fresh_moves - 1, model)
+
+    def back_up(self, parent: _Node[S] | None, move: Move[S], sample: Sample[S]) -> None:
+        self.failed += 1
+        self._models[move.model].add(sample.score)
+        if sample.echo:
+            self._repair.add(0, _ECHO_WEIGHT)
+            return
+        (self._repair if parent else self._fresh).add(sample.score)
+        depth = parent.depth + 1 if parent else 1
+        if sample.repairable and depth < self._depth:
+            self._repairable.append(_Node(sample, depth))
+
+    def _worth_repairing(self, best: Sample[S], tried: bool) -> bool:
+        if not tried and self.failed >= _LATEST_FIRST_REPAIR:
+            return True
+        gain = self._repair.draw(self._random, hint=best.score) / best.repair_cost
+        return gain > self._fresh.draw(self._random)
 
 
 async def adaptive_search(
@@ -85,63 +115,20 @@ async def adaptive_search(
     models: int = 1,
 ) -> bool:
     """Whether a sample solved the problem. `depth` counts an attempt and its repairs."""
-    root = _Node[S](None)
-    records = [_Beta() for _ in range(models)]
-    started = failed = 0
+    tree = _Tree[S](ctx.random, depth, models)
 
     async def play(
-        path: list[_Node[S]], move: Move[S], branch: Context
-    ) -> tuple[list[_Node[S]], Move[S], Sample[S]]:
-        return path, move, await generate(branch, move)
+        parent: _Node[S] | None, move: Move[S], branch: Context
+    ) -> tuple[_Node[S] | None, Move[S], Sample[S]]:
+        return parent, move, await generate(branch, move)
 
     async with ctx.pool() as pool:
-        while pool or started < moves:
+        while pool or tree.started < moves:
             # Every move in flight at the first pass is wasted, so widen only as failures mount.
-            while started < moves and len(pool) < min(width, 1 + failed // 2):
-                path = _descend(root, ctx.random, depth)
-                if failed >= _LATEST_FIRST_REPAIR and root.moves == started and depth > 1:
-                    path = [root, *sorted(root.children, key=lambda child: -child.score)[:1]]
-                node = path[-1]
-                model = started if started < models else _best_draw(records, ctx.random)
-                move = Move(started, node.sample.state if node.sample else None, node.moves, model)
-                pool.start(partial(play, path, move))
-                node.moves += 1
-                started += 1
-            path, move, sample = await anext(pool)
+            while tree.started < moves and len(pool) < min(width, 1 + tree.failed // 2):
+                pool.start(partial(play, *tree.next_move()))
+            parent, move, sample = await anext(pool)
             if sample.solved:
                 return True
-            failed += 1
-            records[move.model].add(sample.score)
-            _back_up(path, sample)
+            tree.back_up(parent, move, sample)
     return False
-
-
-def _best_draw(records: list[_Beta], random: Random) -> int:
-    return max(range(len(records)), key=lambda index: records[index].draw(random))
-
-
-def _descend(root: _Node[S], random: Random, depth: int) -> list[_Node[S]]:
-    """The path to the node that gets a new child. Draws are weighed by what a move costs."""
-    path = [root]
-    while (node := path[-1]).children and len(path) < depth:
-        child = max(node.children, key=lambda each: each.whole.draw(random, each.score))
-        hint = node.score if node.sample else None
-        wider = node.wider.draw(random, hint) / node.cost
-        if wider >= node.deeper.draw(random, child.score) / child.cost:
-            break
-        path.append(child)
-    return path
-
-
-def _back_up(path: list[_Node[S]], sample: Sample[S]) -> None:
-    *above, parent = path
-    # A repair earns nothing for keeping what its parent already had.
-    reward = sample.score if parent.sample is None or sample.score > parent.score else 0
-    weight = _ECHO_WEIGHT if sample.echo else 1
-    if sample.repairable and not sample.echo:
-        parent.children.append(_Node(sample))
-    parent.wider.add(reward, weight)
-    for node in above:
-        node.deeper.add(reward, weight)
-    for node in path:
-        node.whole.add(reward, weight)

@@ -174,7 +174,7 @@ class Workspace:
             if status.st_size > MAX_FILE_BYTES:
                 raise Refused(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes for a file.")
             with full.open("rb") as stream:
-                return stream.read(MAX_FILE_BYTES)
+                return stream.read(status.st_size or MAX_FILE_BYTES)
         except FileNotFoundError:
             raise Refused(f"{path} does not exist in the workspace.") from None
         except OSError as error:
