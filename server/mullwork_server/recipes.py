@@ -15,7 +15,7 @@ from mullwork.core.registry import Registry
 from mullwork.core.strategy import Setup
 from mullwork.core.validation import validate
 from mullwork_server.config import Config, Recipe
-from mullwork_server.names import COMMON_ARGUMENTS, require_not_reserved
+from mullwork_server.names import COMMON_ARGUMENTS, require_not_reserved, spelt_alike
 
 
 class Presets(Record):
@@ -49,7 +49,7 @@ def add_recipes(registry: Registry, config: Config, broken: Collection[str]) -> 
             registry.add_recipe(name, setup)
         except Refused as refusal:
             raise Refused(f"{where}: {refusal}") from None
-    absent = set(map(_plain, broken)) - set(map(_plain, registry.names))
+    absent = set(map(spelt_alike, broken)) - set(map(spelt_alike, registry.names))
     skipped = {}
     for name in config.recipes:
         try:
@@ -94,7 +94,7 @@ def _require_known_keys(registry: Registry, setup: Setup, absent: set[str]) -> N
     for _ in range(len(registry.recipes) + 1):
         if not isinstance(given, str):
             return
-        if _plain(given) in absent:
+        if spelt_alike(given) in absent:
             raise NeedsBrokenPlugin(f"It needs the strategy {given!r}, which did not load.")
         name = registry.spelling(given)
         if name in registry.strategies:
@@ -108,7 +108,3 @@ def _require_known_keys(registry: Registry, setup: Setup, absent: set[str]) -> N
             return
         keys += registry.recipes[name].options
         given = registry.recipes[name].strategy
-
-
-def _plain(name: str) -> str:
-    return name.replace("-", "_")

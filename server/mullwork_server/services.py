@@ -1,5 +1,6 @@
 """Everything that the config provides, put together for the server and the command line."""
 
+import json
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -24,7 +25,8 @@ from mullwork_server.bridge import Bridge, find_servers, refuse_if_bridged
 from mullwork_server.config import Config, load_config
 from mullwork_server.config.places import home_path, key_for, workspace_path
 from mullwork_server.config.secrets import secrets_of
-from mullwork_server.names import RUN_TOOLS
+from mullwork_server.logs import log_without_keys
+from mullwork_server.names import RUN_TOOLS, spelt_alike
 from mullwork_server.plugins import add_plugins
 from mullwork_server.recipes import add_recipes
 from mullwork_server.terminal.harmless import harmless_line
@@ -64,7 +66,8 @@ async def open_services(
 ) -> AsyncIterator[Services]:
     """Starts nothing: models, sandboxes and tool servers begin when they are first used.
 
-    Problems go to stderr, unless `quiet` says that the caller shows them.
+    Problems go to stderr, unless `quiet` says that the caller shows them. So does the process's
+    log from now on, without keys.
     """
     refuse_if_bridged()
     config = config or load_config()
@@ -72,6 +75,7 @@ async def open_services(
     async with anyio.create_task_group() as connections:
         try:
             services = _assemble(config, connections)
+            log_without_keys(services.redact)
             for problem in () if quiet else services.problems:
                 print(f"mullwork: {harmless_line(problem)}", file=sys.stderr)
             try:
@@ -94,7 +98,8 @@ def _assemble(config: Config, connections: TaskGroup) -> Services:
     workspace, commands = _workspace(config)
     servers, server_problems = find_servers(config)
     reached = [listing.server for listing in servers.values()]
-    redactor = Redactor([*models.secrets(), *secrets_of(config, reached)])
+    keys = [*models.secrets(), *secrets_of(config, reached)]
+    redactor = Redactor([*keys, *(json.dumps(key, ensure_ascii=False)[1:-1] for key in keys)])
     bridge = Bridge(LocalTools(workspace), servers, connections, redactor, server_problems)
     registry = built_in_registry()
     broken = add_plugins(registry, config)
@@ -154,15 +159,15 @@ def _doubts(registry: Registry, config: Config, models: Models, bridge: Bridge) 
 
 
 def _listed(registry: Registry, config: Config, skipped: list[str]) -> list[str]:
-    known = {name.replace("-", "_"): name for name in [*skipped, *registry.names]}
+    known = {spelt_alike(name): name for name in [*skipped, *registry.names]}
 
     def spelt(key: str, names: tuple[str, ...]) -> set[str]:
         for name in names:
             if name in RUN_TOOLS:
                 raise Refused(f"{config.path}: {key}: {name} is always on offer: runs need it.")
-            if name.replace("-", "_") not in known:
+            if spelt_alike(name) not in known:
                 raise Refused(f"{config.path}: {key}: {unknown_name('tool', name, known.values())}")
-        return {known[name.replace("-", "_")] for name in names}
+        return {known[spelt_alike(name)] for name in names}
 
     left_out = (set(UNLISTED) - spelt("show", config.show)) | spelt("hide", config.hide)
     return [name for name in registry.names if name not in left_out]

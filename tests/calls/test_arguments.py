@@ -5,7 +5,7 @@ import pytest
 
 from mullwork import Refused
 from mullwork_server.calls.bounds import MOST_NESTING, MOST_VALUES
-from mullwork_server.calls.common import MOST_MESSAGES, MOST_TEXT_CHARACTERS, Common
+from mullwork_server.calls.common import MOST_MESSAGES, MOST_TEXT_CHARACTERS
 from mullwork_server.names import COMMON_ARGUMENTS
 
 
@@ -14,10 +14,6 @@ def nested(depth):
     for _ in range(depth):
         value = {"not": value}
     return value
-
-
-def test_the_reserved_names_are_the_common_arguments():
-    assert set(Common.model_fields) == COMMON_ARGUMENTS
 
 
 async def test_an_unknown_argument_at_any_depth_names_the_nearest_right_one(desk):

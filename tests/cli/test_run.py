@@ -158,3 +158,26 @@ def test_a_terminal_gets_colours_but_none_of_the_models_escapes(model, spawn):
     assert "\x1b[2m" in shown
     assert "[bold red]x[/]" in shown
     assert not re.search("\x1b\\[2J|\x1b]0|[\x07\x08\x9b\u202e]", shown)
+
+
+CRASHING = """
+import os
+from mullwork import Strategy
+
+class Crashing(Strategy):
+    name = "crashing"
+
+    async def run(self, ctx):
+        raise RuntimeError(os.environ["OPENAI_API_KEY"] + chr(27))
+"""
+
+
+def test_a_traceback_holds_no_key_and_no_control_character(model, spawn, tmp_path):
+    model(yes_once_corrected)
+    (tmp_path / "crashing.py").write_text(CRASHING)
+    (config := tmp_path / "config.toml").write_text('strategies.crashing = "crashing.py:Crashing"')
+    key = "sk-test-0123456789abcdefghij"
+    env = {"MULLWORK_CONFIG": str(config), "OPENAI_API_KEY": key}
+    said = b"".join(spawn("run", "crashing", "Go.", env=env).communicate()).decode()
+    assert "Traceback" in said and "[redacted]" in said
+    assert key not in said and "\x1b" not in said

@@ -239,6 +239,17 @@ async def test_a_key_is_neither_stored_nor_returned(model, monkeypatch):
     assert KEY not in repr(seen)
 
 
+@pytest.mark.parametrize("beside", ["", "\ud800"])
+async def test_a_key_that_json_spells_otherwise_is_redacted_too(model, monkeypatch, beside):
+    monkeypatch.setenv("MULLWORK_TOKEN", key := 'pa"ss\\wörd-1234')
+    model.respond = lambda request: key
+    async with server() as runs:
+        result = await finished(runs, job(f"Use {key} {beside}"))
+        trace = await runs.trace(result.run_id, ME)
+    assert (result.answer, trace["task"]) == ("[redacted]", f"Use [redacted] {beside}")
+    assert not any(b"rd-1234" in path.read_bytes() for path in home().glob("runs/runs.db*"))
+
+
 class Exiting(Strategy):
     name = "exiting"
 

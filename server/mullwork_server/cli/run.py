@@ -68,7 +68,6 @@ def command(
 
 
 async def _run(strategy: str, arguments: dict[str, Any], as_json: bool) -> Exit:
-
     errors = open_console(stderr=True)
     async with open_services() as services, open_runs(services) as runs:
         if isinstance(arguments.get("from_run"), str):
@@ -83,7 +82,6 @@ async def _run(strategy: str, arguments: dict[str, Any], as_json: bool) -> Exit:
 
 
 async def _watch(runs: Runs, started: Started, errors: Console) -> Result:
-
     wait = partial(runs.wait, started.run_id, Caller())
     if started.joined:
         errors.print("The same call is already running. Following it.")

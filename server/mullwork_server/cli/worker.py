@@ -1,7 +1,6 @@
 """`mullwork worker`."""
 
 import logging
-import os
 import signal
 import sys
 
@@ -9,6 +8,7 @@ import anyio
 import click
 
 from mullwork.core.errors import Refused
+from mullwork_server.config.places import setting
 from mullwork_server.runs.host import Host, open_host
 from mullwork_server.services import open_services
 
@@ -16,12 +16,11 @@ from mullwork_server.services import open_services
 @click.command("worker")
 def command() -> None:
     """Take runs from the PostgreSQL database at MULLWORK_DATABASE_URL."""
-    if not os.environ.get("MULLWORK_DATABASE_URL", "").strip():
+    if not setting("MULLWORK_DATABASE_URL"):
         raise Refused(
             "A worker needs PostgreSQL: set MULLWORK_DATABASE_URL. "
             "On one machine no worker is needed, since `mullwork serve` does the runs itself."
         )
-    logging.basicConfig(format="%(asctime)s %(name)s: %(message)s")
     logging.getLogger("mullwork").setLevel(logging.INFO)
     if sys.platform == "win32":
         import asyncio

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ from mullwork.core.job import Job
 from mullwork.core.model import Model
 from mullwork.core.run import limits_of
 from mullwork.core.strategy import Setup, Strategy
+from mullwork_server.config.places import setting
 from mullwork_server.services import Services
 
 _CHANGE_NO_ANSWER = {"api_key_env", "headers", "concurrency", "timeout"}
@@ -78,9 +78,9 @@ class Identities:
         while at and at not in chain:
             profile = profiles.get(at)
             if profile is None:
-                chain[at] = [_setting("OPENAI_BASE_URL"), _setting("MULLWORK_MAX_OUTPUT_TOKENS")]
+                chain[at] = [setting("OPENAI_BASE_URL"), setting("MULLWORK_MAX_OUTPUT_TOKENS")]
                 break
-            url = profile.base_url or (not profile.is_local and _setting("OPENAI_BASE_URL"))
+            url = profile.base_url or (not profile.is_local and setting("OPENAI_BASE_URL"))
             chain[at] = [url, profile.model_dump(mode="json", exclude=_CHANGE_NO_ANSWER)]
             at = profile.fallback
         return list(chain.items())
@@ -94,12 +94,8 @@ class Identities:
         if any(check.command for check in checks):
             facts["commands"] = [config.workspaces, workspace and workspace.root]
         if any(part.strategy.name == "route" for part in parts):
-            facts["embeddings"] = _setting("MULLWORK_EMBEDDING_MODEL")
+            facts["embeddings"] = setting("MULLWORK_EMBEDDING_MODEL")
         return facts
-
-
-def _setting(name: str) -> str:
-    return os.environ.get(name, "").strip()
 
 
 def _plain(value: object) -> Any:

@@ -12,7 +12,6 @@ import uvicorn
 from mullwork.core.errors import Refused
 from mullwork_server.http.app import App, allowing
 from mullwork_server.http.tokens import OWN_TOKEN, Tokens
-from mullwork_server.protocol.logs import log_without_keys
 from mullwork_server.protocol.server import build_server
 from mullwork_server.protocol.signals import stop_signals
 from mullwork_server.runs.service import Runs, open_runs
@@ -32,7 +31,6 @@ class _Web(uvicorn.Server):
 
 async def serve_http(host: str, port: int) -> None:
     async with open_services() as services:
-        log_without_keys(services.redact)
         tokens, config = Tokens(services), services.config.http
         host = host.strip("[]")
         with _listening(host, port, guarded=bool(tokens)) as listener, stop_signals() as signals:

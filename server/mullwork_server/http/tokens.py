@@ -6,8 +6,8 @@ import hmac
 from mullwork.core.errors import Refused, unknown_name
 from mullwork_server.config.places import setting
 from mullwork_server.http.settings import TokenConfig
-from mullwork_server.names import RUN_TOOLS
-from mullwork_server.protocol.visit import Context, Grant, spelt_alike
+from mullwork_server.names import RUN_TOOLS, spelt_alike
+from mullwork_server.protocol.visit import Context, Grant
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import Services
 

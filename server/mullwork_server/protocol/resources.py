@@ -12,8 +12,9 @@ from mullwork_server.calls.bounds import as_json, encodable
 from mullwork_server.calls.coercion import strategy_behind
 from mullwork_server.calls.recipes import presets_of
 from mullwork_server.calls.schemas import options_schema
+from mullwork_server.names import spelt_alike
 from mullwork_server.protocol.listing import APP_URI, description_of
-from mullwork_server.protocol.visit import Visit, spelt_alike
+from mullwork_server.protocol.visit import Visit
 
 STRATEGIES = "mullwork://strategies"
 RUNS = "mullwork://runs"

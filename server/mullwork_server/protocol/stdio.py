@@ -16,7 +16,6 @@ from mcp.server import Server
 
 from mullwork.core.errors import MullworkError
 from mullwork_server.calls.bounds import encodable
-from mullwork_server.protocol.logs import log_without_keys
 from mullwork_server.protocol.server import broken_server, build_server
 from mullwork_server.protocol.signals import stop_signals
 from mullwork_server.protocol.surrogates import mended
@@ -97,7 +96,6 @@ async def serve_stdio() -> None:
 async def _open(parts: AsyncExitStack) -> Server[Any]:
     try:
         services = await parts.enter_async_context(open_services())
-        log_without_keys(services.redact)
         return build_server(services, await parts.enter_async_context(open_runs(services)))
     except MullworkError as error:
         print(f"mullwork: {error}", file=sys.stderr)

@@ -12,13 +12,14 @@ from mullwork.core.validation import validate
 from mullwork_server.calls.arguments import call_from
 from mullwork_server.calls.bounds import as_json, each_text, encodable
 from mullwork_server.calls.coercion import Reading, fields_of
+from mullwork_server.names import RUN_TOOLS, spelt_alike
 from mullwork_server.protocol import results
 from mullwork_server.protocol.cursors import Cursor
-from mullwork_server.protocol.listing import RUN_TOOLS, CancelRun, GetRun, ResumeRun
+from mullwork_server.protocol.listing import CancelRun, GetRun, ResumeRun
 from mullwork_server.protocol.replies import Payload, refusal, reply
 from mullwork_server.protocol.run_tasks import task_of
 from mullwork_server.protocol.tasks import takes_tasks
-from mullwork_server.protocol.visit import Context, Visit, spelt_alike
+from mullwork_server.protocol.visit import Context, Visit
 from mullwork_server.protocol.waiting import wait_for
 
 R = TypeVar("R", bound=Record)
@@ -62,15 +63,19 @@ async def _start(
     began = anyio.current_time()
     call = await call_from(visit.services, visit.runs, visit.caller, tool, arguments)
     visit.require_granted(call.arguments)
-    started = await visit.runs.start(call.job, visit.caller, call.arguments)
     # The client's patience began before the files were read and the tool servers started.
-    left = 0 if takes_tasks(ctx) else max(0, began + call.wait - anyio.current_time())
-    result = as_json(await wait_for(ctx, visit, started.run_id, left, owns=True))
+    deadline = began + (0 if takes_tasks(ctx) else call.wait)
+    started = await visit.runs.start(call.job, visit.caller, call.arguments, _until(deadline))
+    result = as_json(await wait_for(ctx, visit, started.run_id, _until(deadline), owns=True))
     if takes_tasks(ctx):
         return (await task_of(visit, started.run_id)).handle()
     if started.joined:
         result["notes"].append(_JOINED)
     return reply(results.result_page(result))
+
+
+def _until(deadline: float) -> float:
+    return max(0, deadline - anyio.current_time())
 
 
 async def _get_run(ctx: Context, visit: Visit, given: GetRun) -> Payload:
@@ -101,9 +106,10 @@ async def _cancel_run(visit: Visit, given: CancelRun) -> Payload:
 
 
 async def _resume_run(ctx: Context, visit: Visit, given: ResumeRun) -> Payload:
-    run_id = given.run_id.strip()
+    run_id, deadline = given.run_id.strip(), anyio.current_time() + given.wait
     if visit.grant.tools is not None:
         tool, arguments = await visit.runs.call_of(run_id, visit.caller)
         visit.require_granted({"strategy": tool, "options": arguments})
-    await visit.runs.resume(run_id, visit.caller, given.budget)
-    return results.result_page(as_json(await wait_for(ctx, visit, run_id, given.wait, owns=True)))
+    await visit.runs.resume(run_id, visit.caller, given.budget, _until(deadline))
+    result = await wait_for(ctx, visit, run_id, _until(deadline), owns=True)
+    return results.result_page(as_json(result))

@@ -12,15 +12,12 @@ from mcp.types import INTERNAL_ERROR, INVALID_PARAMS
 from mullwork.core.errors import MullworkError, Refused, unknown_name
 from mullwork.core.registry import DEFAULT_STRATEGY
 from mullwork_server.calls.bounds import as_json, encodable
+from mullwork_server.names import spelt_alike
 from mullwork_server.runs.service import Runs
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import Services
 
 Context = ServerRequestContext[Any, Any]
-
-
-def spelt_alike(name: str) -> str:
-    return name.replace("-", "_")
 
 
 @dataclass(frozen=True)

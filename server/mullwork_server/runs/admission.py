@@ -31,7 +31,9 @@ class Admission:
 
     def begin(self, tx: Transaction, run_id: str, call: Call) -> Row:
         """The new run, or the running one that the same call began."""
-        fingerprint = hashlib.sha256(encode([call.job, call.workspace]).encode()).hexdigest()
+        # A model that repeats a call may write its arguments in another order.
+        asked = encode([call.job, call.workspace], sort_keys=True)
+        fingerprint = hashlib.sha256(asked.encode()).hexdigest()
         tx.take_turn()
         format_of(tx)
         alike = "WHERE status = 'running' AND fingerprint = ? AND caller = ? AND cancel = 0"
@@ -50,9 +52,9 @@ class Admission:
         self._require_room(tx)
         rows.set_job(tx, seen.id, job)
         entries.put(tx, seen.id, revised, leases.first_place(seen))
-        afresh = {"cancel": 0, "holders": 1, "takeovers": 0}
-        row = rows.update(tx, seen.id, status="running", fence=seen.fence + 1, **afresh)
-        return self._let_in(tx, row)
+        afresh = {"cancel": 0, "holders": 1, "takeovers": 0, "most_usd": None, "most_tokens": None}
+        rows.update(tx, seen.id, status="running", fence=seen.fence + 1, **afresh)
+        return self._let_in(tx, rows.get(tx, seen.id))
 
     def _let_in(self, tx: Transaction, row: Row) -> Row:
         row = caps.allot(tx, row, self.caller, self.limits, self.least, self.config.cap_days)

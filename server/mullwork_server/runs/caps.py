@@ -35,11 +35,13 @@ def least_for(job: Job, runtime: Runtime) -> Amount:
 def allot(
     tx: Transaction, row: Row, caller: Caller, limits: Budget, least: Amount, days: float
 ) -> Row:
-    """Hold what the run may spend: its limits, or what the cap leaves. Take the turn first."""
-    most: dict[str, float | None] = {"most_usd": None, "most_tokens": None}
-    rows.update(tx, row.id, **most)
+    """Hold what the run may spend: its limits, or what the cap leaves.
+
+    The run must hold nothing yet, and the transaction must have taken its turn.
+    """
     if caller.usd is None and caller.tokens is None:
-        return rows.get(tx, row.id)
+        return row
+    most: dict[str, float] = {}
     spent, held = spending.spent_and_held(tx, caller.name, days)
     for part in ("usd", "tokens"):
         cap = getattr(caller, part)
@@ -53,7 +55,8 @@ def allot(
         most[f"most_{part}"] = (
             charged + left if wanted is None else max(charged, min(wanted, charged + left))
         )
-    return rows.update(tx, row.id, **most)
+    rows.update(tx, row.id, **most)
+    return rows.get(tx, row.id)
 
 
 def _too_little(part: str, cap: float, days: float, used: float, promised: float) -> str:

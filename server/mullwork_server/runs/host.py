@@ -57,8 +57,8 @@ class Host:
         return away_from(call.workspace, runtime)
 
     def launch(self, lease: Row, call: Call, earlier: Sequence[Entry] = ()) -> Live:
-        redact = self._services.redact
-        live = Live(self.store, redact, lease, call, self.runtime_for(call), earlier)
+        redact, runtime = self._services.redact, self.runtime_for(call)
+        live = Live(self.store, self._slots, redact, lease, call, runtime, earlier)
         self._live[lease.id, lease.fence] = self._latest[lease.id] = live
         if self._closed:
             live.interrupt()
@@ -91,7 +91,7 @@ class Host:
     async def _work(self, live: Live) -> None:
         try:
             with anyio.CancelScope(shield=True):
-                await live.work(self._slots)
+                await live.work()
         finally:
             del self._live[live.lease.id, live.lease.fence]
             if self._latest.get(live.lease.id) is live:

@@ -23,6 +23,7 @@ from mullwork_server.store.rows import Call, Row
 
 log = logging.getLogger("mullwork")
 QUEUED = "queued behind other runs"
+STARTING = "waiting for its tool servers to start"
 _RETRY_SECONDS = 1
 
 
@@ -30,6 +31,7 @@ class Live:
     def __init__(
         self,
         store: Store,
+        slots: anyio.Semaphore,
         redact: Redact,
         lease: Row,
         call: Call,
@@ -46,18 +48,21 @@ class Live:
         self.journal = Journal(earlier, self._save, self._watch)
         self._run = Run(*caps.within(call.job, runtime, lease.most), lease.id, self.journal)
         self._store = store
+        self._slots = slots
         self._redact = redact
         self._place = leases.first_place(lease)
         self._lines_saved = 0
         self._begun = False
+        self._vetted = False
         self._halted: Status | None = None
         self._result: Result | None = None
         self._queueing = anyio.CancelScope()
+        self._vetting = anyio.CancelScope()
         self._retrying = anyio.CancelScope()
 
     def result(self) -> Result:
-        result = self._result or self._run.result("running", "" if self._begun else QUEUED)
-        return redacted(result, self._redact)
+        """Not yet redacted."""
+        return self._result or self._run.result("running", self._delay())
 
     def cancel(self) -> None:
         self._halt("cancelled")
@@ -66,17 +71,17 @@ class Live:
         self._halt("interrupted")
         self._retrying.cancel()
 
-    async def work(self, slots: anyio.Semaphore) -> None:
+    async def work(self) -> None:
         """Wait for a slot, run, and store the result. `cancel` or `interrupt` ends it early."""
         with self._queueing:
-            await slots.acquire()
+            await self._slots.acquire()
             self._begun = True
         result = None
         if self._begun:
             try:
                 result = await self._execute()
             finally:
-                slots.release()
+                self._slots.release()
         if result is None or result.status == "cancelled":
             status = self._halted or "cancelled"
             result = self._run.result(status, CANCELLED if status == "cancelled" else INTERRUPTED)
@@ -88,14 +93,24 @@ class Live:
             with suppress(JournalError):
                 await self.journal.save()
 
+    def _delay(self) -> str:
+        if self._begun:
+            return "" if self._vetted else STARTING
+        return "" if self._slots.value else QUEUED
+
     def _halt(self, status: Status) -> None:
         self._halted = self._halted or status
         self._queueing.cancel()
+        self._vetting.cancel()
         self._run.cancel()
 
-    async def _execute(self) -> Result:
+    async def _execute(self) -> Result | None:
+        """None if it was halted before it could begin."""
         try:
-            return await self._run.execute()
+            with self._vetting:
+                await self._run.vet()
+                self._vetted = True
+            return await self._run.execute() if self._vetted else None
         except (Exception, SystemExit) as error:  # One run must not end the server.
             if not isinstance(error, MullworkError):
                 log.exception("A run raised an error")
@@ -144,8 +159,7 @@ class Live:
         """Every effect is saved before it begins, so a cancel or a takeover stops it here."""
         lines, place = self.lines[self._lines_saved :], self._place
         self._place += len(batch)
-        texts = [(entry.label, entry.request, entry.response) for entry in batch]
-        clean = batch if redacted(texts, self._redact) is texts else redacted(batch, self._redact)
+        clean = redacted(batch, self._redact)
         try:
             cancel = await self._store.write_small(leases.append, self.lease, clean, place, lines)
         except leases.LeaseLost:

@@ -1,41 +1,24 @@
 """Taking keys out of every text in a value."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 T = TypeVar("T")
 Redact = Callable[[str], str]
 
 
 def redacted(value: T, redact: Redact) -> T:
-    """The very same object, if it holds no key."""
-    texts: list[str] = []
-    _collect(value, texts)
-    joined = "\n".join(texts)
-    clean: T = value if redact(joined) == joined else _rewrite(value, redact)
+    """The very same object, if it holds no key. `redact` must know keys as JSON spells them too."""
+    with suppress(ValueError):  # It holds a lone surrogate, or something that is not JSON.
+        text = to_json(value).decode()
+        if redact(text) == text:
+            return value
+    clean: T = _rewrite(value, redact)
     return clean
-
-
-def _collect(value: object, texts: list[str]) -> None:
-    if isinstance(value, str):
-        texts.append(value)
-    elif isinstance(value, dict):
-        texts += map(str, value)
-        _collect_all(value.values(), texts)
-    elif isinstance(value, list | tuple):
-        _collect_all(value, texts)
-    elif value and isinstance(value, BaseModel):
-        _collect_all(vars(value).values(), texts)
-
-
-def _collect_all(items: Iterable[object], texts: list[str]) -> None:
-    for item in items:
-        if type(item) is str:
-            texts.append(item)
-        elif item and type(item) not in (int, float, bool):
-            _collect(item, texts)
 
 
 def _rewrite(value: Any, redact: Redact) -> Any:

@@ -1,5 +1,6 @@
 """Starting, following, cancelling and resuming runs, whichever process has them."""
 
+import math
 import re
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -19,6 +20,7 @@ from mullwork.core.trace import TRACE_FORMAT, steps_of
 from mullwork_server.runs import admission, caps, patches, reading, recovery
 from mullwork_server.runs.following import Followers, OnProgress
 from mullwork_server.runs.host import Host, open_host
+from mullwork_server.runs.impatience import impatient
 from mullwork_server.runs.reading import RunSummary
 from mullwork_server.runs.redacting import redacted
 from mullwork_server.runs.settings import Caller
@@ -46,7 +48,9 @@ class Started(NamedTuple):
 def _is_small(job: Job) -> bool:
     """Whether handling it takes less than handing it to a thread."""
     task = job.task
-    return not (job.each or task.files or task.messages) and len(task.text) < _SMALL_TASK
+    texts = [task.text, task.system or "", *(file.text for file in task.files)]
+    texts += (turn.content for turn in task.messages)
+    return not job.each and sum(map(len, texts)) < _SMALL_TASK
 
 
 @asynccontextmanager
@@ -66,8 +70,13 @@ class Runs:
         self._upkeep = Upkeep(host, self._config)
         self._followers = Followers(host, self._upkeep)
 
-    async def start(self, job: Job, caller: Caller, arguments: dict[str, Any]) -> Started:
-        """Begin a run, or join the running one that the same call began. Raises Refused."""
+    async def start(
+        self, job: Job, caller: Caller, arguments: dict[str, Any], patience: float = math.inf
+    ) -> Started:
+        """Begin a run, or join the running one that the same call began. Raises Refused.
+
+        After `patience` seconds, it is the run that waits for its tool servers to start.
+        """
         # The run itself gets the redacted job, so that a resumed run sees what it saw.
         small, given = _is_small(job), ((job, arguments), self._redact)
         clean, arguments = (
@@ -76,7 +85,7 @@ class Runs:
         if clean != job:
             clean = clean.model_copy(update={"notes": (*clean.notes, _HELD_A_KEY)})
         call, run_id = Call(clean, arguments, self._host.workspace), new_run_id()
-        gate = await self._vet(call, caller)
+        gate = await self._vet(call, caller, patience)
         with anyio.CancelScope(shield=True):
             store = self._host.store
             row = await (store.write_small if small else store.write)(gate.begin, run_id, call)
@@ -126,7 +135,9 @@ class Runs:
             await self._host.store.write(recovery.cancel_anyway, run_id)
         return await self._result(row)
 
-    async def resume(self, run_id: str, caller: Caller, budget: Budget | None = None) -> None:
+    async def resume(
+        self, run_id: str, caller: Caller, budget: Budget | None = None, patience: float = math.inf
+    ) -> None:
         """Go on with a run that did not complete. `budget` is added to what is left."""
         row, store = await self._row(run_id, caller), self._host.store
         if row.status == "running":
@@ -140,7 +151,7 @@ class Runs:
             await store.read(rows.call_of, run_id),
         )
         call = call._replace(job=admission.topped_up(call.job, ended, budget))
-        gate = await self._vet(call, caller)
+        gate = await self._vet(call, caller, patience)
         journal = await store.read(entries.load, run_id)
         revised = admission.to_ask_again(journal) if ended.status == "failed" else []
         with anyio.CancelScope(shield=True):
@@ -194,13 +205,13 @@ class Runs:
     def _with_steps(self, trace: dict[str, Any], journal: Sequence[Entry]) -> dict[str, Any]:
         return redacted(trace | {"steps": decode(encode(steps_of(journal)))}, self._redact)
 
-    async def _vet(self, call: Call, caller: Caller) -> admission.Admission:
+    async def _vet(self, call: Call, caller: Caller, patience: float) -> admission.Admission:
         if self._host.draining:
             raise Refused("The server is shutting down, and takes no more runs. Try again shortly.")
         job, runtime = call.job, self._host.runtime_for(call)
         if caller.usd is not None:
             runtime = replace(runtime, require_price=True)
-        await Run(job, runtime).vet()
+        await Run(job, impatient(runtime, patience)).vet()
         await self._upkeep.expire_if_due()
         least = Amount()
         if caller.usd is not None or caller.tokens is not None:

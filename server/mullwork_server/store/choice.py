@@ -1,14 +1,14 @@
 """Which store the environment asks for."""
 
-import os
 from pathlib import Path
 
 from mullwork.core.errors import Refused
+from mullwork_server.config.places import setting
 from mullwork_server.store.protocol import Store
 
 
 def store_for(folder: Path, lease_seconds: float) -> Store:
-    url = os.environ.get("MULLWORK_DATABASE_URL", "").strip()
+    url = setting("MULLWORK_DATABASE_URL")
     if not url:
         from mullwork_server.store.sqlite import SqliteStore
 

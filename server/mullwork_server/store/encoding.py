@@ -21,9 +21,9 @@ class Damaged(JournalError):
         )
 
 
-def encode(value: object) -> str:
+def encode(value: object, *, sort_keys: bool = False) -> str:
     try:
-        return _ENCODER.encode(value)
+        return json.dumps(value, separators=(",", ":"), default=_plain, sort_keys=sort_keys)
     except (TypeError, ValueError, RecursionError) as error:
         raise JournalError(
             f"A value of the run is not JSON, so it cannot be stored: {error}"
@@ -46,9 +46,6 @@ def _plain(value: object) -> object:
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
     return to_jsonable_python(value)
-
-
-_ENCODER = json.JSONEncoder(separators=(",", ":"), default=_plain)
 
 
 @contextmanager

@@ -27,7 +27,8 @@ def claim(tx: Transaction, run_id: str, owner: str) -> Row | None:
     waiting = "WHERE id = ? AND status = 'running' AND owner IS NULL FOR UPDATE"
     for row in rows.select(tx, waiting, run_id):
         tx.renew(owner)
-        return rows.update(tx, run_id, owner=owner, fence=row.fence + 1)
+        rows.update(tx, run_id, owner=owner, fence=row.fence + 1)
+        return row._replace(owner=owner, fence=row.fence + 1)
     return None
 
 
@@ -47,7 +48,6 @@ def finish(tx: Transaction, lease: Row, result: Result, usd: float) -> None:
     _hold(tx, lease)
     spending.charge(tx, lease, usd, result.usage.input_tokens + result.usage.output_tokens)
     rows.set_result(tx, lease, result)
-    rows.update(tx, lease.id, status=result.status, owner=None, fence=lease.fence + 1)
 
 
 def requeue(tx: Transaction, lease: Row, takeovers: int) -> None:

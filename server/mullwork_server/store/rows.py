@@ -67,11 +67,10 @@ def get(tx: Transaction, run_id: str, lock: bool = False) -> Row:
     raise UnknownRun(run_id)
 
 
-def update(tx: Transaction, run_id: str, **columns: object) -> Row:
+def update(tx: Transaction, run_id: str, **columns: object) -> None:
     columns["changed"] = time.time()
     changes = ", ".join(f"{name} = ?" for name in columns)
     tx.execute(f"UPDATE mullwork_runs SET {changes} WHERE id = ?", *columns.values(), run_id)
-    return get(tx, run_id)
 
 
 def insert(tx: Transaction, run_id: str, caller: str, fingerprint: str, call: Call) -> Row:
@@ -111,6 +110,7 @@ def result_of(tx: Transaction, run_id: str) -> Result:
 
 
 def set_result(tx: Transaction, row: Row, result: Result) -> None:
+    """End the run, which leaves it with no owner."""
     tx.execute(
         "INSERT INTO mullwork_results VALUES (?, ?) "
         "ON CONFLICT (run_id) DO UPDATE SET result = excluded.result",
@@ -118,4 +118,5 @@ def set_result(tx: Transaction, row: Row, result: Result) -> None:
         encode(result),
     )
     summary = decode(row.summary) | {"verdict": result.verdict, "usage": result.usage}
-    update(tx, row.id, summary=encode(summary))
+    ended = {"status": result.status, "owner": None, "fence": row.fence + 1}
+    update(tx, row.id, summary=encode(summary), **ended)
