@@ -63,6 +63,17 @@ async def test_a_recipes_presets_follow_into_another_tool(desk):
     assert (second.verdict, desk.turns[0]) == ("rejected", ("system", "You read invoices."))
 
 
+async def test_no_check_is_lost_when_a_recipes_run_is_followed_up_in_another_tool(desk):
+    first = await desk.run("invoice", task="t", check={"required_fields": ["date"]})
+    second = await desk.call("react", task="u", from_run=first.run_id)
+    assert list(second.job.check.required_fields) == ["total", "date"]
+    layered = await desk.run("strict_invoice", task="t")
+    with pytest.raises(Refused, match=r"holdout\.regex.*Give one `holdout`"):
+        await desk.call("react", task="u", from_run=layered.run_id)
+    own = await desk.call("react", task="u", from_run=layered.run_id, holdout={"regex": "both"})
+    assert own.job.holdout.regex == "both"
+
+
 @pytest.mark.parametrize("each", [None, "*.txt"])
 async def test_nothing_of_the_holdout_reaches_a_prompt(desk, each):
     (desk.workspace / "a.txt").write_text("text")

@@ -92,6 +92,14 @@ def test_the_baselines_get_a_recipes_instructions_and_check_and_it_gets_their_bu
     assert report["notes"] == []
 
 
+def test_the_baselines_are_held_to_both_a_recipes_check_and_a_cases(desk):
+    desk.config.write_text('[recipes.mine]\nuse = "retry"\ncheck = { required_fields = ["a"] }')
+    desk.write({"task": "Go.", "check": {"required_fields": ["b"]}})
+    with FakeEndpoint('{"b": 1}') as endpoint:
+        solved = desk.solved(endpoint, "-s", "mine", "--budget", "calls=2")
+    assert solved == {"one call": 0, "retry": 0, "mine": 0}
+
+
 def test_passing_the_check_is_not_enough_against_a_holdout_or_an_expected_answer(desk):
     short = {"task": "6 x 7?", "check": {"max_length": 9}}
     desk.write(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any
 
 from mullwork.core.errors import Refused
@@ -10,7 +10,7 @@ from mullwork.core.messages import Message, assistant, user
 from mullwork.core.result import Result
 from mullwork_server.calls.coercion import fields_of, strategy_behind
 from mullwork_server.calls.common import Common
-from mullwork_server.calls.recipes import Arguments, merged, presets_of
+from mullwork_server.calls.recipes import CHECKS, Arguments, joined, layers_of, merged
 from mullwork_server.runs.settings import Caller
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def carried_over(services: "Services", earlier: Earlier, tool: str, given: Argum
     kept = earlier.arguments
     if earlier.tool != tool:
         if tool not in registry.recipes:
-            kept = _with_presets(presets_of(services, earlier.tool), kept)
+            kept = _flattened([*layers_of(services, earlier.tool), kept], given)
         was = strategy_behind(registry, earlier.tool) if earlier.tool in registry.names else None
         if was is not strategy_behind(registry, tool):
             kept = {name: value for name, value in kept.items() if name in fields_of(Common)}
@@ -91,9 +91,8 @@ def carried_over(services: "Services", earlier: Earlier, tool: str, given: Argum
     return merged({name: value for name, value in kept.items() if name not in stale}, given)
 
 
-def _with_presets(presets: Arguments, arguments: Arguments) -> Arguments:
-    both = merged(presets, arguments)
-    for name in ("check", "holdout"):
-        if name in presets and name in arguments:
-            both[name] = arguments[name] | presets[name]
-    return both
+def _flattened(layers: list[Arguments], given: Arguments) -> Arguments:
+    """A call of a recipe, as the arguments that another tool would need."""
+    whole = reduce(merged, layers)
+    carried = (name for name in CHECKS if name in whole and name not in given)
+    return whole | {name: joined(layers, name) for name in carried}

@@ -14,7 +14,7 @@ from mullwork.core.validation import validate
 from mullwork_server.calls.arguments import call_from
 from mullwork_server.calls.coercion import Reading, fields_of, is_open, strategy_behind
 from mullwork_server.calls.common import Common
-from mullwork_server.calls.recipes import presets_of
+from mullwork_server.calls.recipes import CHECKS, joined, layers_of, presets_of
 from mullwork_server.compare.cases import OWN_KEYS, Case, Cases, refusal
 from mullwork_server.compare.contenders import ONE_CALL, Contender
 from mullwork_server.compare.identity import Identities, parts_of
@@ -137,7 +137,7 @@ class Planner:
 def _shared_presets(services: Services, contenders: Sequence[Contender]) -> dict[str, Any]:
     """What all the chosen recipes set alike. Without it, a baseline would have another task."""
     recipes = services.config.recipes
-    presets = [presets_of(services, c.tool) for c in contenders if c.tool in recipes]
+    presets = [_whole_presets(services, c.tool) for c in contenders if c.tool in recipes]
     return {
         key: value
         for key, value in (presets[0] if presets else {}).items()
@@ -145,10 +145,15 @@ def _shared_presets(services: Services, contenders: Sequence[Contender]) -> dict
     }
 
 
+def _whole_presets(services: Services, recipe: str) -> dict[str, Any]:
+    presets, layers = presets_of(services, recipe), layers_of(services, recipe)
+    return presets | {key: joined(layers, key) for key in CHECKS if key in presets}
+
+
 def _over(lent: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """Checks are joined field by field, since a recipe's check adds to a call's."""
+    """A recipe's check adds to a call's, so a baseline must be held to both."""
     both = lent | given
-    for key in ("check", "holdout"):
+    for key in CHECKS:
         if key in lent and isinstance(given.get(key), dict):
-            both[key] = lent[key] | given[key]
+            both[key] = joined([lent, given], key)
     return both
