@@ -59,7 +59,7 @@ class Recorded:
     def __init__(self, model: Model, replies: Kept) -> None:
         self.name, self.price = model.name, model.price
         self.max_output_tokens, self.context_tokens = model.max_output_tokens, model.context_tokens
-        self.calls = self.tokens = 0
+        self.calls = self.tokens = self.unanswered = 0
         self._model, self._replies = model, replies
         self._asked = Counter[str]()
 
@@ -68,8 +68,10 @@ class Recorded:
         self._asked[asked] += 1
         key = f"{asked}:{self._asked[asked]}"
         if key not in self._replies:
+            self.unanswered += 1
             with anyio.CancelScope(shield=True):
                 self._replies.keep(key, (await self._model.chat(request)).model_dump(mode="json"))
+            self.unanswered -= 1
         reply = Reply.model_validate(self._replies[key])
         self.calls += 1
         self.tokens += reply.spend.input_tokens + reply.spend.output_tokens
@@ -95,7 +97,7 @@ async def solve(engine: Engine, model: Recorded, arm: str, row: dict[str, Any]) 
     result = await engine.run(
         strategy, task_of(row), messages=EXAMPLE, model=model, budget=budget, **checks, **options
     )
-    if not model.calls:
+    if model.unanswered:  # The endpoint's failure is not the strategy's.
         raise SystemExit(result.detail)
     return {
         "solved": result.verdict == "verified",

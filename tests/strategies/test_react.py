@@ -182,3 +182,11 @@ def test_a_written_call_reads_back_the_same(text):
 def test_reading_any_text_invents_no_call(text):
     found = tags.read_call(text, [])
     assert found is None or found[1].name in text
+
+
+@pytest.mark.parametrize("rounds", [1, 10])
+async def test_a_written_call_is_never_the_answer(rounds):
+    model = FakeModel(WRITTEN)
+    result = await solve("react", model, tools=[add], protocol="text", max_iterations=rounds)
+    assert (result.status, result.answer) == ("failed", "")
+    assert "another tool call" in result.detail

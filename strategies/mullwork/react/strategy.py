@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from mullwork.core.context import Context
-from mullwork.core.errors import ContextOverflow, ToolsUnsupported
+from mullwork.core.errors import ContextOverflow, ModelError, ToolsUnsupported
 from mullwork.core.messages import Message, ToolCall, assistant, system, user
 from mullwork.core.model import Reply
 from mullwork.core.prompts import Prompt
@@ -17,6 +17,7 @@ from mullwork.react import fitting, tags
 _TEXT_PROTOCOL = Prompt(__file__, "text_protocol.j2")
 _REPEATED = Prompt(__file__, "repeated.j2")
 _INVENTED = Prompt(__file__, "invented.j2")
+_NEXT = Prompt(__file__, "next.j2")
 _FILES_SHARE = 0.7
 """How much of the window the files may fill before they are searched instead."""
 _SMALL_WINDOW = 2_000
@@ -64,6 +65,7 @@ class ReAct(StepStrategy):
         if self._stalls >= 2:
             ctx.note("The model kept repeating a tool call, so it was told to answer.")
             self.append_stop_message(ctx)
+            ctx.messages.append(assistant(await self._last_words(ctx._reserved())))
         return self._stalls < 2
 
     def append_reasoning(self, ctx: Context, reply: Reply) -> None:
@@ -77,10 +79,11 @@ class ReAct(StepStrategy):
         call = result.call
         if self.protocol in ("xml", "text"):
             said = ctx.messages.pop().content if ctx.messages[-1].role == "assistant" else ""
-            ctx.messages += [
-                assistant(f"{said}\n{tags.write_call(call)}".strip()),
-                user(tags.write_result(call.name, result.text)),
-            ]
+            written = tags.write_result(call.name, result.text)
+            if self.protocol == "text" and not result.failed:
+                # Left to the pattern of the history, a small model just writes the call again.
+                written += f"\n{_NEXT.render()}"
+            ctx.messages += [assistant(f"{said}\n{tags.write_call(call)}".strip()), user(written)]
         elif _awaits_result(ctx.messages, call):
             ctx.messages.append(Message(role="tool", content=result.text, tool_call_id=call.id))
         else:
@@ -95,7 +98,14 @@ class ReAct(StepStrategy):
     async def on_limited(self, ctx: Context) -> Answer:
         if not ctx.tools and len(ctx.messages) == self._opening:
             return None  # Its one call did not fit, and the reserve is another strategy's.
-        return await super().on_limited(ctx)
+        self.append_stop_message(ctx)
+        return await self._last_words(ctx)
+
+    async def _last_words(self, ctx: Context) -> str:
+        text = (await ctx.ask(schema=ctx.answer_schema, label="answer")).text
+        if ctx.tools and tags.read_call(text, [tool.spec for tool in ctx.tools]):
+            raise ModelError("Told to answer, the model wrote another tool call.")
+        return tags.without_final_label(text) if ctx.tools else text
 
     async def _begin(self, ctx: Context) -> Reply:
         self.protocol = "native" if self.options.protocol == "auto" else self.options.protocol
