@@ -109,3 +109,9 @@ async def test_steps_with_side_effects_take_turns_and_really_run():
 
     await solve("plan", scripted(plan=plan_of(("a", []), ("b", [])), step=step), tools=[write])
     assert events == ["begin a", "end a", "begin b", "end b"]
+
+
+async def test_the_last_try_is_not_misled_by_a_wrong_step():
+    model = scripted(step="SLIP", answer=lambda request: "no" if "SLIP" in request.text else "yes")
+    result = await solve("plan", model, check={"regex": "yes"})
+    assert (result.verdict, len(asked(model, "answer"))) == ("verified", 3)

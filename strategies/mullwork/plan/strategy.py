@@ -12,7 +12,7 @@ from mullwork.core.context import Context
 from mullwork.core.pool import Pool
 from mullwork.core.prompts import Prompt
 from mullwork.core.record import Record
-from mullwork.core.repair import repair_task, same_answer
+from mullwork.core.repair import repair_task
 from mullwork.core.strategy import Answer, Setup, Strategy, StrategyName
 from mullwork.plan.steps import PLAN_SCHEMA, REFLECTION_SCHEMA, Step, read_plan, read_reflection
 
@@ -21,7 +21,6 @@ _STEP = Prompt(__file__, "step.j2")
 _REFLECT = Prompt(__file__, "reflect.j2")
 _ANSWER = Prompt(__file__, "answer.j2")
 _NO_TOOLS = Setup(tools=())
-_MOST_REWRITES = 2
 
 
 class Plan(Strategy):
@@ -63,10 +62,10 @@ class Plan(Strategy):
                 self._start_ready(ctx, pool)
         with ctx.branch("write the answer", final=True) as last:
             last.mark(last.id, after=[result.branch for result in self._results.values()])
-            return await self._answer(last, _MOST_REWRITES)
+            return await self._answer(last, rewrite=True)
 
     async def on_limited(self, ctx: Context) -> Answer:
-        return ctx.best or await self._answer(ctx, rewrites=0)
+        return ctx.best or await self._answer(ctx, rewrite=False)
 
     async def _plan(self, ctx: Context) -> list[Step]:
         most = self.options.max_steps
@@ -120,17 +119,15 @@ class Plan(Strategy):
         if revised is not None:
             self._waiting = revised
 
-    async def _answer(self, ctx: Context, rewrites: int) -> Answer:
+    async def _answer(self, ctx: Context, rewrite: bool) -> Answer:
         task = ctx.task.adding(_ANSWER.render(done=self._done())) if self._results else ctx.task
         attempt = await ctx.attempt(_NO_TOOLS, task)
-        earlier: Attempt | None = None
-        for number in range(1, rewrites + 1):
-            if attempt.passed or not (attempt.check or attempt.error):
-                break
-            stuck = attempt.error or (earlier and same_answer(attempt, earlier))
-            again = task.varied(number) if stuck else repair_task(task, attempt)
-            earlier, attempt = attempt, await ctx.attempt(_NO_TOOLS, again)
-            ctx.mark(attempt.branch, revises=None if stuck else earlier.branch)
+        if rewrite and _failed(attempt):
+            mended = task.varied(1) if attempt.error else repair_task(task, attempt)
+            attempt = await ctx.attempt(_NO_TOOLS, mended, revises=attempt.branch)
+        if rewrite and _failed(attempt):
+            # A wrong step misleads every answer written from it. What tools found is still needed.
+            await ctx.attempt(_NO_TOOLS, (task if ctx.tools else ctx.task).varied(2))
         return ctx.best
 
     def _done(self) -> list[tuple[Step, Attempt]]:
@@ -149,3 +146,7 @@ class Plan(Strategy):
             }
 
         ctx.data["steps"] = [row(step) for step in [*self._begun.values(), *self._waiting]]
+
+
+def _failed(attempt: Attempt) -> bool:
+    return bool(attempt.error or (attempt.check and not attempt.passed))

@@ -65,7 +65,8 @@ class ReAct(StepStrategy):
         if self._stalls >= 2:
             ctx.note("The model kept repeating a tool call, so it was told to answer.")
             self.append_stop_message(ctx)
-            ctx.messages.append(assistant(await self._last_words(ctx._reserved())))
+            with ctx.branch("write the answer", final=True) as last:
+                ctx.messages.append(assistant(await self._last_words(last)))
         return self._stalls < 2
 
     def append_reasoning(self, ctx: Context, reply: Reply) -> None:

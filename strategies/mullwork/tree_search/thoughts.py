@@ -18,7 +18,9 @@ _PROPOSE = Prompt(__file__, "propose.j2")
 _RATE = Prompt(__file__, "rate.j2")
 _CONCLUDE = Prompt(__file__, "conclude.j2")
 _REFLECT = Prompt(__file__, "reflect.j2")
-_ANSWER = re.compile(r"^[ *#]{0,9}(?:final )?answer\**:\**\s*", re.IGNORECASE | re.MULTILINE)
+_ANSWER = re.compile(
+    r"(?:^|(?<=[.!] ))[ *#]{0,9}(?:final )?answer\**:\**\s*", re.IGNORECASE | re.MULTILINE
+)
 _CONVINCING = 0.9
 """With no check, a rating this high ends the search."""
 _MOST_LESSONS = 3
