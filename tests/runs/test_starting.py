@@ -41,7 +41,7 @@ async def begin_at_once(runs, **fields):
 async def test_a_slow_tool_server_holds_up_the_run_but_no_call(model, let_start):
     async with server() as runs:
         run_id = await begin_at_once(runs, tools=["late"])
-        waiting = await runs.wait(run_id, ME, 0.2)
+        waiting = await runs.wait(run_id, ME, 0)
         assert waiting.status == "running" and "tool servers" in waiting.detail
         assert (await runs.cancel(run_id, ME)).status == "cancelled"
         with anyio.fail_after(PATIENCE):

@@ -23,7 +23,7 @@ from mullwork_server.store.rows import Call, Row
 
 log = logging.getLogger("mullwork")
 QUEUED = "queued behind other runs"
-STARTING = "waiting for its tool servers to start"
+STARTING = "starting, and waiting for any tool servers"
 _RETRY_SECONDS = 1
 
 
@@ -94,9 +94,9 @@ class Live:
                 await self.journal.save()
 
     def _delay(self) -> str:
-        if self._begun:
-            return "" if self._vetted else STARTING
-        return "" if self._slots.value else QUEUED
+        if self._vetted:
+            return ""
+        return STARTING if self._begun or self._slots.value else QUEUED
 
     def _halt(self, status: Status) -> None:
         self._halted = self._halted or status
