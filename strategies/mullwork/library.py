@@ -88,8 +88,8 @@ class Engine:
         *,
         system: str | None = None,
         messages: Sequence[Message | Mapping[str, str]] = (),
-        files: Sequence[str] = (),
-        edit: Sequence[str] = (),
+        files: str | Sequence[str] = (),
+        edit: str | Sequence[str] = (),
         each: str | None = None,
         check: AnyCheck = None,
         holdout: AnyCheck = None,
@@ -99,6 +99,8 @@ class Engine:
         **options: Any,
     ) -> Run:
         """A run that has not begun, for those who want to cancel it or read its journal."""
+        files, edit = ([given] if isinstance(given, str) else given for given in (files, edit))
+        tools = [tools] if isinstance(tools, str) else tools
         registry = built_in_registry()
         for extra in self._strategies:
             registry.add(extra)

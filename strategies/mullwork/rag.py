@@ -1,12 +1,13 @@
 """Retrieve passages from the files, and answer from them with citations."""
 
 import re
+from contextlib import suppress
 
 from pydantic import Field
 
 from mullwork.core.clipping import one_line
 from mullwork.core.context import Context
-from mullwork.core.errors import Refused
+from mullwork.core.errors import BudgetExhausted, ModelError, Refused
 from mullwork.core.messages import assistant, user
 from mullwork.core.prompts import Prompt
 from mullwork.core.record import Record
@@ -50,7 +51,8 @@ class Rag(Strategy):
         cited = _cited(answer) if prose else []
         if prose and not (cited and set(cited) <= set(numbers)):
             ctx.messages += [assistant(answer), user(_CITE.render(last=len(passages)))]
-            answer = (await ctx.ask(label="mend citations")).text
+            with suppress(BudgetExhausted, ModelError):  # The first answer then stands.
+                answer = (await ctx.ask(label="mend citations")).text
             cited = _cited(answer)
         ctx.data["citations"] = [
             {

@@ -11,6 +11,7 @@ from mullwork.core.context import Context
 from mullwork.core.prompts import Prompt
 from mullwork.core.record import Record
 from mullwork.core.strategy import Answer, Setup, Strategy
+from mullwork.core.tally import Camp
 
 _FORM = Prompt(__file__, "vote.j2")
 _LONGEST_OPINION = 600
@@ -85,11 +86,29 @@ class Vote(Strategy):
                 ctx.mark(sample.branch, fate=f"voted {one_line(camp.answer, 40)}")
         if self._samples and not camps and not ctx.has_check:
             ctx.note("No sample gave a short final answer that could be counted.")
+        heard = {self._model(number) for number, each in self._samples.items() if not each.error}
+        if unheard := [model for model in self.options.models if model not in heard]:
+            ctx.note(f"No vote came from {', '.join(unheard)}.")
+        if ctx.has_check and not any(sample.passed for sample in self._samples.values()):
+            return self._least_wrong(camps) or ctx.best
         return ctx.elect(self._voters(), self.options.choices) or ctx.best
+
+    def _least_wrong(self, camps: Iterable[Camp]) -> Attempt | None:
+        """The check ranks them, and the votes only break its ties."""
+        votes = {sample.id: len(camp.attempts) for camp in camps for sample in camp.attempts}
+        return max(
+            self._voters(),
+            key=lambda each: (each.standing, each.score or 0, votes.get(each.id, 0)),
+            default=None,
+        )
+
+    def _model(self, number: int) -> str | None:
+        models = self.options.models
+        return models[number % len(models)] if models else None
 
     async def _sample(self, ctx: Context, number: int) -> None:
         models, choices = self.options.models, self.options.choices
-        model = models[number % len(models)] if models else None
+        model = self._model(number)
         # A check sees the whole reply, so its own demands on the form come first.
         form = _FORM.render(choices=choices, free=not ctx.has_check)
         task = ctx.task.varied(number // max(1, len(models)))

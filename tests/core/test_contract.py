@@ -1,7 +1,6 @@
 import anyio
 import pytest
 from pydantic import BaseModel
-from scripted import scripted, solve
 
 from mullwork import (
     Engine,
@@ -15,6 +14,7 @@ from mullwork import (
     user,
 )
 from mullwork.testing import FakeModel
+from scripted import scripted, solve
 
 HISTORY = {"system": "Be brief.", "messages": [user("before"), assistant("earlier")]}
 
@@ -216,3 +216,30 @@ async def test_each_gives_a_row_for_every_file_and_survives_bad_ones(tmp_path):
     assert [row["answer"] for row in result.data["items"]] == ["ok", "no", "", ""]
     stopped = await solve("retry", model, budget={"calls": 2}, **arguments)
     assert (stopped.status, stopped.usage.calls, len(stopped.data["items"])) == ("stopped", 2, 4)
+
+
+async def test_a_retry_in_a_branch_of_its_own_repeats_no_side_effect():
+    class Tries(Strategy):
+        name = "tries"
+
+        async def run(self, ctx):
+            for number in range(3):
+                with ctx.branch(f"try {number}") as branch:
+                    await branch.attempt()
+
+    sent = []
+
+    def send() -> None:
+        sent.append("mail")
+
+    model = FakeModel(lambda r: ToolCall(name="send") if r.tools and len(r.messages) == 1 else "ok")
+    await solve(Tries, model, tools=[send])
+    assert sent == ["mail"]
+
+
+async def test_one_path_or_tool_may_be_given_without_a_list(tmp_path):
+    (tmp_path / "notes.txt").write_text("the fact")
+    model = FakeModel("ok")
+    await solve("react", model, files="notes.txt", tools="files", workspace=tmp_path)
+    assert "the fact" in model.requests[0].text
+    assert model.requests[0].tools

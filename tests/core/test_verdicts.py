@@ -1,8 +1,8 @@
 import pytest
-from scripted import EVERY_STRATEGY, asked, scripted, solve
 
 from mullwork import Attempt, CheckResult, Refused, Reply, Strategy
 from mullwork.testing import FakeModel
+from scripted import EVERY_STRATEGY, asked, scripted, solve
 
 RIGHT = {"regex": "^right$"}
 PASSED = CheckResult(outcome="passed", score=1)
@@ -126,3 +126,11 @@ async def test_candidates_that_fail_an_assert_alike_put_it_in_doubt():
     assert "may be wrong" in note
     assert "got 4" in note
     assert "wants 5" in note
+
+
+async def test_text_that_a_strategy_adds_to_the_task_grounds_nothing():
+    inner = {"routes": [{"name": "a", "check": {"required_fields": ["n"]}}], "method": "cascade"}
+    model = FakeModel('{"n": 3}')  # The third try's prompt has a 3 in it.
+    arguments = {"check": {"grounded": ["n"]}, "strategy": "route", "options": inner}
+    result = await solve("self_correct", model, "How many lamps?", **arguments)
+    assert result.verdict == "rejected"

@@ -1,8 +1,8 @@
 import pytest
-from scripted import solve, try_number
 
 from mullwork import Vote
 from mullwork.testing import FakeModel
+from scripted import solve, try_number
 
 
 def saying(*answers):
@@ -47,3 +47,20 @@ async def test_a_sample_that_passes_the_check_beats_a_majority_that_fails():
 async def test_the_holdout_sees_the_elected_answer_and_not_the_reasoning():
     result = await solve("vote", saying("Not 41.\nAnswer: 42"), holdout={"regex": "41"})
     assert (result.verdict, result.answer) == ("rejected", "42")
+
+
+async def test_two_votes_among_many_samples_that_chose_nothing_are_not_agreed():
+    result = await solve("vote", saying("yes", "yes", *["maybe"] * 13), choices=["yes", "no"])
+    assert (result.verdict, result.answer) == ("unchecked", "yes")
+
+
+async def test_if_every_sample_fails_the_check_the_best_is_returned():
+    check = {"min_length": 2, "regex": "never"}
+    result = await solve("vote", saying("1", "1", "22"), check=check, max_samples=3)
+    assert (result.verdict, result.answer) == ("rejected", "22")
+
+
+async def test_a_named_model_that_gave_no_vote_is_reported():
+    models = {"a": FakeModel("Answer: yes"), "b": FakeModel("")}
+    result = await solve(Vote(models=list(models)), None, models=models)
+    assert result.notes == ["No vote came from b."]

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 LONGEST_STORED_MESSAGE = 16_000
 """Files are stored once with the job, so the copy in each prompt may be cut."""
-_ANSWERABLE = {kind.__name__: kind for kind in (ContextOverflow, ToolsUnsupported)}
-"""The refusals that a strategy can answer by asking in another way."""
+ANSWERABLE = {kind.__name__: kind for kind in (ContextOverflow, ToolsUnsupported)}
+"""Refusals that a strategy can answer by asking in another way. Unanswered, they are failures."""
 
 
 async def ask(ctx: "Context", request: Request, model_name: str | None, label: str) -> Reply:
@@ -28,15 +28,20 @@ async def ask(ctx: "Context", request: Request, model_name: str | None, label: s
     if live or done is None:
         model = ctx._shared.model(name)
         shown = {"model": model.name, "messages": _shown(request)}
-        done = await _send(ctx, entry.model_copy(update={"request": shown}), model, request)
+        try:
+            done = await _send(ctx, entry.model_copy(update={"request": shown}), model, request)
+        except BudgetExhausted as refusal:
+            ctx._frame.breaker.request_refused(refusal)
+            await anyio.lowlevel.checkpoint_if_cancelled()
+            raise
         await ctx._shared.journal.save()
     if done.state == "done":
         ctx._asked = True
         ctx._frame.breaker.request_worked()
         return Reply.model_validate(done.response)
     why = done.response["error"]
-    kind = _ANSWERABLE.get(done.response.get("type"), ModelError)
-    if live and kind is not ToolsUnsupported:
+    kind = ANSWERABLE.get(done.response.get("type"), ModelError)
+    if live and kind is ModelError:
         # Thinking that fills the whole cap is the dearest way to fail, and it tends to recur.
         wasted = done.response.get("cut_off") and not done.response.get("text")
         ctx._frame.breaker.request_failed(why, weight=3 if wasted else 1)

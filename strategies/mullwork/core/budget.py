@@ -18,6 +18,8 @@ from mullwork.core.record import Record
 PARTS = ("calls", "tokens", "usd", "seconds")
 SHORTEST_REPLY = 32
 """A request is not worth sending if fewer tokens than this are left for its reply."""
+WORK_TOKENS = REPLY_TOKENS = 1_000
+"""Kept back for each reserved call, besides the task itself: the work so far, and a reply."""
 
 
 class Budget(Record):

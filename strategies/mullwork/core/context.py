@@ -48,6 +48,8 @@ class _Place:
     count: int = 0
     attempts: int = 0
     asked: bool = False
+    acted: set[str] = field(default_factory=set)
+    """The branches that let an attempt have side effects. One set for a whole strategy."""
     tools_run: dict[str, ToolResult] = field(default_factory=dict)
 
 
@@ -198,14 +200,15 @@ class Context:
     ) -> Attempt:
         """Run a strategy for a candidate answer, which is checked and competes for best.
 
-        Only a branch's first attempt may use tools with side effects, and not if `read_only`.
+        Only a strategy's first attempt may use tools with side effects, and not if `read_only`.
         `marks` are as for `mark`.
         """
-        retry = read_only or self._place.attempts > 0
+        repeated = self._frame.repeated or read_only or bool(self._place.acted)
+        if not repeated:
+            self._place.acted.add(self.id)
         self._place.attempts += 1
         label = label or f"attempt {self._place.attempts}"
-        changes = {"task": self._task(task), "repeated": self._frame.repeated or retry}
-        with self._open(label, **changes) as branch:
+        with self._open(label, task=self._task(task), repeated=repeated) as branch:
             return await branch._perform(using, marks)
 
     async def subtask(
@@ -219,9 +222,11 @@ class Context:
         """Run a strategy on a part of the work. The run's check does not apply to its answer."""
         alone = self._task(task)
         files = tuple(file.model_copy(update={"editable": False}) for file in alone.files)
+        alone = alone.but(requirements="", files=files)
         with self._open(
             label,
-            task=alone.but(requirements="", files=files),
+            task=alone,
+            given=alone,
             contest=Contest(self._shared.journal, f"{self.id}.{self._place.count}"),
             checks=(),
             holdouts=(),
@@ -341,7 +346,7 @@ class Context:
         branch_id = f"{self.id}.{name}" if name else self._next_id()
         child = Context(self._shared, replace(self._frame, **changes), branch_id)
         child.data = self.data
-        child._place.tools_run = self._place.tools_run
+        child._place.tools_run, child._place.acted = self._place.tools_run, self._place.acted
         if "task" not in changes and self._place.messages is not None:
             child.messages = list(self.messages)
         return child
@@ -387,6 +392,8 @@ class Context:
         except ModelError as error:
             failed = Attempt(id=self._next_id(), label=self._frame.label, error=str(error))
             attempt = self._frame.contest.enter(failed)
+            if type(error) in asking.ANSWERABLE.values():
+                self._frame.breaker.request_failed(str(error), weight=1)
         self._describe(attempt)
         return attempt._copied(branch=self.id)
 

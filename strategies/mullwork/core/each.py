@@ -28,11 +28,14 @@ class Each:
         self._setup = setup
         self._items = items
         self._begun: dict[str, Solving] = {}
+        self._spent: BudgetExhausted | None = None
+        """Set once no further file can get an answer, however short it is."""
         self.error: Exception | None = None
 
     @property
     def endings(self) -> dict[str, Ending]:
-        return {path: solving.ending for path, solving in self._begun.items()}
+        unbegun = {item.path: Ending(None, str(self._spent)) for item in self._items if self._spent}
+        return unbegun | {path: solving.ending for path, solving in self._begun.items()}
 
     async def run(self) -> None:
         readable = [item for item in self._items if item.file]
@@ -42,13 +45,21 @@ class Each:
             self.error = error
 
     async def _solve(self, ctx: Context, item: Item) -> None:
+        # Beginning a file may run its command. One that was begun before has answers to replay.
+        if self._spent and not ctx._shared.journal.find(f"{ctx.id}.0"):
+            raise BudgetExhausted(self._spent.part)
         contest = Contest(ctx._shared.journal, item.path)
         task = task_for(ctx.task, item)
-        with ctx._open(item.path, task=task, contest=contest, breaker=Breaker()) as branch:
+        with ctx._open(
+            item.path, task=task, given=task, contest=contest, breaker=Breaker()
+        ) as branch:
             solving = self._begun[item.path] = Solving(branch._child(label=""), self._setup)
             await solving.run()
             row = row_of(item, solving.ending)
             outcome = {"verified": "passed", "rejected": "failed"}.get(row["verdict"])
             branch.mark(branch.id, summary=f"{row['verdict']}: {row['detail']}", outcome=outcome)
-            if isinstance(solving.error, BudgetExhausted | FatalModelError | JournalError):
-                raise solving.error
+            error = solving.error
+            if isinstance(error, BudgetExhausted) and error.part in ("calls", "seconds"):
+                self._spent = error
+            if isinstance(error, BudgetExhausted | FatalModelError | JournalError):
+                raise error

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import anyio
+
 from mullwork.core.budget import Ledger, Tier
 from mullwork.core.check import Check, Suite
 from mullwork.core.contest import Contest
-from mullwork.core.errors import GaveUp, Refused
+from mullwork.core.errors import BudgetExhausted, GaveUp, Refused
 from mullwork.core.job import Job
 from mullwork.core.journal import Journal
 from mullwork.core.model import Model
@@ -15,13 +17,25 @@ from mullwork.core.task import Task
 from mullwork.core.tool import Tool
 
 MOST_FAILURES_IN_A_ROW = 6
+MOST_REFUSALS = 2_000
+"""More than the widest search meets before it hears that the budget has run out."""
 
 
 @dataclass
 class Breaker:
     """Ends the work on a task when request after request gives nothing usable."""
 
+    scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
+    """Cancelled if a strategy catches refusal after refusal, and so would never end."""
+    refusal: BudgetExhausted | None = None
     _failures: int = 0
+    _refusals: int = 0
+
+    def request_refused(self, refusal: BudgetExhausted) -> None:
+        self._refusals += 1
+        if self._refusals >= MOST_REFUSALS:
+            self.refusal = refusal
+            self.scope.cancel()
 
     def request_failed(self, why: str, weight: int) -> None:
         self._failures += weight
@@ -57,6 +71,8 @@ class Shared:
 @dataclass(frozen=True)
 class Frame:
     task: Task
+    given: Task
+    """The task before any strategy added to it. Checks read this one."""
     contest: Contest
     model: str | None = None
     tools: Sequence[Tool] = ()

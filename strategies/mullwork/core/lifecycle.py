@@ -5,10 +5,17 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from mullwork.core.attempt import Attempt, best_of
-from mullwork.core.budget import Tier
+from mullwork.core.budget import REPLY_TOKENS, WORK_TOKENS, Tier
 from mullwork.core.check import Suite
 from mullwork.core.effects import once
-from mullwork.core.errors import BudgetExhausted, JournalError, ModelError, Refused, ToolError
+from mullwork.core.errors import (
+    BudgetExhausted,
+    ContextOverflow,
+    JournalError,
+    ModelError,
+    Refused,
+    ToolError,
+)
 from mullwork.core.frame import Frame
 from mullwork.core.journal import position
 from mullwork.core.messages import assistant
@@ -22,8 +29,6 @@ if TYPE_CHECKING:
 MOST_DEPTH = 6
 """How deep strategies may nest, the innermost `react` included."""
 TOO_DEEP = f"Strategies nest more than {MOST_DEPTH} deep. Use fewer inner strategies."
-_RESERVE_TOKENS = 2_000
-"""Kept back for each reserved call, besides the task itself: the work so far and a reply."""
 _BASELINE = Prompt(__file__, "baseline.j2")
 
 
@@ -49,10 +54,9 @@ async def perform(parent: "Context", setup: Setup) -> Attempt:
 def keep_back(ctx: "Context", tier: Tier, calls: int | None = None) -> AbstractContextManager[None]:
     """Keep enough for `calls` requests about the task: by default an answer and its rubrics."""
     calls = 1 + len(ctx._frame.suite.rubrics) if calls is None else calls
-    prompt = estimate_input(Request(messages=tuple(ctx.task.conversation())))
-    half = _RESERVE_TOKENS // 2
-    usd = (calls and ctx._shared.model(ctx._frame.model).price(prompt + half, half)) or 0
-    return ctx._shared.ledger.keep_back(tier, calls, calls * (prompt + 2 * half), calls * usd)
+    prompt = estimate_input(Request(messages=tuple(ctx.task.conversation()))) + WORK_TOKENS
+    usd = (calls and ctx._shared.model(ctx._frame.model).price(prompt, REPLY_TOKENS)) or 0
+    return ctx._shared.ledger.keep_back(tier, calls, calls * (prompt + REPLY_TOKENS), calls * usd)
 
 
 def _reserves(ctx: "Context", strategy: Strategy) -> bool:
@@ -66,7 +70,7 @@ async def _frame_for(parent: "Context", setup: Setup) -> Frame:
     task = frame.task.but(system=setup.system) if setup.system else frame.task
     checks, suite = (*frame.checks, *setup.checks), frame.suite
     if setup.checks or not frame.depth:
-        suite = await runtime.checks.build(checks, task, also_shape=frame.holdouts)
+        suite = await runtime.checks.build(checks, frame.given, also_shape=frame.holdouts)
         parts = [await _baseline(parent, suite), suite.requirements]
         task = task.but(requirements="\n\n".join(filter(None, parts)))
     return replace(
@@ -104,7 +108,8 @@ async def _conclude(ctx: "Context", strategy: Strategy) -> Answer:
     try:
         if isinstance(strategy, StepStrategy):
             if not await _rounds(ctx, strategy):
-                return await strategy.on_limited(ctx._reserved())
+                answer = await _limited(ctx._reserved(), strategy)
+                return answer or ctx.best or await _final_answer(ctx)
             await strategy.on_post_process(ctx)
             return await _final_answer(ctx)
         return await _post_process(ctx, strategy, await strategy.run(ctx))
@@ -120,7 +125,7 @@ async def _conclude(ctx: "Context", strategy: Strategy) -> Answer:
 async def _rounds(ctx: "Context", strategy: StepStrategy) -> bool:
     """Run rounds until the strategy is done (true) or the limit is reached (false)."""
     slipped = False
-    for _ in range(getattr(strategy.options, "max_iterations", strategy.max_iterations)):
+    for number in range(getattr(strategy.options, "max_iterations", strategy.max_iterations)):
         before = list(ctx.messages)
         ctx._tools_run.clear()
         try:
@@ -131,6 +136,8 @@ async def _rounds(ctx: "Context", strategy: StepStrategy) -> bool:
             ctx.messages = before
             for entry_id in sorted(ctx._tools_run, key=position):
                 strategy.append_result(ctx, ctx._tools_run[entry_id])
+            if number and isinstance(error, ContextOverflow):
+                return False  # The window is a limit too.
             # The very same request would most likely fail in the same way.
             moved_on = isinstance(error, ModelError) and ctx._tools_run
             retry = moved_on or isinstance(error, ToolError)
@@ -151,8 +158,20 @@ async def _post_process(ctx: "Context", strategy: Strategy, answer: Answer) -> A
     if answer is not None:
         ctx.messages.append(assistant(answer.reply if isinstance(answer, Attempt) else answer))
     before = list(ctx.messages)
-    await strategy.on_post_process(ctx)
-    return answer if answer is not None and ctx.messages == before else await _final_answer(ctx)
+    try:
+        await strategy.on_post_process(ctx)
+        return answer if answer is not None and ctx.messages == before else await _final_answer(ctx)
+    except (BudgetExhausted, ModelError):
+        if isinstance(answer, str):  # It is paid for, and is all that the run will have.
+            with suppress(BudgetExhausted), ctx._open("draft", "d") as draft:
+                draft._describe(await draft.submit(answer))
+        raise
+
+
+async def _limited(ctx: "Context", strategy: Strategy) -> Answer:
+    before = list(ctx.messages)
+    answer = await strategy.on_limited(ctx)
+    return await _final_answer(ctx) if answer is None and ctx.messages != before else answer
 
 
 async def _final_answer(ctx: "Context") -> str:
@@ -167,7 +186,8 @@ async def _settle(ctx: "Context", answer: Answer) -> Attempt:
     contest = ctx._frame.contest
     if isinstance(answer, Attempt):
         if record := contest.own(answer):
-            return record
+            best = best_of(contest.under(ctx._frame.scope)) if record.error else None
+            return best if best and not best.error else record
         answer = answer.answer
     elif answer is None:
         return best_of(contest.under(ctx._frame.scope)) or await ctx.submit("")
@@ -193,7 +213,7 @@ async def _wrap_up(ctx: "Context", strategy: Strategy) -> None:
     # The id names the top-up, so that a run given more budget leaves this branch behind.
     name = f"w{len(ctx._shared.job.top_ups)}"
     with suppress(BudgetExhausted, ModelError), view._open("wrap-up", name) as last:
-        answer = await strategy.on_limited(last)
+        answer = await _limited(last, strategy)
         if answer is not None:
             ctx._frame.contest.preferred = attempt = await _settle(last, answer)
             last._describe(attempt)

@@ -66,6 +66,7 @@ class Run:
             raise Refused(f"In `holdout`: {refusal}") from None
         frame = Frame(
             job.task,
+            job.task,
             Contest(self.journal, ""),
             model=setup.model,
             holdouts=holdouts if held_out else (),

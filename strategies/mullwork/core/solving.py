@@ -44,9 +44,11 @@ class Solving:
         ctx, holdout = self.ctx, Suite()
         try:
             holdout = await self._holdout()
-            calls = len(holdout.rubrics)
-            with lifecycle.keep_back(ctx, Tier.HOLDOUT, calls) if holdout else nullcontext():
+            calls, breaker = len(holdout.rubrics), ctx._frame.breaker
+            reserve = lifecycle.keep_back(ctx, Tier.HOLDOUT, calls) if holdout else nullcontext()
+            with reserve, breaker.scope:
                 self._chosen = await lifecycle.perform(ctx, self.setup)
+            self.error = breaker.refusal
         except Exception as error:
             self._failed(error)
         attempt = self._chosen = self.attempt

@@ -13,6 +13,7 @@ from mullwork.core.check import Check
 from mullwork.core.messages import Message, ToolCall, user
 from mullwork.core.prompts import Prompt
 from mullwork.core.record import Record
+from mullwork.core.shortening import fit_conversation
 from mullwork.core.validation import validate
 
 if TYPE_CHECKING:
@@ -143,6 +144,7 @@ class StepStrategy(Strategy):
         ctx.messages.append(user(_ANSWER_NOW.render()))
 
     async def on_limited(self, ctx: "Context") -> Answer:
+        await fit_conversation(ctx)
         self.append_stop_message(ctx)
         return (await ctx.ask(schema=ctx.answer_schema)).text
 

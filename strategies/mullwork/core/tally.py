@@ -33,22 +33,25 @@ def count_votes(
 def elect(
     contest: Contest, attempt_id: str, attempts: Iterable[Attempt], choices: Sequence[str]
 ) -> Attempt | None:
-    camps = count_votes(contest, attempts, choices)
+    samples = {each.id: each for each in attempts if each.id in contest.sampled}.values()
+    camps = count_votes(contest, samples, choices)
     if not camps:
         return None
+    agreement = _agreement(camps, len(samples))
     sample = contest.attempts[camps[0].attempts[0].id]
     if sample.check_due:
         # A check speaks only for the very text that it saw.
-        return contest.amend(sample, agreement=_agreement(camps))
+        return contest.amend(sample, agreement=agreement)
     # The samples agree on the final answer, and not on the reasoning around it.
     agreed = {"id": attempt_id, "branch": sample.id, "answer": camps[0].answer, "rating": None}
-    return contest.enter(sample.model_copy(update=agreed | {"agreement": _agreement(camps)}))
+    return contest.enter(sample.model_copy(update=agreed | {"agreement": agreement}))
 
 
-def _agreement(camps: Sequence[Camp]) -> str | None:
+def _agreement(camps: Sequence[Camp], samples: int) -> str | None:
     """Words for the leader's support, if it has a majority or is two votes clear."""
     first, second = [*(len(camp.attempts) for camp in camps), 0, 0][:2]
     votes = sum(len(camp.attempts) for camp in camps)
-    if first >= 2 and (first * 2 > votes or first - second >= 2):
-        return f"{first} of {votes} samples agreed"
+    abstained = samples - votes
+    if first >= max(2, abstained) and (first * 2 > votes or first - second >= 2):
+        return f"{first} of {samples} samples agreed"
     return None

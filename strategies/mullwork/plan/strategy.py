@@ -13,6 +13,7 @@ from mullwork.core.pool import Pool
 from mullwork.core.prompts import Prompt
 from mullwork.core.record import Record
 from mullwork.core.repair import repair_task
+from mullwork.core.shortening import to_fit
 from mullwork.core.strategy import Answer, Setup, Strategy, StrategyName
 from mullwork.plan.steps import PLAN_SCHEMA, REFLECTION_SCHEMA, Step, read_plan, read_reflection
 
@@ -65,7 +66,13 @@ class Plan(Strategy):
             return await self._answer(last, rewrite=True)
 
     async def on_limited(self, ctx: Context) -> Answer:
-        return ctx.best or await self._answer(ctx, rewrite=False)
+        if ctx.best:
+            return ctx.best
+        results = self._results
+        texts = await to_fit(ctx, [each.answer for each in results.values()], ctx.messages)
+        for at, text in zip(results, texts, strict=True):
+            results[at] = results[at].model_copy(update={"answer": text})
+        return await self._answer(ctx, rewrite=False)
 
     async def _plan(self, ctx: Context) -> list[Step]:
         most = self.options.max_steps

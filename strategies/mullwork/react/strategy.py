@@ -11,6 +11,7 @@ from mullwork.core.messages import Message, ToolCall, assistant, system, user
 from mullwork.core.model import Reply
 from mullwork.core.prompts import Prompt
 from mullwork.core.record import Record
+from mullwork.core.shortening import fit_conversation
 from mullwork.core.strategy import Answer, StepStrategy, ToolResult
 from mullwork.react import fitting, tags
 
@@ -99,6 +100,7 @@ class ReAct(StepStrategy):
     async def on_limited(self, ctx: Context) -> Answer:
         if not ctx.tools and len(ctx.messages) == self._opening:
             return None  # Its one call did not fit, and the reserve is another strategy's.
+        await fit_conversation(ctx)
         self.append_stop_message(ctx)
         return await self._last_words(ctx)
 

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from mullwork.core.context import Context
 from mullwork.core.record import Record
+from mullwork.core.shortening import to_fit
 from mullwork.core.strategy import Answer, Setup, Strategy
 from mullwork.tree_search.adaptive import adaptive_search
 from mullwork.tree_search.attempts import Attempts
@@ -102,7 +104,10 @@ class TreeSearch(Strategy):
             return await self._optimizing.conclude(ctx)
         best = ctx.best
         if self._thoughts and not (best and (best.passed or best.approved)):
-            await self._thoughts.answer_from(ctx, self._thoughts.most_promising(), Setup(tools=()))
+            path = self._thoughts.most_promising()
+            if path.answer is None:
+                path = replace(path, steps=tuple(await to_fit(ctx, path.steps, ctx.messages)))
+            await self._thoughts.answer_from(ctx, path, Setup(tools=()))
             return ctx.best
         return None
 
