@@ -98,11 +98,11 @@ async def test_a_large_exploration_weight_spreads_the_visits():
     assert [[state[0] for state in tree.finished].count(first) for first in "abc"] == [7, 7, 7]
 
 
-async def test_finished_nodes_are_not_expanded_and_a_spent_tree_ends_the_search():
+async def test_finished_nodes_are_not_expanded_and_a_spent_tree_is_rolled_out_from_its_root():
     tree = Tree({}, None, depth=2)
-    await searching(mcts, tree, "", 100, 4, 1.4)
+    await searching(mcts, tree, "", 15, 4, 1.4)
     assert sorted(tree.expanded) == ["", "a", "b", "c"]
-    assert len(tree.finished) == len(set(tree.finished)) == 12
+    assert (len(set(tree.finished[:12])), tree.finished[12:]) == (12, [""] * 3)
 
 
 async def played(score, **settings):

@@ -34,20 +34,19 @@ async def mcts(
     """Whether the problem was solved."""
     tree, seen = Node(root), set[Hashable]()
     for simulation in range(simulations):
-        if tree.finished:
-            break
         if simulation:
             await problem.learn(ctx)
         path = _select(tree, weight)
         leaf = path[-1]
         # A node is rolled out once before it is worth expanding.
-        if (leaf.visits or leaf is tree) and len(path) <= depth:
+        # If every path is finished, the root is rolled out with what they taught.
+        if (leaf.visits or leaf is tree) and len(path) <= depth and not leaf.finished:
             leaf.children = await _expand(ctx, problem, leaf.state, seen)
             path += leaf.children[:1]
         outcome = await problem.finish(ctx, path[-1].state)
         if outcome.solved:
             return True
-        path[-1].finished = problem.is_final(path[-1].state)
+        path[-1].finished |= problem.is_final(path[-1].state)
         _back_up(path, outcome.reward)
         for node in path[1:]:
             problem.explain(ctx, node.state, f"visits {node.visits}, mean reward {node.mean:.2f}")
