@@ -134,3 +134,9 @@ async def test_text_that_a_strategy_adds_to_the_task_grounds_nothing():
     arguments = {"check": {"grounded": ["n"]}, "strategy": "route", "options": inner}
     result = await solve("self_correct", model, "How many lamps?", **arguments)
     assert result.verdict == "rejected"
+
+
+async def test_an_answer_that_both_failed_and_passed_puts_the_check_in_doubt():
+    outcomes = iter([False, True])
+    result = await solve("retry", FakeModel("same"), check=lambda _: next(outcomes))
+    assert "may be unreliable" in result.notes[0]

@@ -89,7 +89,7 @@ def result_of(
         fields = _of_files([row_of(item, ending(item.path)) for item in job.each])
     else:
         fields = _of_answer(attempt) if attempt and not attempt.error else {}
-    doubts = _doubts(attempts[""]) if attempt and not attempt.passed else []
+    doubts = _doubts(attempt, attempts[""]) if attempt else []
     return Result(
         run_id=run_id,
         status=status,
@@ -158,7 +158,17 @@ def _notes(entries: Iterable[Entry]) -> Iterable[str]:
             yield from entry.response.get("notes", ())
 
 
-def _doubts(attempts: Sequence[Attempt]) -> list[str]:
+def _doubts(chosen: Attempt, attempts: Sequence[Attempt]) -> list[str]:
+    """Reasons to distrust the check itself."""
+    if not chosen.passed:
+        return _disputed_asserts(attempts)
+    twins = (each.check for each in attempts if each.answer == chosen.answer and each.check)
+    if any(c.outcome == "failed" and c.error_type in chosen.checked_by for c in twins):
+        return ["This very answer also failed the check once, so the check may be unreliable."]
+    return []
+
+
+def _disputed_asserts(attempts: Sequence[Attempt]) -> list[str]:
     """Asserts that different candidates failed with the same value."""
     by_answer = {each.answer: each.check for each in attempts if each.check}
     counts = Counter(pair for check in by_answer.values() for pair in check.disputes.items())
