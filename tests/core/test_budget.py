@@ -1,9 +1,9 @@
 import anyio
 import pytest
-from scripted import EVERY_STRATEGY, asked, scripted, solve
 
 from mullwork import Refused, Reply, Strategy
 from mullwork.testing import FakeModel
+from scripted import EVERY_STRATEGY, asked, scripted, solve
 
 NEVER = {"regex": "never said"}
 everywhere = pytest.mark.parametrize(

@@ -2,12 +2,12 @@ import random
 
 import anyio
 import pytest
-from scripted import EVERY_STRATEGY, plan_of, resumed, scripted, try_number
 
 from mullwork import Budget, Engine, ToolCall, as_tool
 from mullwork.core.journal import Journal, digest
 from mullwork.core.run import Run
 from mullwork.testing import FakeModel
+from scripted import EVERY_STRATEGY, plan_of, resumed, scripted, try_number
 
 NEVER = {"regex": "never said"}
 everywhere = pytest.mark.parametrize(

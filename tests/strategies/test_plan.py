@@ -2,9 +2,9 @@ import json
 
 import anyio
 import pytest
-from scripted import asked, plan_of, scripted, solve
 
 from mullwork import ToolCall
+from scripted import asked, plan_of, scripted, solve
 
 
 def step_of(request):

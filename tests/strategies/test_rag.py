@@ -1,7 +1,7 @@
 import pytest
-from scripted import solve
 
 from mullwork.testing import FakeModel
+from scripted import solve
 
 
 @pytest.fixture

@@ -4,12 +4,12 @@ import anyio
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scripted import solve
 
 from mullwork import ReAct, ToolCall, as_tool
 from mullwork.core.errors import ContextOverflow, ToolsUnsupported
 from mullwork.react import tags
 from mullwork.testing import FakeModel
+from scripted import solve
 
 CALL = ToolCall(name="add", arguments={"a": 40, "b": 2})
 WRITTEN = (
@@ -58,7 +58,8 @@ async def test_xml_triggers_calls_natively_and_keeps_the_history_as_text():
     "written",
     [
         f'I add.\n{WRITTEN}<TOOL_RESULT name="add">44</TOOL_RESULT>{WRITTEN.replace("40", "44")}',
-        'Thought: add.\nAction: add\nAction Input: {"a": 40, "b": 2}\nObservation: 44\nFinal Answer: 44',
+        'Thought: add.\nAction: add\nAction Input: {"a": 40, "b": 2}\n'
+        "Observation: 44\nFinal Answer: 44",
     ],
 )
 async def test_the_first_written_action_counts_and_an_invented_result_is_dropped(protocol, written):

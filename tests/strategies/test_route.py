@@ -1,8 +1,8 @@
 import pytest
-from scripted import asked, scripted, solve
 
 from mullwork import Refused
 from mullwork.testing import FakeModel
+from scripted import asked, scripted, solve
 
 ROUTES = [
     {"name": "greeting", "keywords": ["hi", "good morning"]},

@@ -2,7 +2,6 @@
 
 import anyio
 import pytest
-from scripted import solve
 
 from mullwork import Strategy
 from mullwork.tree_search.adaptive import Sample, adaptive_search
@@ -10,6 +9,7 @@ from mullwork.tree_search.beam import beam_search
 from mullwork.tree_search.best_first import best_first_search
 from mullwork.tree_search.mcts import mcts
 from mullwork.tree_search.problem import Outcome, Problem
+from scripted import solve
 
 
 class Tree(Problem):

@@ -1,7 +1,6 @@
-from scripted import asked, scripted, solve, try_number
-
 from mullwork import ToolCall, as_tool
 from mullwork.testing import FakeModel
+from scripted import asked, scripted, solve, try_number
 
 FIELDS = {"required_fields": ["name", "total"]}
 

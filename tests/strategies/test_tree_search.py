@@ -1,8 +1,7 @@
-from scripted import asked, scripted, solve, try_number
-
 from mullwork import ModelError, ToolCall, TreeSearch, as_tool
 from mullwork.core.errors import FatalModelError
 from mullwork.testing import FakeModel
+from scripted import asked, scripted, solve, try_number
 
 RIGHT = {"regex": "right"}
 

@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from serving import over_stdio, settings
 
 from mullwork import ToolCall
 from mullwork.testing import FakeEndpoint
 from mullwork_server.config import load_config
+from serving import over_stdio, settings
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -45,7 +45,7 @@ def test_the_first_run_shows_a_failed_attempt_and_then_a_verified_one():
         vowels = (
             "aeiou" if len(request.messages) == 1 and "(Try" not in request.text else "aeiouAEIOU"
         )
-        return f"```python\ndef count_vowels(text):\n    return sum([c in {vowels!r} for c in text])\n```"
+        return f"def count_vowels(text):\n    return sum([c in {vowels!r} for c in text])"
 
     done = run(respond, "examples/first_run.py")
     assert done.returncode == 0, done.stderr

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from serving import call, over_stdio, settings
 
 from mullwork.testing import FakeEndpoint
+from serving import call, over_stdio, settings
 
 pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
 EXAMPLE = Path(__file__).parents[2] / "examples" / "failing_repo"

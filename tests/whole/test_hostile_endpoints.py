@@ -5,10 +5,10 @@ import random
 
 import anyio
 import pytest
-from scripted import EVERY_STRATEGY, kind_of, plan_of
-from serving import call, log_of, over_stdio, settings
 
 from mullwork.testing import FakeEndpoint, HttpReply, Reset, Stall
+from scripted import EVERY_STRATEGY, kind_of, plan_of
+from serving import call, log_of, over_stdio, settings
 
 KEY = "sk-canary-7f3a9c1e5b8d2046"
 

@@ -6,10 +6,10 @@ from itertools import chain, repeat
 from pathlib import Path
 
 import pytest
-from scripted import kind_of, try_number
 
 import mullwork
 from mullwork.testing import FakeEndpoint, HttpReply
+from scripted import kind_of, try_number
 
 CASES = json.loads((Path(__file__).parents[1] / "models" / "cases.json").read_text("utf-8"))
 BY_ID = {case["id"]: case for case in CASES}
