@@ -7,7 +7,14 @@ from mullwork.core.attempt import Attempt
 from mullwork.core.budget import Budget
 from mullwork.core.check import Check, CheckResult
 from mullwork.core.context import Context
-from mullwork.core.errors import BudgetExhausted, ModelError, MullworkError, Refused, ToolError, UnknownTool
+from mullwork.core.errors import (
+    BudgetExhausted,
+    ModelError,
+    MullworkError,
+    Refused,
+    ToolError,
+    UnknownTool,
+)
 from mullwork.core.messages import Message, ToolCall, assistant, system, user
 from mullwork.core.model import Model, Reply, Request
 from mullwork.core.result import Result
@@ -26,4 +33,45 @@ from mullwork.tools import as_tool
 from mullwork.tree_search import TreeSearch
 from mullwork.vote import Vote
 
-__all__ = ["Answer", "Attempt", "Budget", "BudgetExhausted", "Check", "CheckResult", "Context", "Engine", "Message", "Model", "ModelError", "MullworkError", "Plan", "Profile", "Rag", "ReAct", "Refused", "Reply", "Request", "Result", "Retry", "Route", "SelfCorrect", "Setup", "StepStrategy", "Strategy", "Task", "Tool", "ToolCall", "ToolError", "ToolResult", "TreeSearch", "UnknownTool", "Vote", "as_tool", "assistant", "run", "run_sync", "system", "user"]
+__all__ = [
+    "Answer",
+    "Attempt",
+    "Budget",
+    "BudgetExhausted",
+    "Check",
+    "CheckResult",
+    "Context",
+    "Engine",
+    "Message",
+    "Model",
+    "ModelError",
+    "MullworkError",
+    "Plan",
+    "Profile",
+    "Rag",
+    "ReAct",
+    "Refused",
+    "Reply",
+    "Request",
+    "Result",
+    "Retry",
+    "Route",
+    "SelfCorrect",
+    "Setup",
+    "StepStrategy",
+    "Strategy",
+    "Task",
+    "Tool",
+    "ToolCall",
+    "ToolError",
+    "ToolResult",
+    "TreeSearch",
+    "UnknownTool",
+    "Vote",
+    "as_tool",
+    "assistant",
+    "run",
+    "run_sync",
+    "system",
+    "user",
+]
