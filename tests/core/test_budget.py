@@ -2,6 +2,8 @@ import anyio
 import pytest
 
 from mullwork import Refused, Reply, Strategy
+from mullwork.core.errors import ToolsUnsupported
+from mullwork.core.model import Spend
 from mullwork.testing import FakeModel
 from scripted import EVERY_STRATEGY, asked, scripted, solve
 
@@ -87,3 +89,14 @@ async def test_unusable_replies_do_not_drain_a_large_budget():
     result = await solve("retry", model, check=NEVER, budget={"calls": 500})
     assert (result.status, len(model.requests)) == ("failed", 2)
     assert "max_output_tokens" in result.detail
+
+
+async def test_a_reply_that_the_client_had_to_discard_counts_as_a_call():
+    def respond(request):
+        refusal = ToolsUnsupported("The tools were left out of the prompt.")
+        refusal.spend = Spend(input_tokens=7)
+        raise refusal
+
+    model = FakeModel(lambda request: respond(request) if request.tools else "in words")
+    result = await solve("react", model, tools=["calculator"], budget={"calls": 2})
+    assert (result.answer, result.usage.calls, len(model.requests)) == ("in words", 2, 2)

@@ -173,9 +173,10 @@ async def test_a_llama_cpp_server_that_ignores_tools_is_found_out(serve, monkeyp
 
     monkeypatch.setattr("mullwork.models.endpoint.Endpoint.properties", properties)
     model, endpoint = serve(lambda _: HttpReply(body={**said("41").body, "timings": {}}))
-    for _ in range(2):
-        with pytest.raises(ToolsUnsupported, match="chat template"):
+    for paid in (True, False):
+        with pytest.raises(ToolsUnsupported, match="chat template") as raised:
             await model.chat(ask(tools=TOOLS))
+        assert (raised.value.spend is not None) == paid
     assert len(endpoint.requests) == 1
 
 

@@ -62,7 +62,9 @@ async def _send(ctx: "Context", entry: Entry, model: Model, request: Request) ->
                 reply = await _chat(model, request, most.output_tokens)
             except ModelError as error:
                 failure = {"error": str(error), "type": type(error).__name__}
-                return journal.end(entry, "failed", failure, spend=None)
+                entry = journal.end(entry, "failed", failure, spend=error.spend)
+                ledger.charge(entry)
+                return entry
             except Exception as error:
                 journal.end(entry, "dropped", {"error": str(error)}, spend=None)
                 raise

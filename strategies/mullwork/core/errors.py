@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mullwork.core.model import Spend
 
 
 class MullworkError(Exception):
@@ -14,6 +18,9 @@ class Refused(MullworkError):
 
 class ModelError(MullworkError):
     """A request gave no usable reply. Another request may, so only this branch fails."""
+
+    spend: "Spend | None" = None
+    """Set if the request was answered all the same, and so has to be paid for."""
 
 
 class FatalModelError(MullworkError):

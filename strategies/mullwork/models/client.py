@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from mullwork.core.errors import ToolsUnsupported
 from mullwork.core.model import Reply, Request
 from mullwork.models import loose
 from mullwork.models.completion import read_reply
@@ -57,14 +58,19 @@ class Client:
             reply = read_reply(answer.body, request, self.name, self._dialect.style.origin)
         except Failure as failure:
             raise self._endpoint.redacted(failure) from None
-        if request.tools and not reply.tool_calls and "timings" in answer.body:  # llama.cpp's mark
-            await self.ask_if_tools_are_ignored()
-            self._dialect.require_tools()
         spend = reply.spend
         if spend.usd is None:
             usd = loose.number(answer.headers.get("x-litellm-response-cost"))
             spend = spend.model_copy(update={"usd": usd})
-        return reply.model_copy(update={"spend": self._pricing.priced(spend)})
+        spend = self._pricing.priced(spend)
+        if request.tools and not reply.tool_calls and "timings" in answer.body:  # llama.cpp's mark
+            await self.ask_if_tools_are_ignored()
+            try:
+                self._dialect.require_tools()
+            except ToolsUnsupported as refusal:
+                refusal.spend = spend
+                raise
+        return reply.model_copy(update={"spend": spend})
 
 
 class _Draft:
