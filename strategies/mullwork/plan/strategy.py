@@ -81,7 +81,8 @@ class Plan(Strategy):
             steps = await planner.ask_for(
                 ctx.task.about(question), partial(read_plan, most=most), tries=3, schema=PLAN_SCHEMA
             )
-            planner.mark(planner.id, summary=f"{len(steps)} steps" if steps else "no usable plan")
+            size = {0: "no usable plan", 1: "1 step"}.get(count := len(steps or ()))
+            planner.mark(planner.id, summary=size or f"{count} steps")
         if not steps:
             ctx.note("The model gave no usable plan, so the task was done as one step.")
         return steps or [Step("1", ctx.task.text)]
