@@ -59,7 +59,7 @@ async def call_tool(ctx: "Context", call: ToolCall) -> ToolResult:
         response = {"text": warning, "failed": True, "notes": [warning]}
         ctx._shared.journal.end(entry, "failed", response)
     else:
-        response = await perform(ctx, entry, lambda: _respond(ctx, call), ctx._frame.tier)
+        response = await perform(ctx, entry, lambda: _respond(ctx, call))
     result = ToolResult(call=call, text=response["text"], failed=response["failed"])
     ctx._tools_run[entry.id] = result
     return result

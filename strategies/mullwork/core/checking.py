@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from mullwork.core import opinions
 from mullwork.core.attempt import Attempt
-from mullwork.core.budget import Tier
 from mullwork.core.check import Candidate, Checker, CheckResult, Suite, combine
 from mullwork.core.effects import once
 
@@ -28,7 +27,7 @@ async def submit(ctx: "Context", reply: str) -> Attempt:
     attempt = frame.contest.enter(attempt)  # At once, so that it survives a stop in mid-check.
     if attempt.check_due and not attempt.error:
         # An answer that is paid for may use the reserve to be checked.
-        checking = ctx._child(tier=max(frame.tier, Tier.WRAP_UP) if frame.competes else frame.tier)
+        checking = ctx._reserved()._child()
         result, names = await run_suite(checking, frame.suite, candidate)
         attempt = frame.contest.amend(attempt, check=result, checked_by=names)
     await ctx._shared.journal.save()

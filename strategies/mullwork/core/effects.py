@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import anyio.lowlevel
 
-from mullwork.core.budget import Tier
 from mullwork.core.journal import Entry, Kind, digest
 
 if TYPE_CHECKING:
@@ -30,12 +29,10 @@ def next_entry(
     return entry, earlier
 
 
-async def perform(
-    ctx: "Context", entry: Entry, work: Callable[[], Awaitable[Any]], tier: Tier
-) -> Any:
+async def perform(ctx: "Context", entry: Entry, work: Callable[[], Awaitable[Any]]) -> Any:
     """Run `work` within the run's time, with an entry before and after. It must return JSON."""
     journal = ctx._shared.journal
-    with ctx._shared.ledger.in_time(tier):
+    with ctx._shared.ledger.in_time(ctx._frame.tier):
         journal.add(entry)
         await journal.save()
         try:
@@ -51,15 +48,10 @@ async def perform(
 
 
 async def once(
-    ctx: "Context",
-    kind: Kind,
-    label: str,
-    request: object,
-    work: Callable[[], Awaitable[Any]],
-    tier: Tier | None = None,
+    ctx: "Context", kind: Kind, label: str, request: object, work: Callable[[], Awaitable[Any]]
 ) -> Any:
     """For an effect that is harmless to repeat if it was cut short."""
     entry, earlier = next_entry(ctx, kind, label, [label, request])
     if earlier and earlier.finished:
         return earlier.response
-    return await perform(ctx, entry, work, ctx._frame.tier if tier is None else tier)
+    return await perform(ctx, entry, work)

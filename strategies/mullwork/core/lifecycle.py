@@ -150,7 +150,7 @@ async def _rounds(ctx: "Context", strategy: StepStrategy) -> bool:
 
 async def _post_process(ctx: "Context", strategy: Strategy, answer: Answer) -> Answer:
     if answer is None:
-        answer = best_of(ctx._frame.contest.under(ctx._frame.scope))
+        answer = ctx.best
     if type(strategy).on_post_process is Strategy.on_post_process:
         return await _final_answer(ctx) if answer is None else answer
     if isinstance(answer, Attempt) and answer.error:
@@ -186,11 +186,11 @@ async def _settle(ctx: "Context", answer: Answer) -> Attempt:
     contest = ctx._frame.contest
     if isinstance(answer, Attempt):
         if record := contest.own(answer):
-            best = best_of(contest.under(ctx._frame.scope)) if record.error else None
+            best = ctx.best if record.error else None
             return best if best and not best.error else record
         answer = answer.answer
     elif answer is None:
-        return best_of(contest.under(ctx._frame.scope)) or await ctx.submit("")
+        return ctx.best or await ctx.submit("")
     elif not isinstance(answer, str):
         raise TypeError(f"A strategy must return text or an Attempt, not {type(answer).__name__}.")
     alike = [
