@@ -19,6 +19,7 @@ import anyio
 
 from mullwork import Engine, Model, Profile, Reply, Request, assistant, user
 from mullwork.core.journal import digest
+from mullwork.core.model import repairs_code
 from mullwork.models import Models
 from mullwork_server.compare.statistics import paired_difference, wilson
 
@@ -33,8 +34,9 @@ ARMS: dict[str, tuple[str, dict[str, Any]]] = {
     "one call": ("react", {}),
     "retry": ("retry", {}),
     "auto": ("tree_search", {}),
-    "auto, holdout": ("tree_search", {}),
+    "adaptive": ("tree_search", {"algorithm": "adaptive"}),
     "self_correct": ("self_correct", {"max_corrections": CALLS - 1}),
+    "auto, holdout": ("tree_search", {}),
 }
 
 
@@ -59,6 +61,7 @@ class Recorded:
     def __init__(self, model: Model, replies: Kept) -> None:
         self.name, self.price = model.name, model.price
         self.max_output_tokens, self.context_tokens = model.max_output_tokens, model.context_tokens
+        self.repairs_code = repairs_code(model)
         self.calls = self.tokens = self.unanswered = 0
         self._model, self._replies = model, replies
         self._asked = Counter[str]()
@@ -109,13 +112,15 @@ async def solve(engine: Engine, model: Recorded, arm: str, row: dict[str, Any]) 
     }
 
 
-async def measure(rows: list[dict[str, Any]], runs: Kept, replies: Kept, at_once: int) -> None:
+async def measure(
+    rows: list[dict[str, Any]], arms: list[str], runs: Kept, replies: Kept, at_once: int
+) -> None:
     profile = Profile(
         model=os.environ["MULLWORK_MODEL"], temperature=0.7, max_output_tokens=200, timeout=3_600
     )
     models, limit = Models({profile.model: profile}), anyio.Semaphore(at_once)
 
-    async def work(engine: Engine, arms: list[str], row: dict[str, Any]) -> None:
+    async def work(engine: Engine, row: dict[str, Any]) -> None:
         async with limit:
             for arm in arms:
                 key = f"{arm}/{row['id']}"
@@ -123,11 +128,9 @@ async def measure(rows: list[dict[str, Any]], runs: Kept, replies: Kept, at_once
                     runs.keep(key, await solve(engine, Recorded(models.get(), replies), arm, row))
                     print(key, runs[key]["verdict"], runs[key]["calls"], flush=True)
 
-    async with Engine() as engine:
-        for arms in (list(ARMS)[:3], list(ARMS)[3:]):
-            async with anyio.create_task_group() as group:
-                for row in rows:
-                    group.start_soon(work, engine, arms, row)
+    async with Engine() as engine, anyio.create_task_group() as group:
+        for row in rows:
+            group.start_soon(work, engine, row)
     await models.aclose()
 
 
@@ -161,6 +164,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--results", type=Path, default=Path(__file__).parent / "results")
     parser.add_argument("--at-once", type=int, default=4)
+    parser.add_argument("--arms", nargs="+", choices=ARMS, default=list(ARMS))
     parser.add_argument("--report", action="store_true", help="only print what is finished")
     given = parser.parse_args()
     lines = (given.data / "humaneval.jsonl").read_text().splitlines()
@@ -168,7 +172,7 @@ def main() -> None:
     folder = given.results / f"humaneval-{digest(os.environ['MULLWORK_MODEL'])}"
     runs = Kept(folder / "runs.jsonl")
     if not given.report:
-        anyio.run(measure, rows, runs, Kept(folder / "replies.jsonl"), given.at_once)
+        anyio.run(measure, rows, given.arms, runs, Kept(folder / "replies.jsonl"), given.at_once)
     report(rows, runs)
 
 

@@ -26,7 +26,6 @@ CALL = {
     },
     "holdout": {"python": "assert count_vowels('Queue ULTRA') == 6"},
     "budget": {"calls": 10, "seconds": 3_600},  # The first run's time includes the download.
-    "num_branches": 1,
 }
 
 

@@ -1,5 +1,6 @@
 """The baseline that every other strategy must beat."""
 
+import math
 from itertools import count
 
 from pydantic import Field
@@ -26,9 +27,13 @@ class Retry(Strategy):
     options: Options
 
     async def run(self, ctx: Context) -> Answer:
-        most = self.options.max_attempts or (None if ctx.calls_given else USUAL_ATTEMPTS)
-        for sample in range(most) if most else count():
-            attempt = await ctx.attempt(task=ctx.task.varied(sample))
-            if attempt.passed or not (attempt.check or attempt.error):
-                break
-        return ctx.best
+        usual = math.inf if ctx.calls_given else USUAL_ATTEMPTS
+        return await retry(ctx, self.options.max_attempts or usual)
+
+
+async def retry(ctx: Context, most: float) -> Answer:
+    for sample in count():
+        attempt = await ctx.attempt(task=ctx.task.varied(sample))
+        if attempt.passed or not (attempt.check or attempt.error) or sample + 1 >= most:
+            break
+    return ctx.best

@@ -1,3 +1,5 @@
+import pytest
+
 from mullwork import ModelError, ToolCall, TreeSearch, as_tool
 from mullwork.core.errors import FatalModelError
 from mullwork.testing import FakeModel
@@ -86,6 +88,46 @@ async def test_auto_is_adaptive_with_a_runnable_check_and_tot_with_a_rubric():
     await solve("tree_search", hard, check=RIGHT)
     await solve("tree_search", soft, check={"rubric": "kind"})
     assert (len(hard.requests), bool(asked(soft, "propose"))) == (1, True)
+
+
+CODE = {"python": "assert f() == 1"}
+
+
+def poor_at_repairs(right_on):
+    model = FakeModel(lambda r: f"def f():\n    return {try_number(r) - right_on + 1}")
+    model.repairs_code = False
+    return model
+
+
+def repairs_among(requests):
+    return sum(any(turn.role == "assistant" for turn in each.messages) for each in requests)
+
+
+@pytest.mark.parametrize(("right_on", "verdict"), [(5, "verified"), (7, "rejected")])
+async def test_auto_asks_just_what_retry_asks_of_a_model_that_is_poor_at_repairs(right_on, verdict):
+    searched, retried = poor_at_repairs(right_on), poor_at_repairs(right_on)
+    arguments = {"check": CODE, "budget": {"calls": 6}}
+    result = await solve("tree_search", searched, **arguments)
+    await solve("retry", retried, **arguments)
+    assert searched.requests == retried.requests
+    assert (result.verdict, result.usage.calls) == (verdict, min(right_on, 6))
+    assert "plain retry" in result.notes[0]
+
+
+@pytest.mark.parametrize(("options", "calls"), [({}, 9), ({"num_simulations": 2}, 2)])
+async def test_the_limits_of_the_search_hold_for_its_plain_retry(options, calls):
+    result = await solve("tree_search", poor_at_repairs(99), check=CODE, **options)
+    assert (result.status, result.usage.calls) == ("completed", calls)
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"check": CODE, "algorithm": "adaptive"}, {"check": RIGHT}], ids=str
+)
+async def test_such_a_model_still_repairs_if_told_to_or_if_the_check_runs_no_code(arguments):
+    model = poor_at_repairs(99)
+    result = await solve("tree_search", model, **arguments)
+    assert repairs_among(model.requests)
+    assert not any("plain retry" in note for note in result.notes)
 
 
 async def test_adaptive_tries_every_model_and_repairs_with_the_failure():

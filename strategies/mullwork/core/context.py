@@ -28,7 +28,7 @@ from mullwork.core.errors import GaveUp, ModelError
 from mullwork.core.frame import Frame, Shared
 from mullwork.core.journal import Entry
 from mullwork.core.messages import Message, ToolCall, assistant, system, user
-from mullwork.core.model import Embedder, Reply, Request
+from mullwork.core.model import Embedder, Reply, Request, repairs_code
 from mullwork.core.pool import MOST_AT_ONCE, Pool, open_pool
 from mullwork.core.strategy import Category, Setup, Strategy, ToolResult
 from mullwork.core.task import Task
@@ -95,6 +95,12 @@ class Context:
     def has_hard_check(self) -> bool:
         """Whether something other than a model's opinion can fail an answer."""
         return bool(self._frame.suite.checkers)
+
+    @property
+    def repairs_pay(self) -> bool:
+        """False if the check runs code, and the model does better to start again than mend it."""
+        runs_code = any(each.name in ("python", "command") for each in self._frame.suite.checkers)
+        return not runs_code or repairs_code(self._shared.model(self._frame.model))
 
     @property
     def answer_schema(self) -> dict[str, Any] | None:

@@ -82,6 +82,11 @@ class Model(Protocol):
         """
 
 
+def repairs_code(model: Model) -> bool:
+    """Whether it gains from seeing its failed code. A model may say so in this attribute."""
+    return bool(getattr(model, "repairs_code", True))
+
+
 class Embedder(Protocol):
     @property
     def name(self) -> str: ...

@@ -22,6 +22,7 @@ class Client:
         self.name = name
         self.max_output_tokens = profile.output_cap
         self.context_tokens = profile.window
+        self.repairs_code = profile.good_at_repairs
         self._profile = profile
         self._endpoint = endpoint
         self._dialect = Dialect(profile, origin=mint_id(f"{endpoint.address} {profile.model}"))

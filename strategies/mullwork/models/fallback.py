@@ -3,7 +3,7 @@
 import time
 
 from mullwork.core.errors import ContextOverflow, FatalModelError, ModelError, ToolsUnsupported
-from mullwork.core.model import Model, Reply, Request
+from mullwork.core.model import Model, Reply, Request, repairs_code
 
 REST_SECONDS = 30.0
 """How long a model that cannot work is left alone."""
@@ -14,6 +14,7 @@ class WithFallback:
         self.name = first.name
         self.max_output_tokens = first.max_output_tokens
         self.context_tokens = first.context_tokens
+        self.repairs_code = repairs_code(first)
         self._first = first
         self._second = second
         self._outage: FatalModelError | None = None

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, StringConstraints, field_validator
 
 from mullwork.core.record import Record
 from mullwork.models.address import Address
+from mullwork.models.size import billions_of_parameters
 
 LOCAL = "local:"
 DEFAULT_OUTPUT_TOKENS = 8192
@@ -14,6 +15,8 @@ LOCAL_OUTPUT_TOKENS = 512
 DEFAULT_WINDOW = 100_000
 LOCAL_WINDOW = 8192
 DEFAULT_CONCURRENCY = 32
+SMALL_BILLIONS = 2
+"""Up to this size, fresh attempts at code were measured to beat repairs: docs/benchmarks.md."""
 _OUR_FIELDS = {"model", "messages", "tools", "n", "max_tokens", "max_completion_tokens"}
 
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -45,6 +48,7 @@ class Profile(Record):
     timeout: float = Field(default=600, gt=0)
     fallback: _Name | None = None
     embedding_model: _Name | None = None
+    repairs_code: bool | None = None
 
     @property
     def is_local(self) -> bool:
@@ -58,6 +62,13 @@ class Profile(Record):
     @property
     def window(self) -> int:
         return self.context_tokens or (LOCAL_WINDOW if self.is_local else DEFAULT_WINDOW)
+
+    @property
+    def good_at_repairs(self) -> bool:
+        if self.repairs_code is not None:
+            return self.repairs_code
+        size = billions_of_parameters(self.model)
+        return size is None or size > SMALL_BILLIONS
 
     @field_validator("base_url")
     @classmethod

@@ -11,6 +11,7 @@ from mullwork.core.context import Context
 from mullwork.core.record import Record
 from mullwork.core.shortening import to_fit
 from mullwork.core.strategy import Answer, Setup, Strategy
+from mullwork.retry import retry
 from mullwork.tree_search.adaptive import adaptive_search
 from mullwork.tree_search.attempts import Attempts
 from mullwork.tree_search.beam import beam_search
@@ -18,6 +19,11 @@ from mullwork.tree_search.best_first import best_first_search
 from mullwork.tree_search.mcts import mcts
 from mullwork.tree_search.optimizing import Optimize, Optimizing
 from mullwork.tree_search.thoughts import Thought, Thoughts
+
+_RETRIED = (
+    "`auto` used plain retry, since this model is taken to be poor at repairing code. "
+    "Give `algorithm` as `adaptive` to have repairs too."
+)
 
 
 class TreeSearch(Strategy):
@@ -40,7 +46,8 @@ class TreeSearch(Strategy):
 
     class Options(Record):
         algorithm: Literal["auto", "tot", "lats", "adaptive"] = Field(
-            "auto", description="auto: adaptive with a runnable check, else tot."
+            "auto",
+            description="auto: adaptive with a runnable check (tiny model: retry), else tot.",
         )
         num_branches: int = Field(3, ge=1, le=32)
         max_depth: int | None = Field(None, ge=1, le=32, description="3; lats 4.")
@@ -75,13 +82,16 @@ class TreeSearch(Strategy):
         return self.options.optimize.command if self.options.optimize else None
 
     def keeps_back(self, ctx: Context) -> bool:
-        return self._algorithm(ctx) != "adaptive"
+        return self._algorithm(ctx) in ("tot", "lats")
 
     async def run(self, ctx: Context) -> Answer:
         options, algorithm = self.options, self._algorithm(ctx)
         depth = options.max_depth or (4 if algorithm == "lats" else 3)
         if algorithm == "adaptive":
             return await self._adaptive(ctx, depth)
+        if algorithm == "retry":
+            ctx.note(_RETRIED)
+            return await retry(ctx, self._moves(ctx, depth))
         # Under lats a check gives the rewards, so steps are rated only if a judge is named.
         rates = algorithm == "tot" or not ctx.has_check or options.evaluation_model is not None
         problem = Thoughts(options.num_branches, options.evaluation_model, rates_steps=rates)
@@ -112,9 +122,19 @@ class TreeSearch(Strategy):
         return None
 
     def _algorithm(self, ctx: Context) -> str:
-        if self.options.algorithm != "auto":
-            return self.options.algorithm
-        return "adaptive" if ctx.has_hard_check or self.options.models else "tot"
+        options = self.options
+        if options.algorithm != "auto":
+            return options.algorithm
+        if options.models or options.optimize:
+            return "adaptive"
+        if not ctx.has_hard_check:
+            return "tot"
+        return "adaptive" if ctx.repairs_pay else "retry"
+
+    def _moves(self, ctx: Context, depth: int) -> float:
+        if "num_simulations" in self.options.model_fields_set:
+            return self.options.num_simulations
+        return math.inf if ctx.calls_given else self.options.num_branches * depth
 
     async def _adaptive(self, ctx: Context, depth: int) -> Answer:
         options = self.options
@@ -123,13 +143,10 @@ class TreeSearch(Strategy):
             attempts = Optimizing(options.models, options.optimize)
             await attempts.begin(ctx)
             self._optimizing = attempts
-        moves = math.inf if ctx.calls_given else options.num_branches * depth
-        if "num_simulations" in options.model_fields_set:
-            moves = options.num_simulations
         await adaptive_search(
             ctx,
             attempts.generate,
-            moves=moves,
+            moves=self._moves(ctx, depth),
             width=options.num_branches,
             depth=depth,
             models=max(1, len(options.models)),

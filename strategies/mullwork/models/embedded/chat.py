@@ -31,6 +31,7 @@ class EmbeddedModel:
         self.name = name
         self.max_output_tokens = profile.output_cap
         self.context_tokens = profile.window
+        self.repairs_code = profile.good_at_repairs
         self._profile = profile.model_copy(update={"prices": Prices(input=0, output=0)})
         self._slots = profile.concurrency or SLOTS
         self._loading = Loading(profile.model, self._start)
