@@ -23,6 +23,7 @@ from served import Served, served
 
 TARGET_WALL = 1.15
 TARGET_CPU_MILLISECONDS = 5
+CPU_ROUNDS = 5
 TARGET_GROWTH = 15
 """Ten times the input may take this many times the time and memory: ten, and room for noise."""
 CHECK = {"check": {"regex": "Answer: right"}}
@@ -97,21 +98,31 @@ async def bare(endpoint: Endpoint) -> float:
         return (time.process_time() - began) * 1e3 / 100
 
 
+async def cpu_a_call(server: Served, work: Work) -> float:
+    await work.run(server)
+    runs, began = -(-60 // work.calls), time.process_time()
+    for _ in range(runs):
+        await work.run(server)
+    return (time.process_time() - began) * 1e3 / runs / work.calls
+
+
 async def cpu() -> dict[str, bool]:
-    rows, costs = [], []
     with scripted_endpoint(delay=0.005) as endpoint:
         async with served(endpoint.env) as server:
             (server.workspace / "notes.txt").write_text("Work out the answer from this.\n" * 100)
-            for work in WORKS:
-                await work.run(server)
-                runs, began = -(-60 // work.calls), time.process_time()
-                for _ in range(runs):
-                    await work.run(server)
-                costs.append((time.process_time() - began) * 1e3 / runs / work.calls)
-                figures = f"{costs[-1] * work.calls:.1f} ms", f"{costs[-1]:.1f} ms"
-                rows.append((work.name, runs, *figures))
-        rows.append(("a bare httpx request, for scale", 100, "", f"{await bare(endpoint):.1f} ms"))
-    print_table(["work", "runs", "CPU a run", "CPU a model call"], rows)
+            # The works take turns, so that a busy spell on the machine falls on all alike.
+            rounds = [
+                [*[await cpu_a_call(server, work) for work in WORKS], await bare(endpoint)]
+                for _ in range(CPU_ROUNDS)
+            ]
+    names = [*(work.name for work in WORKS), "a bare httpx request, for scale"]
+    figures = list(zip(*rounds, strict=True))
+    rows = [
+        (name, f"{median(each):.1f} ms", f"{min(each):.1f} to {max(each):.1f} ms")
+        for name, each in zip(names, figures, strict=True)
+    ]
+    print_table(["work", f"CPU a model call, median of {CPU_ROUNDS}", "range"], rows)
+    costs = [median(each) for each in figures[:-1]]
     target = f"at most {TARGET_CPU_MILLISECONDS} ms of CPU a model call"
     worst = {
         kind: max(cost for cost, work in zip(costs, WORKS, strict=True) if (work.calls == 1) == one)

@@ -31,21 +31,23 @@ class Budget(Record):
     seconds: float | None = Field(None, gt=0)
 
     def over(self, defaults: "Budget") -> Self:
-        return self.model_copy(
-            update=defaults.model_dump() | self.model_dump(exclude_none=True),
-        )
+        return self.model_copy(update=defaults._given() | self._given())
 
     def above(self, ceiling: "Budget") -> dict[str, float]:
         """The ceiling's value for each part that exceeds it."""
-        own, most = self.model_dump(exclude_none=True), ceiling.model_dump(exclude_none=True)
+        own, most = self._given(), ceiling._given()
         return {part: most[part] for part in own if own[part] > most.get(part, math.inf)}
 
     def within(self, ceiling: "Budget") -> Self:
-        return self.model_copy(update=self.above(ceiling))
+        above = self.above(ceiling)
+        return self.model_copy(update=above) if above else self
 
     def plus(self, more: "Budget") -> Self:
-        own, added = self.model_dump(exclude_none=True), more.model_dump(exclude_none=True)
+        own, added = self._given(), more._given()
         return self.model_copy(update={part: own[part] + added.get(part, 0) for part in own})
+
+    def _given(self) -> dict[str, float]:
+        return {part: limit for part, limit in vars(self).items() if limit is not None}
 
 
 DEFAULT_BUDGET = Budget(calls=60, tokens=300_000, usd=1, seconds=900)

@@ -29,7 +29,9 @@ class Prompt:
 
         jinja = Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
         jinja.filters["fenced"] = fenced
-        return jinja.from_string(self._path.read_text(encoding="utf-8"))
+        template = jinja.from_string(self._path.read_text(encoding="utf-8"))
+        template.globals = dict(template.globals)  # Each render copies it, and a ChainMap is slow.
+        return template
 
     def render(self, **values: object) -> str:
         return self._template.render(values).strip()

@@ -59,6 +59,8 @@ class Registry:
 
     def spelling(self, name: str) -> str:
         """The registered form of a name, in which - and _ are one."""
+        if name in self.strategies or name in self.recipes:
+            return name
         for known in self.names:
             if _canonical(known) == _canonical(name):
                 return known

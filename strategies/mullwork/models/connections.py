@@ -3,6 +3,7 @@
 import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import anyio
 import httpx
@@ -11,6 +12,7 @@ from mullwork.models.failures import Failure, Kind
 
 MAX_REPLY_BYTES = 16 * 1024 * 1024
 CONNECT_SECONDS = 10.0
+_parsed = lru_cache(64)(httpx.URL)
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ async def _exchange(
     try:
         request = httpx.Request(
             "GET" if content is None else "POST",
-            url,
+            _parsed(url),
             headers={name: value.encode() for name, value in headers.items()},  # type: ignore[arg-type]
             content=content,
             extensions={"timeout": {"connect": CONNECT_SECONDS}},
