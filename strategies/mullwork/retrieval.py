@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 import anyio.to_thread
 
+from mullwork.core.scripts import UNSPACED
 from mullwork.core.task import File
 
 PASSAGE_LENGTH = 1_000
 _MOST_TERMS = 200
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+_UNSPACED = re.compile(f"[{UNSPACED}]+")
 
 
 @dataclass(frozen=True)

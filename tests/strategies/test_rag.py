@@ -1,5 +1,7 @@
 import pytest
 
+from mullwork.core.task import File
+from mullwork.retrieval import retrieve
 from mullwork.testing import FakeModel
 from scripted import solve
 
@@ -27,6 +29,22 @@ async def test_it_reads_only_the_best_passage_and_cites_its_lines(asking, task, 
     assert (citation["path"], first <= 121 <= last) == (path, True)
     assert fact in model.requests[0].text
     assert len(model.requests[0].text) < 1_500
+
+
+@pytest.mark.parametrize(
+    ("word", "sentence"),
+    [
+        ("แมว", "ฉันมีแมวสองตัว"),
+        ("ກະທະ", "ຂ້ອຍມີກະທະສອງ"),
+        ("ပထမ", "သူကပထမရတယ်"),
+        ("ផលកម", "នផលកមធ"),
+        ("환불", "환불은 아홉 날"),
+        ("𠮷𠮟", "𠀋𠮷𠮟𠀋"),
+    ],
+)
+async def test_a_word_is_found_inside_a_run_of_any_script_without_spaces(word, sentence):
+    files = [File(path="a", text="Other matters."), File(path="b", text=sentence)]
+    assert [passage.path for passage in await retrieve(files, word, 1)] == ["b"]
 
 
 async def test_an_invented_citation_is_asked_about_and_never_listed(asking):

@@ -12,11 +12,12 @@ from mullwork.checks.documents import MISSING, JsonChecker, values_at
 from mullwork.checks.numbers import numbers_in, read_number
 from mullwork.checks.results import clip, failed, passed
 from mullwork.core.check import CheckResult
+from mullwork.core.scripts import UNSPACED
 from mullwork.core.task import Task
 
 _PLAIN_MARKS = str.maketrans("‘’“”‐‑–—−", "''\"\"-----", "\u00ad\u200b\ufeff")
 # A letter or digit of a script that puts spaces between its words.
-_SPACED = r"[^\W_\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]"
+_SPACED = rf"[^\W_{UNSPACED}]"
 
 
 class Grounded(JsonChecker):

@@ -4,11 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-# Thai, Lao, Myanmar, Khmer, kana and Han have no spaces; Korean joins particles to its words.
-_UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-    "\U00020000-\U0002ffff]"
-)
+from mullwork.core.scripts import UNSPACED
+
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 def fold(text: str) -> str:
