@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
-from pydantic_core import to_json
+from pydantic_core import to_json, to_jsonable_python
 
 T = TypeVar("T")
 Redact = Callable[[str], str]
@@ -32,4 +32,8 @@ def _rewrite(value: Any, redact: Redact) -> Any:
     if isinstance(value, BaseModel):
         fields = {name: _rewrite(item, redact) for name, item in vars(value).items()}
         return value.model_copy(update=fields)
+    with suppress(ValueError):  # Such as a set, a path or a dataclass, which is stored as JSON.
+        plain = to_jsonable_python(value)
+        if isinstance(plain, str | list | dict) and (clean := _rewrite(plain, redact)) != plain:
+            return clean
     return value
