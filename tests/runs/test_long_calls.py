@@ -74,6 +74,16 @@ async def test_cancelling_a_run_that_has_ended_changes_nothing(model):
         assert await runs.cancel(done.run_id, ME) == done
 
 
+async def test_a_call_does_not_join_a_run_on_another_default_model(model, monkeypatch):
+    model.hold_try(1)
+    async with server() as runs:
+        first = await begin(runs)
+        monkeypatch.setenv("MULLWORK_MODEL", "another")
+        async with server(worker=False) as other:
+            assert await begin(other) != first
+            model.release()
+
+
 async def test_the_same_call_joins_the_running_run_even_from_another_server(model):
     model.hold_try(1)
     async with server() as runs, server(worker=False) as other:

@@ -28,11 +28,13 @@ class Admission:
     """The process that runs it, unless a worker does."""
     limits: Budget
     least: Amount
+    models: Sequence[str]
+    """Those on offer, the default first. Servers that share a store may differ in them."""
 
     def begin(self, tx: Transaction, run_id: str, call: Call) -> Row:
         """The new run, or the running one that the same call began."""
         # A model that repeats a call may write its arguments in another order.
-        asked = encode([call.job, call.workspace], sort_keys=True)
+        asked = encode([call.job, call.workspace, self.models], sort_keys=True)
         fingerprint = hashlib.sha256(asked.encode()).hexdigest()
         tx.take_turn()
         format_of(tx)

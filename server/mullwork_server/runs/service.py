@@ -66,6 +66,7 @@ class Runs:
     def __init__(self, services: Services, host: Host) -> None:
         self._config = services.config.runs
         self._redact = services.redact
+        self._models = services.models.names
         self._host = host
         self._upkeep = Upkeep(host, self._config)
         self._followers = Followers(host, self._upkeep)
@@ -218,7 +219,8 @@ class Runs:
             await self._upkeep.recover()  # A dead run holds nothing of the cap.
             least = caps.least_for(job, runtime)
         limits = limits_of(job, runtime)
-        return admission.Admission(caller, self._config, self._host.owner, limits, least)
+        owner = self._host.owner
+        return admission.Admission(caller, self._config, owner, limits, least, self._models)
 
     async def _row(self, run_id: str, caller: Caller) -> Row:
         if live := self._host.get(run_id):
