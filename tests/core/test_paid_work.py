@@ -1,5 +1,6 @@
 """What was paid for reaches the answer, and a spent budget ends the work."""
 
+import anyio
 import pytest
 
 from mullwork import Engine, Reply, StepStrategy, Strategy, ToolCall, Vote, as_tool, assistant, user
@@ -142,3 +143,19 @@ async def test_a_strategy_that_ignores_the_end_of_its_budget_is_ended():
     result = await solve(Stubborn, FakeModel("so far"), budget={"calls": 1})
     assert (result.status, result.answer) == ("stopped", "so far")
     assert "calls budget" in result.detail
+
+
+@pytest.mark.parametrize(("fault", "status"), [(None, "stopped"), (KeyError, "failed")])
+async def test_a_budget_that_ends_inside_a_task_group_is_no_failure(fault, status):
+    class Grouped(Strategy):
+        name = "grouped"
+
+        async def run(self, ctx):
+            await ctx.attempt()
+            async with anyio.create_task_group(), anyio.create_task_group():
+                if fault:
+                    raise fault
+                await ctx.attempt()
+
+    result = await solve(Grouped, FakeModel("paid for"), budget={"calls": 1})
+    assert (result.status, result.answer) == (status, "paid for")

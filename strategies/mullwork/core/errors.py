@@ -1,6 +1,7 @@
 """The errors that cross module lines. Each message says what happened and what to do next."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
@@ -57,6 +58,30 @@ class GaveUp(MullworkError):
 
 class JournalError(MullworkError):
     """The journal could not be stored, so the run must not go on spending."""
+
+
+@contextmanager
+def ungrouped() -> Iterator[None]:
+    """A strategy's own task group wraps these errors. Raise the one that matters most."""
+    try:
+        yield
+    except ExceptionGroup as group:
+        errors = list(_leaves(group))
+        if not all(isinstance(error, MullworkError) for error in errors):
+            raise
+        raise min(errors, key=_mildness) from None
+
+
+def _leaves(error: Exception) -> Iterator[Exception]:
+    if isinstance(error, ExceptionGroup):
+        for inner in error.exceptions:
+            yield from _leaves(inner)
+    else:
+        yield error
+
+
+def _mildness(error: Exception) -> tuple[bool, bool]:
+    return isinstance(error, ModelError | ToolError), isinstance(error, BudgetExhausted)
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:

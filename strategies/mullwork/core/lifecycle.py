@@ -15,6 +15,7 @@ from mullwork.core.errors import (
     ModelError,
     Refused,
     ToolError,
+    ungrouped,
 )
 from mullwork.core.frame import Frame
 from mullwork.core.journal import position
@@ -106,13 +107,14 @@ async def _baseline(ctx: "Context", suite: Suite) -> str:
 
 async def _conclude(ctx: "Context", strategy: Strategy) -> Answer:
     try:
-        if isinstance(strategy, StepStrategy):
-            if not await _rounds(ctx, strategy):
-                answer = await _limited(ctx._reserved(), strategy)
-                return answer or ctx.best or await _final_answer(ctx)
-            await strategy.on_post_process(ctx)
-            return await _final_answer(ctx)
-        return await _post_process(ctx, strategy, await strategy.run(ctx))
+        with ungrouped():
+            if isinstance(strategy, StepStrategy):
+                if not await _rounds(ctx, strategy):
+                    answer = await _limited(ctx._reserved(), strategy)
+                    return answer or ctx.best or await _final_answer(ctx)
+                await strategy.on_post_process(ctx)
+                return await _final_answer(ctx)
+            return await _post_process(ctx, strategy, await strategy.run(ctx))
     except (BudgetExhausted, JournalError):
         raise
     except Exception as error:
@@ -129,8 +131,9 @@ async def _rounds(ctx: "Context", strategy: StepStrategy) -> bool:
         before = list(ctx.messages)
         ctx._tools_run.clear()
         try:
-            if not await strategy.single_execute(ctx):
-                return True
+            with ungrouped():
+                if not await strategy.single_execute(ctx):
+                    return True
             slipped = False
         except Exception as error:
             ctx.messages = before
@@ -170,7 +173,8 @@ async def _post_process(ctx: "Context", strategy: Strategy, answer: Answer) -> A
 
 async def _limited(ctx: "Context", strategy: Strategy) -> Answer:
     before = list(ctx.messages)
-    answer = await strategy.on_limited(ctx)
+    with ungrouped():
+        answer = await strategy.on_limited(ctx)
     return await _final_answer(ctx) if answer is None and ctx.messages != before else answer
 
 
