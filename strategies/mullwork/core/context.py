@@ -85,7 +85,7 @@ class Context:
     def tools(self) -> list[Tool]:
         """The tools that this branch may use: in a parallel branch or a retry, the safe ones."""
         repeated = self._frame.repeated
-        return [t for t in self._frame.tools if t.read_only or t.allow_repeats or not repeated]
+        return [tool for tool in self._frame.tools if tool.safe_to_repeat or not repeated]
 
     @property
     def has_check(self) -> bool:

@@ -17,6 +17,10 @@ class Tool:
     """The operator lets parallel branches and retries call it, side effects and all."""
     timeout: float = 60.0
 
+    @property
+    def safe_to_repeat(self) -> bool:
+        return self.read_only or self.allow_repeats
+
 
 class Toolbox(Protocol):
     async def select(self, names: Sequence[str]) -> list[Tool]:

@@ -89,7 +89,7 @@ class Plan(Strategy):
 
     def _start_ready(self, ctx: Context, pool: Pool[tuple[Step, Attempt]]) -> None:
         # Steps that can have side effects keep their tools by taking turns.
-        alone = any(not (tool.read_only or tool.allow_repeats) for tool in ctx.tools)
+        alone = not all(tool.safe_to_repeat for tool in ctx.tools)
         for step in list(self._waiting):
             if self._results.keys() >= set(step.depends_on) and not (alone and pool):
                 self._waiting.remove(step)

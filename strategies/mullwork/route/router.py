@@ -68,7 +68,7 @@ class _Scorer:
         self._zero = np.median(self._signs(unrelated)[1], axis=0)
         span = self._signs(vectors)[1].mean(axis=0) - self._zero
         telling = span > 1e-4  # With a single route the logit says nothing.
-        self._weights = telling / np.maximum(span, 1e-4) / max(1, telling.sum())
+        self._weights = telling / np.maximum(span, 1e-4) / max(1, int(telling.sum()))
 
     def score(self, vectors: Floats) -> tuple[Floats, Floats]:
         """Each vector's logits, and its fit."""
