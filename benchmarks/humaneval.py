@@ -24,7 +24,6 @@ from mullwork.models import Models
 from mullwork_server.compare.statistics import paired_difference, wilson
 
 CALLS = 6
-EVERY = 4
 # Without an example, a small model spends most of its reply on a docstring and an explanation.
 EXAMPLE = [
     user("Write the Python function double(n), with no comments or tests.\nReturn twice n."),
@@ -163,12 +162,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--results", type=Path, default=Path(__file__).parent / "results")
+    parser.add_argument("--every", type=int, default=4, help="take every Nth task")
     parser.add_argument("--at-once", type=int, default=4)
     parser.add_argument("--arms", nargs="+", choices=ARMS, default=list(ARMS))
     parser.add_argument("--report", action="store_true", help="only print what is finished")
     given = parser.parse_args()
     lines = (given.data / "humaneval.jsonl").read_text().splitlines()
-    rows = [json.loads(line) for line in lines[::EVERY]]
+    rows = [json.loads(line) for line in lines[:: given.every]]
     folder = given.results / f"humaneval-{digest(os.environ['MULLWORK_MODEL'])}"
     runs = Kept(folder / "runs.jsonl")
     if not given.report:
