@@ -162,7 +162,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--results", type=Path, default=Path(__file__).parent / "results")
-    parser.add_argument("--every", type=int, default=4, help="take every Nth task")
+    parser.add_argument("--every", type=int, default=2, help="take every Nth task")
     parser.add_argument("--at-once", type=int, default=4)
     parser.add_argument("--arms", nargs="+", choices=ARMS, default=list(ARMS))
     parser.add_argument("--report", action="store_true", help="only print what is finished")
