@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from mullwork.core.errors import MullworkError, Refused
+from mullwork.core.errors import MullworkError, Refused, leaves_of
 from mullwork_server.bridge.directory import Listing
 from mullwork_server.bridge.itself import IS_MULLWORK
 
@@ -79,8 +79,7 @@ async def _list_tools(client: "Client") -> "list[RemoteTool]":
 
 
 def reason_for(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
+    error = next(leaves_of(error))
     if isinstance(error, MullworkError):
         return str(error)
     if type(error).__name__ in ("ConnectError", "ConnectTimeout"):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mullwork.core.errors import MullworkError, Refused
+from mullwork.core.errors import MullworkError, Refused, leaves_of
 from mullwork_server.terminal.harmless import harmless
 
 if TYPE_CHECKING:
@@ -46,7 +46,9 @@ def errors_as_exits() -> Iterator[None]:
     try:
         yield
     except (MullworkError, BaseExceptionGroup) as caught:
-        error = _only(caught)
+        error, *others = leaves_of(caught)
+        if others:
+            raise
         if isinstance(error, click.ClickException | click.exceptions.Exit | KeyboardInterrupt):
             raise error from None
         if not isinstance(error, MullworkError):
@@ -54,10 +56,3 @@ def errors_as_exits() -> Iterator[None]:
         click.echo(f"Error: {harmless(str(error))}", err=True)
         code = Exit.REFUSED if isinstance(error, Refused) else Exit.ERROR
         raise click.exceptions.Exit(code) from None
-
-
-def _only(error: BaseException) -> BaseException:
-    """Task groups wrap what is raised inside them."""
-    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
-        error = error.exceptions[0]
-    return error

@@ -66,21 +66,22 @@ def ungrouped() -> Iterator[None]:
     try:
         yield
     except ExceptionGroup as group:
-        errors = list(_leaves(group))
+        errors = list(leaves_of(group))
         if not all(isinstance(error, MullworkError) for error in errors):
             raise
         raise min(errors, key=_mildness) from None
 
 
-def _leaves(error: Exception) -> Iterator[Exception]:
-    if isinstance(error, ExceptionGroup):
+def leaves_of(error: BaseException) -> Iterator[BaseException]:
+    """The error, or those inside it if task groups have wrapped them."""
+    if isinstance(error, BaseExceptionGroup):
         for inner in error.exceptions:
-            yield from _leaves(inner)
+            yield from leaves_of(inner)
     else:
         yield error
 
 
-def _mildness(error: Exception) -> tuple[bool, bool]:
+def _mildness(error: BaseException) -> tuple[bool, bool]:
     return isinstance(error, ModelError | ToolError), isinstance(error, BudgetExhausted)
 
 
