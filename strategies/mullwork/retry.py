@@ -5,6 +5,7 @@ from itertools import count
 
 from pydantic import Field
 
+from mullwork.core.attempt import fell_short
 from mullwork.core.context import Context
 from mullwork.core.record import Record
 from mullwork.core.strategy import Answer, Strategy
@@ -34,6 +35,6 @@ class Retry(Strategy):
 async def retry(ctx: Context, most: float) -> Answer:
     for sample in count():
         attempt = await ctx.attempt(task=ctx.task.varied(sample))
-        if attempt.passed or not (attempt.check or attempt.error) or sample + 1 >= most:
+        if not fell_short(attempt) or sample + 1 >= most:
             break
     return ctx.best

@@ -105,6 +105,11 @@ class Attempt(Record):
         return {"failed": 1, "passed": 3}.get(self.check.outcome if self.check else "", 2)
 
 
+def fell_short(attempt: Attempt) -> bool:
+    """Whether it has no answer, or a check that did not pass."""
+    return bool(attempt.error or (attempt.check and not attempt.passed))
+
+
 def best_of(attempts: Iterable[Attempt]) -> Attempt | None:
     """The attempt with the best evidence. The holdout has no say, and ties go by branch path."""
 

@@ -98,7 +98,7 @@ def _total(amounts: Iterable[Amount]) -> Amount:
 
 class Ledger:
     def __init__(self, limits: Budget, journal: Journal) -> None:
-        given = limits.model_dump(exclude_none=True)
+        given = limits._given()
         self._limits = Amount(*(given.get(part, math.inf) for part in PARTS))
         self._journal = journal
         self._spent = Amount()

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from mullwork.core.attempt import Attempt
+from mullwork.core.attempt import Attempt, fell_short
 from mullwork.core.clipping import one_line
 from mullwork.core.context import Context
 from mullwork.core.pool import Pool
@@ -130,10 +130,10 @@ class Plan(Strategy):
     async def _answer(self, ctx: Context, rewrite: bool) -> Answer:
         task = ctx.task.adding(_ANSWER.render(done=self._done())) if self._results else ctx.task
         attempt = await ctx.attempt(_NO_TOOLS, task)
-        if rewrite and _failed(attempt):
+        if rewrite and fell_short(attempt):
             mended = task.varied(1) if attempt.error else repair_task(task, attempt)
             attempt = await ctx.attempt(_NO_TOOLS, mended, revises=attempt.branch)
-        if rewrite and _failed(attempt):
+        if rewrite and fell_short(attempt):
             # A wrong step misleads every answer written from it. What tools found is still needed.
             await ctx.attempt(_NO_TOOLS, (task if ctx.tools else ctx.task).varied(2))
         return ctx.best
@@ -154,7 +154,3 @@ class Plan(Strategy):
             }
 
         ctx.data["steps"] = [row(step) for step in [*self._begun.values(), *self._waiting]]
-
-
-def _failed(attempt: Attempt) -> bool:
-    return bool(attempt.error or (attempt.check and not attempt.passed))
