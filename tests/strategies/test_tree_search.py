@@ -35,8 +35,9 @@ async def test_an_unreadable_rating_is_unscored_and_gives_no_judged():
     assert any("unscored" in line for line in result.trace)
 
 
-async def test_a_step_that_gives_a_passing_answer_ends_the_search():
-    model = scripted(propose=lambda r: "So. **Answer:** right" if try_number(r) == 2 else "hmm")
+@pytest.mark.parametrize("step", ["So.\n**Answer:** right", "So. **Answer:** right"])
+async def test_a_step_that_gives_a_passing_answer_ends_the_search(step):
+    model = scripted(propose=lambda r: step if try_number(r) == 2 else "hmm")
     result = await solve("tree_search", model, algorithm="tot", check=RIGHT)
     assert (result.verdict, result.answer, result.usage.calls) == ("verified", "right", 3)
 
