@@ -6,12 +6,9 @@ from typing import Any
 from mullwork.checks.documents import JsonChecker
 from mullwork.checks.format import Format
 from mullwork.checks.json_schema import JsonSchema
-from mullwork.checks.python.asserts import Asserts
-from mullwork.checks.python.code import code_in
 from mullwork.checks.required_fields import RequiredFields
 from mullwork.core.check import Candidate, Check
 from mullwork.core.parsing import find_json, unfence
-from mullwork.core.task import Task
 
 
 def format_of(checks: Sequence[Check]) -> str | None:
@@ -22,8 +19,9 @@ def format_of(checks: Sequence[Check]) -> str | None:
     return min(formats, key=lambda name: (name != "json", name), default=None)
 
 
-def preparer(checks: Sequence[Check], task: Task) -> Callable[[str], Candidate]:
-    extract = _extractor(checks, task)
+def preparer(checks: Sequence[Check], default: Callable[[str], str]) -> Callable[[str], Candidate]:
+    """`default` extracts the answer when no check asks for a format."""
+    extract = _extractor(checks) or default
 
     def prepare(reply: str) -> Candidate:
         # Taking one wrapping off can bare another, and an answer must prepare to itself.
@@ -36,17 +34,12 @@ def preparer(checks: Sequence[Check], task: Task) -> Callable[[str], Candidate]:
     return prepare
 
 
-def _extractor(checks: Sequence[Check], task: Task) -> Callable[[str], str]:
+def _extractor(checks: Sequence[Check]) -> Callable[[str], str] | None:
     language = format_of(checks)
     if language == "json":
         shapes = list(_json_shapes(checks))
         return lambda reply: _json_in(reply, shapes)
-    if language:
-        return Format(language).document_in
-    asserts = [Asserts(c.python, task) for c in checks if c.python and c.python.strip()]
-    if subjects := {name for each in asserts for name in each.subjects}:
-        return lambda reply: code_in(reply, subjects, task.text)
-    return unfence if asserts else str.strip
+    return Format(language).document_in if language else None
 
 
 def _json_shapes(checks: Sequence[Check]) -> Iterator[JsonChecker]:

@@ -12,6 +12,7 @@ from mullwork.checks.json_schema import JsonSchema
 from mullwork.checks.lengths import MaxLength, MinLength
 from mullwork.checks.python.asserts import Asserts
 from mullwork.checks.python.checker import Python
+from mullwork.checks.python.code import extractor
 from mullwork.checks.python.pool import SandboxPool
 from mullwork.checks.regex import Regex
 from mullwork.checks.required_fields import RequiredFields
@@ -53,7 +54,9 @@ class Checks:
         ]
         rubrics = [check.rubric for check in checks if check.rubric and check.rubric.strip()]
         schemas = [check.json_schema for check in checks if check.json_schema is not None]
-        edits, prepare = _editing(task) or ("", preparer([*checks, *also_shape], task))
+        others = [Asserts(c.python, task) for c in also_shape if c.python and c.python.strip()]
+        extract = extractor([*asserts, *others], task)
+        edits, prepare = _editing(task) or ("", preparer([*checks, *also_shape], extract))
         return Suite(
             checkers=checkers,
             rubrics=rubrics,

@@ -4,11 +4,13 @@ import ast
 import re
 import textwrap
 import typing
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
 
+from mullwork.checks.python.asserts import Asserts
 from mullwork.checks.python.syntax import DEFINITIONS, global_names, names_in, try_parse
 from mullwork.core.parsing import code_blocks, unfence
+from mullwork.core.task import Task
 
 _PYTHON = {"", "py", "python", "python3", "py3"}
 _IMPORTS = (ast.Import, ast.ImportFrom)
@@ -17,6 +19,13 @@ _IMPORT_LINE = re.compile(
     r"^(?:import [\w.]+(?: as \w+)?|from [\w.]+ import [\w, ]+)$", re.MULTILINE
 )
 _DEMONSTRATES = re.compile(r"print|pprint|input|main|check|test\w*")
+
+
+def extractor(asserts: Sequence[Asserts], task: Task) -> Callable[[str], str]:
+    """What takes the answer out of a reply, for these asserts."""
+    if subjects := {name for each in asserts for name in each.subjects}:
+        return lambda reply: code_in(reply, subjects, task.text)
+    return unfence if asserts else str.strip
 
 
 def code_in(reply: str, subjects: Set[str], task: str) -> str:
