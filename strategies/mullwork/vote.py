@@ -76,11 +76,7 @@ class Vote(Strategy):
         return await self.on_limited(ctx)
 
     async def on_limited(self, ctx: Context) -> Answer:
-        camps = ctx.count_votes(self._voters(), self.options.choices)
-        ctx.data["tally"] = {camp.answer: len(camp.attempts) for camp in camps}
-        ctx.data["opinions"] = {
-            camp.answer: clip(camp.attempts[0].reply, _LONGEST_OPINION) for camp in camps
-        }
+        camps = self._count(ctx)
         for camp in camps:
             for sample in camp.attempts:
                 ctx.mark(sample.branch, fate=f"voted {one_line(camp.answer, 40)}")
@@ -91,7 +87,15 @@ class Vote(Strategy):
             ctx.note(f"No vote came from {', '.join(unheard)}.")
         if ctx.has_check and not any(sample.passed for sample in self._samples.values()):
             return self._least_wrong(camps) or ctx.best
-        return ctx.elect(self._voters(), self.options.choices) or ctx.best
+        return ctx.elect(self._voters(), self.options.choices, recount=True) or ctx.best
+
+    def _count(self, ctx: Context) -> list[Camp]:
+        camps = ctx.count_votes(self._voters(), self.options.choices)
+        ctx.data["tally"] = {camp.answer: len(camp.attempts) for camp in camps}
+        ctx.data["opinions"] = {
+            camp.answer: clip(camp.attempts[0].reply, _LONGEST_OPINION) for camp in camps
+        }
+        return camps
 
     def _least_wrong(self, camps: Iterable[Camp]) -> Attempt | None:
         """The check ranks them, and the votes only break its ties."""
@@ -116,6 +120,10 @@ class Vote(Strategy):
         self._samples[number] = await ctx.attempt(
             Setup(model=model), task.adding(form) if form else task, label=label
         )
+        # A run that is cancelled, fails or dies gets no `on_limited`, and returns what stands.
+        self._count(ctx)
+        if not ctx.has_check:
+            ctx.elect(self._voters(), choices, recount=True)
 
     def _voters(self) -> list[Attempt]:
         """If any sample passed the check, only those that did."""

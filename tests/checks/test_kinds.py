@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -157,10 +159,37 @@ async def test_checks_add_up_cheapest_first():
     assert suite.rubrics == ["Kind."]
 
 
-async def test_the_answer_is_the_last_json_that_fits():
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ('```json\n{"n":  2}\n```\nAn empty one would be {"n": 0}.', '{"n":  2}'),
+        ('```json\n{"m": 3}\n```\nA valid one would be {"n": 0}.', '{"m": 3}'),
+        (f'```json\n{{"n": 2}}\n```\nIt fits:\n```json\n{json.dumps(SCHEMA)}\n```', '{"n": 2}'),
+        ('It is {"n": 2}, by rows [3, 4].', '{"n": 2}'),
+    ],
+)
+async def test_the_answer_is_the_json_that_is_given_even_if_an_aside_would_pass(reply, answer):
     suite = await Checks().build([Check(json_schema=SCHEMA)], TASK)
-    assert suite.prepare('{"n": 1}, or {"n":  2}, not {"m": 3}').answer == '{"n":  2}'
+    assert suite.prepare(reply).answer == answer
     assert suite.json_schema == SCHEMA
+
+
+LOOSE = {"type": "object", "properties": {"name": {"type": "string"}}}
+
+
+@pytest.mark.parametrize(
+    ("reply", "summary"),
+    [
+        (json.dumps(LOOSE), "repeats the schema"),
+        (json.dumps({"schema": LOOSE}), "repeats the schema"),
+        ('{"type": "object", "properties": {"name": "Ada"}}', "repeats the schema"),
+        ('{"name": "Ada"}, or {"name": "Bo"}', "not valid JSON"),
+    ],
+)
+async def test_an_echo_of_the_schema_or_two_rival_values_do_not_pass(reply, summary):
+    suite = await Checks().build([Check(json_schema=LOOSE)], TASK)
+    result = await suite.checkers[0].run(suite.prepare(reply))
+    assert (result.outcome, result.summary) == ("failed", summary)
 
 
 @pytest.mark.parametrize(

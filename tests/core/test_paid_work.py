@@ -110,10 +110,10 @@ async def test_parallel_branches_may_all_overflow_before_they_retrieve(tmp_path)
     assert (result.status, result.verdict) == ("completed", "agreed")
 
 
-async def test_a_task_that_never_fits_is_not_tried_without_end():
+async def test_a_task_that_does_not_fit_is_sent_once():
     model = reader(1)
     result = await solve("retry", model, budget={"calls": 500})
-    assert (result.status, len(model.requests)) == ("failed", 6)
+    assert (result.status, len(model.requests)) == ("failed", 1)
 
 
 async def test_files_are_left_untouched_once_the_calls_have_run_out(tmp_path):

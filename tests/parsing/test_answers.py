@@ -1,8 +1,7 @@
-from itertools import combinations
-
 import pytest
 
-from mullwork.core.parsing import answer_key, final_answer
+from mullwork.core.parsing import final_answer
+from mullwork.core.parsing.equality import group_answers
 
 
 @pytest.mark.parametrize(
@@ -51,24 +50,34 @@ def test_with_choices_the_one_that_is_named_is_the_answer(reply, choices, choice
 
 
 SPELLINGS = [
-    ["42", "42.0", "**42**", "$42.", "+42", r"\boxed{42}", "$42$", '"42"', r"\$42.00"],
-    ["-42", "−42", "-$42", "$-42"],
+    ["42", "42.0", "**42**", "+42", r"\boxed{42}", "$42$", '"42"', "forty-two", "84/2"],
+    ["$42.", r"\$42.00", "42 dollars", "USD 42"],
+    ["€42", "42 €", "42 euros"],
+    ["-$42", "$-42", "−42"],
     ["420"],
-    ["4.2"],
-    ["4,2"],
-    ["42%"],
+    ["4.2", "4,2"],
+    ["42%", "42 percent"],
     ["42 cats", "42  Cats."],
     ["42 dogs"],
+    ["42 or more"],
+    ["42 million", "42,000,000", "4.2e7"],
+    ["42 mW"],
+    ["42 MW"],
     ["042"],
     ["1,000", "1000", "1{,}000"],
     ["1.000", "1"],
     ["0", "-0", "0.0"],
-    ["0.5", ".50"],
-    ["1/2", r"\frac{1}{2}"],
+    ["0.5", ".50", "1/2", r"\frac{1}{2}", r"\dfrac12", "½", "0.5 km", "1/2 kilometres"],
+    ["1 1/2", "1.5", r"1\frac{1}{2}"],
+    ["11/2"],
+    ["1/3"],
+    ["0.33"],
     ["12345678901234567890"],
     ["12345678901234567891"],
-    ["2²"],
+    ["2²", "2^2", "2^{2}"],
     ["22"],
+    [r"2\sqrt{3}", "2√3", "2*sqrt(3)"],
+    [r"3\sqrt{2}"],
     ["C"],
     ["C++"],
     ['{"a": 1, "b": [2.0]}', '```json\n{"b":[2],"a":1}\n```'],
@@ -79,7 +88,26 @@ SPELLINGS = [
 ]
 
 
-def test_spellings_of_one_answer_share_a_key_and_other_answers_do_not():
-    keys = [{answer_key(spelling) for spelling in group} for group in SPELLINGS]
-    assert [group for group in keys if len(group) > 1] == []
-    assert [one for one, other in combinations(keys, 2) if one == other] == []
+def test_spellings_of_one_answer_are_grouped_and_other_answers_are_not():
+    expected = {spelling: group[0] for group in SPELLINGS for spelling in group}
+    assert group_answers(expected) == expected
+
+
+def test_a_bare_number_joins_a_unit_only_while_there_is_one_unit():
+    assert set(group_answers(["5", "$5"]).values()) == {"5"}
+    assert set(group_answers(["5", "$5", "€5"]).values()) == {"5", "$5", "€5"}
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Answer: \\[\nx = {}\n\\]",
+        "The answer is:\n$$\n{}\n$$",
+        "The answer is as follows:\n\n- red\n- {}",
+        "Answer:\nx = 1\ny = {}",
+        "So \\boxed{{1}} and \\boxed{{{}}}.",
+    ],
+)
+def test_answers_that_begin_alike_stay_apart(form):
+    answers = [final_answer(form.format(number)) for number in (7, 8, 9)]
+    assert len(set(group_answers(answers).values())) == 3

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from mullwork.core.parsing import code_blocks, find_json, unfence
+from mullwork.core.parsing.json_values import FoundJson
 
 
 @pytest.mark.parametrize(
@@ -15,7 +16,9 @@ from mullwork.core.parsing import code_blocks, find_json, unfence
         ('```json\n"text"\n```', "text"),
         ('```json {"a": 1}```', {"a": 1}),
         ('Sure: ```json\n{"a": 1}```', {"a": 1}),
-        ('First {"a": 1}, but really {"a": 2}.', {"a": 2}),
+        ('Not {"a": 1}, but:\n{"a": 2}', {"a": 2}),
+        ('{"a": 2}\n\nIf it is missing, use {"a": 1} instead.', {"a": 2}),
+        ('It is {"a": 2}. I repeat, {"a":2} it is.', {"a": 2}),
         ('It\'s {"a": "}"} and that\'s all', {"a": "}"}),
         ('{"a": 1} as shown in [1] and x[0]', {"a": 1}),
         ("The list is: [1]", [1]),
@@ -54,29 +57,38 @@ def test_broken_json_gives_neither_itself_nor_a_fragment(reply):
     assert find_json(reply) is None
 
 
-def test_the_last_value_that_is_accepted_wins_and_never_a_nested_one():
+@pytest.mark.parametrize(
+    "reply",
+    [
+        'First {"a": 1}, but really {"a": 2}.',
+        '```json\n{"a": 1}\n```\nor\n```json\n{"a": 2}\n```',
+        '```json\n{"a": oops}\n```\nAn example is {"a": 2}.',
+    ],
+)
+def test_a_reply_with_two_readings_gives_neither(reply):
+    assert find_json(reply) is None
+
+
+def test_only_a_value_that_is_accepted_counts_and_never_a_nested_one():
     def wanted(value):
         return "a" in value
 
-    assert find_json('{"a": 1} {"a": 2} {"b": 3}', wanted).value == {"a": 2}
+    assert find_json('{"a": 2} {"b": 3}', wanted).value == {"a": 2}
     assert find_json('{"b": {"a": 1}}', wanted) is None
     assert find_json('So {"b": {"a": 1}}.', wanted) is None
 
 
 @pytest.mark.parametrize(
-    ("written", "meant"),
-    [
-        (r"\boxed{\frac{1}{2}}", r"\boxed{\frac{1}{2}}"),
-        (r"\sigma \times \nu \underline{x}", r"\sigma \times \nu \underline{x}"),
-        (r"\frac{1}{2}\nNext \u00e9", "\\frac{1}{2}\nNext é"),
-        (r"\\frac{1}{2}\n", "\\frac{1}{2}\n"),
-        (r"one\ntwo\tthree\nu = 1\n\ttimes = 2", "one\ntwo\tthree\nu = 1\n\ttimes = 2"),
-        (r"C:\new\dir", r"C:\new\dir"),
-    ],
+    "written", [r"top\nmid\nu = 1", r"a\times\to", r"\\frac{1}{2}\n", r"\beta"]
 )
-def test_latex_keeps_its_backslashes_and_real_escapes_decode(written, meant):
-    found = find_json(f'{{"a": "{written}"}}')
-    assert found.value == json.loads(found.text) == {"a": meant}
+def test_valid_json_is_never_altered(written):
+    text = f'{{"a": "{written}"}}'
+    assert find_json(f"Here:\n{text}", repair=True) == FoundJson(json.loads(text), text)
+
+
+def test_a_backslash_that_is_no_escape_is_kept_unless_another_is_in_doubt():
+    assert find_json(r'{"a": "\sigma + \pi\n"}').value == {"a": "\\sigma + \\pi\n"}
+    assert find_json(r'{"a": "C:\new\dir"}') is None
 
 
 def test_repair_mends_sloppy_json_but_not_what_was_cut_off():

@@ -14,6 +14,7 @@ from mullwork.core.parsing import (
     read_verdict,
     unfence,
 )
+from mullwork.core.parsing.equality import same_answer
 from mullwork.core.prompts import fenced
 
 PIECES = [
@@ -68,9 +69,16 @@ def test_fenced_text_comes_back_as_one_block(text):
 
 
 @given(st.integers(), st.integers())
-def test_numbers_share_a_key_only_if_they_are_equal(one, other):
-    assert (answer_key(f"${one:,}.00") == answer_key(str(other))) == (one == other)
-    assert answer_key(f"${one:,}.00") == answer_key(str(one))
+def test_numbers_are_the_same_only_if_they_are_equal(one, other):
+    assert same_answer(f"${one:,}.00", str(other)) == (one == other)
+    assert same_answer(f"${one:,}.00", str(one))
+    assert not same_answer(f"${one}", f"€{one}")
+
+
+@given(documents, st.booleans())
+def test_valid_json_keeps_every_character(document, ascii_only):
+    text = json.dumps(document, ensure_ascii=ascii_only)
+    assert find_json(text, repair=True).text == text
 
 
 @pytest.mark.parametrize("piece", ["{", "[", '{"a":', '"', "\\", "`", " ", "1,", "_", "\\boxed{"])

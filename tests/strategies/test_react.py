@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from mullwork import ReAct, ToolCall, as_tool
 from mullwork.core.errors import ContextOverflow, ToolsUnsupported
+from mullwork.core.parsing.tool_calls import calls_in_text
 from mullwork.react import tags
 from mullwork.testing import FakeModel
 from scripted import solve
@@ -176,13 +177,7 @@ def test_a_written_call_reads_back_the_same(text):
         return text
 
     call = ToolCall(name="echo", arguments={"text": text})
-    assert tags.read_call(tags.write_call(call), [as_tool(echo).spec]) == ("", call)
-
-
-@given(text=hostile)
-def test_reading_any_text_invents_no_call(text):
-    found = tags.read_call(text, [])
-    assert found is None or found[1].name in text
+    assert calls_in_text(tags.write_call(call), [as_tool(echo).spec]) == ("", [call])
 
 
 @pytest.mark.parametrize("rounds", [1, 10])

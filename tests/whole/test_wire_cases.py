@@ -74,9 +74,10 @@ async def test_a_plan_is_found_among_braces(play):
     assert [step["do"] for step in result.data["steps"]] == ["Run ```make```", "Check it"]
 
 
-async def test_latex_keeps_its_backslashes(play):
-    result, _ = await play("json-latex", "react", check={"required_fields": ["answer"]})
-    assert json.loads(result.answer) == {"answer": r"\boxed{\frac{1}{2}}"}
+async def test_latex_that_json_would_garble_is_asked_for_again(play):
+    result, requests = await play("json-latex", "retry", check={"required_fields": ["answer"]})
+    assert (result.verdict, len(requests) > 1) == ("rejected", True)
+    assert r"\boxed has one backslash" in result.detail
 
 
 @pytest.mark.parametrize(

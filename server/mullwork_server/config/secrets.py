@@ -6,17 +6,12 @@ from itertools import pairwise
 from urllib.parse import unquote
 
 from mullwork.core.errors import Refused
-from mullwork.models.redaction import credentials
+from mullwork.models.redaction import credentials, names_a_secret
 from mullwork_server.config.places import setting
 from mullwork_server.config.servers import McpServer
 from mullwork_server.config.tables import Config
 from mullwork_server.config.variables import VARIABLE, filled_in, rewritten
 
-_SECRET_NAME = re.compile(
-    r"(key|token|secret|passw(or)?d|pwd|auth(orization)?|credentials?|cookie|[_-](pat|pass))"
-    r"(?![a-z])(?!.*[_-](file|path|dir|name|id|method|type|mode)$)",
-    re.I,
-)
 _RANDOM = re.compile(r"[\w-]*?(?=[A-Za-z]{0,19}\d)(?=\d{0,19}[A-Za-z])[A-Za-z\d]{20}[\w=-]*")
 _PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
 _PAIR = re.compile(r"(?<![\w-])([\w-]++)(?:=|: ?)(?:Bearer |Basic )?([^\s&;]+)")
@@ -59,6 +54,6 @@ def _in_text(text: str) -> Iterator[str]:
 def _keys_among(pairs: Iterable[tuple[str, str]]) -> Iterator[str]:
     """A path or a switch is not redacted, whatever its name: files and answers hold those."""
     for name, value in pairs:
-        looks_like_one = _SECRET_NAME.search(name) or _RANDOM.fullmatch(value[:500])
+        looks_like_one = names_a_secret(name) or _RANDOM.fullmatch(value[:500])
         if looks_like_one and not _NOT_A_KEY.match(value):
             yield value.strip().removeprefix("Bearer ")

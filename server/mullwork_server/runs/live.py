@@ -15,7 +15,7 @@ from mullwork.core.solving import explain
 from mullwork.core.trace import progress_of
 from mullwork_server.runs import caps
 from mullwork_server.runs.recovery import CANCELLED, INTERRUPTED
-from mullwork_server.runs.redacting import Redact, redacted
+from mullwork_server.runs.redacting import Redact, redacted, redacted_result
 from mullwork_server.store import leases
 from mullwork_server.store.entries import Line
 from mullwork_server.store.protocol import Store, Transaction
@@ -135,7 +135,7 @@ class Live:
         try:
             await self.journal.save()
             usd = caps.priced(self.journal.entries)
-            clean = redacted(result, self._redact)
+            clean = redacted_result(result, self._redact)
             self.stored = await self._store.write_small(self._hand_in, clean, usd)
         except leases.LeaseLost:
             log.warning("Run %s was taken over by another process.", self.lease.id)

@@ -1,4 +1,4 @@
-"""Taking keys out of every text in a value."""
+"""Taking keys out of what is stored or returned, without changing code unseen."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,8 +7,23 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 from pydantic_core import to_json, to_jsonable_python
 
+from mullwork.core.errors import Refused
+from mullwork.core.job import Item, Job
+from mullwork.core.result import Result
+from mullwork.core.task import File
+
 T = TypeVar("T")
 Redact = Callable[[str], str]
+
+ANSWER_HELD_A_KEY = (
+    "A configured key in the answer was replaced with [redacted], so this is not the text that was "
+    "checked, and no patch was saved."
+)
+_JOB_HELD_A_KEY = "A configured key was in the task or its files, and was replaced with [redacted]."
+_HOLDS_A_KEY = (
+    "holds a key that this server is configured with. Keys are never stored or sent to a model, "
+    "and with the key taken out it would be other code. Read the key from the environment instead."
+)
 
 
 def redacted(value: T, redact: Redact) -> T:
@@ -19,6 +34,39 @@ def redacted(value: T, redact: Redact) -> T:
             return value
     clean: T = _rewrite(value, redact)
     return clean
+
+
+def redacted_job(job: Job, redact: Redact) -> Job:
+    """Raises Refused if a key is in code that would be changed or checked."""
+    clean = redacted(job, redact)
+    if clean is job or clean == job:
+        return job
+    for name in ("check", "holdout", "options"):
+        if getattr(clean, name) != getattr(job, name):
+            raise Refused(f"`{name}` {_HOLDS_A_KEY}")
+    checks = filter(None, (job.check, job.holdout))
+    runs_code = any(check.python or check.command for check in checks)
+
+    def is_spoilt(file: File | None, cleaned: File | None) -> bool:
+        return file is not None and file != cleaned and (file.editable or runs_code)
+
+    for file, cleaned in zip(job.task.files, clean.task.files, strict=True):
+        if is_spoilt(file, cleaned):
+            raise Refused(f"{cleaned.path} {_HOLDS_A_KEY}")
+    items = tuple(
+        Item(path=new.path, error=f"It {_HOLDS_A_KEY}") if is_spoilt(old.file, new.file) else new
+        for old, new in zip(job.each, clean.each, strict=True)
+    )
+    return clean.model_copy(update={"each": items, "notes": (*clean.notes, _JOB_HELD_A_KEY)})
+
+
+def redacted_result(result: Result, redact: Redact) -> Result:
+    """An answer that loses a key is no longer the one that was checked."""
+    clean = redacted(result, redact)
+    if clean.answer == result.answer:
+        return clean
+    verdict = "rejected" if clean.verdict == "rejected" else "unchecked"
+    return clean.model_copy(update={"verdict": verdict, "notes": [*clean.notes, ANSWER_HELD_A_KEY]})
 
 
 def _rewrite(value: Any, redact: Redact) -> Any:

@@ -22,7 +22,12 @@ from mullwork_server.runs.following import Followers, OnProgress
 from mullwork_server.runs.host import Host, open_host
 from mullwork_server.runs.impatience import impatient
 from mullwork_server.runs.reading import RunSummary
-from mullwork_server.runs.redacting import redacted
+from mullwork_server.runs.redacting import (
+    ANSWER_HELD_A_KEY,
+    redacted,
+    redacted_job,
+    redacted_result,
+)
 from mullwork_server.runs.settings import Caller
 from mullwork_server.runs.upkeep import Upkeep
 from mullwork_server.services import Services
@@ -37,7 +42,6 @@ CANCEL_SECONDS = 0.8
 """How long a run's owner has to stop it, before it is taken from that owner."""
 _SMALL_TASK = 20_000
 _RUN_ID = re.compile(r"[0-9a-f]{24}")
-_HELD_A_KEY = "A configured key was in the task or its files, and was replaced with [redacted]."
 
 
 class Started(NamedTuple):
@@ -78,13 +82,13 @@ class Runs:
 
         After `patience` seconds, it is the run that waits for its tool servers to start.
         """
+
         # The run itself gets the redacted job, so that a resumed run sees what it saw.
-        small, given = _is_small(job), ((job, arguments), self._redact)
-        clean, arguments = (
-            redacted(*given) if small else await anyio.to_thread.run_sync(redacted, *given)
-        )
-        if clean != job:
-            clean = clean.model_copy(update={"notes": (*clean.notes, _HELD_A_KEY)})
+        def without_keys() -> tuple[Job, dict[str, Any]]:
+            return redacted_job(job, self._redact), redacted(arguments, self._redact)
+
+        small = _is_small(job)
+        clean, arguments = without_keys() if small else await anyio.to_thread.run_sync(without_keys)
         call, run_id = Call(clean, arguments, self._host.workspace), new_run_id()
         gate = await self._vet(call, caller, patience)
         with anyio.CancelScope(shield=True):
@@ -238,8 +242,9 @@ class Runs:
     async def _result(self, row: Row) -> Result:
         live, store = self._host.get(row.id), self._host.store
         result = live.result() if live else await store.read(reading.stored_result, row.id)
-        if row.edits and result.status != "running":
+        result = redacted_result(result, self._redact)
+        if row.edits and result.status != "running" and ANSWER_HELD_A_KEY not in result.notes:
             call = live.call if live else await store.read(rows.call_of, row.id)
             folder = self._host.folder / "patches"
             result = await anyio.to_thread.run_sync(patches.with_patches, result, call, folder)
-        return redacted(result, self._redact)
+        return result

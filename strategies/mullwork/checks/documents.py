@@ -1,6 +1,7 @@
 """What the checks of structured answers share."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, NoReturn
@@ -11,6 +12,8 @@ from mullwork.checks.results import failed
 from mullwork.core.check import Candidate, CheckResult
 
 MISSING = object()
+_LATEX = re.compile(r"(?<!\\)(?:\\\\)*+(\\(?:[bf][a-z]++(?=\{)|beta\b|forall\b))")
+"""Valid JSON, in which nobody means the backspace or the form feed."""
 
 
 class DocumentChecker(ABC):
@@ -47,7 +50,14 @@ class JsonChecker(DocumentChecker):
             return failed(
                 "invalid_json",
                 "not valid JSON",
-                f"The answer is not valid JSON: {error}. Reply with the JSON alone.",
+                f"The answer is not valid JSON: {error}. Reply with one JSON value alone.",
+            )
+        if latex := _LATEX.search(text):
+            return failed(
+                "invalid_json",
+                f"{latex[1]} has one backslash, so JSON reads a control character",
+                f"In JSON, {latex[1]} begins with a control character. Write \\{latex[1]}: every "
+                "backslash of LaTeX is doubled.",
             )
         return self.check_value(value)
 

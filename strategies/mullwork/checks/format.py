@@ -39,12 +39,14 @@ class Format(DocumentChecker):
         try:
             _PARSERS[self._language](text.removeprefix("\ufeff"))
         except (ValueError, SyntaxError, RecursionError, csv.Error) as error:
-            feedback = f"The answer is not valid {label}: {error}\nReply with the {label} alone."
+            feedback = (
+                f"The answer is not valid {label}: {error}\nReply with one {label} document alone."
+            )
             return failed("format", f"not valid {label}", feedback)
         return passed(f"valid {label}")
 
     def document_in(self, reply: str) -> str:
-        """The last block in this format, without the prose and fences around it."""
+        """The block in this format, without the prose and fences around it. Of two, neither."""
         if self._language == "xml" and reply.lstrip().startswith("<"):
             return reply.strip()
         blocks = [block for block in code_blocks(reply) if block.text.strip()]
@@ -55,7 +57,11 @@ class Format(DocumentChecker):
         if self._language == "xml" and not blocks:
             element = reply[reply.find("<") : reply.rfind(">") + 1]
             return element if self.check_text(element).outcome == "passed" else reply.strip()
-        return named[-1].text.strip("\n") if named else unfence(reply)
+        documents = {block.text.strip("\n") for block in named or blocks}
+        if len(documents) > 1:
+            documents = {text for text in documents if self.check_text(text).outcome == "passed"}
+            return documents.pop() if len(documents) == 1 else reply.strip()
+        return documents.pop() if documents else unfence(reply)
 
 
 def _parse_xml(text: str) -> None:

@@ -3,21 +3,28 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from typing import Any, TypeVar
+
+from anyio import from_thread
 
 from mullwork.checks.documents import MISSING, JsonChecker, values_at
-from mullwork.checks.numbers import numbers_in, read_number
 from mullwork.checks.results import clip, failed, passed
 from mullwork.core.check import CheckResult
+from mullwork.core.parsing.numbers import numbers_in, read_number
 from mullwork.core.scripts import UNSPACED
 from mullwork.core.task import Task
 
+T = TypeVar("T")
+
 _PLAIN_MARKS = str.maketrans("‘’“”‐‑–—−", "''\"\"-----", "\u00ad\u200b\ufeff")
-# A letter or digit of a script that puts spaces between its words.
-_SPACED = rf"[^\W_{UNSPACED}]"
+# A whole word or number, or one other character. Some scripts put no spaces between their words.
+_TOKEN = re.compile(rf"(?:[^\W_{UNSPACED}]++|(?<=\d)(?:\.(?=\d)|,(?=\d{{3}})))++|.", re.DOTALL)
+_PIECE = re.compile(r".{1,50000}+(?:[^\n]{0,50000}+\n|\S{0,50000}+)", re.DOTALL)
+_Trie = dict[str, Any]
 
 
 class Grounded(JsonChecker):
@@ -30,21 +37,29 @@ class Grounded(JsonChecker):
         self._sources = [task.text, *turns, *(file.text for file in task.files)]
 
     @cached_property
-    def _text(self) -> str:
-        return "\n".join(_normal(source) for source in self._sources)
+    def _pieces(self) -> list[list[str]]:
+        """Each source in pieces, between which the work can stop and other threads can run."""
+        return [[_fold(piece) for piece in _stoppable(_PIECE.findall(s))] for s in self._sources]
 
     @cached_property
     def _numbers(self) -> set[Decimal]:
-        return {n for source in self._sources for n in numbers_in(_fold(source))}
+        pieces = _stoppable(chain.from_iterable(self._pieces))
+        return {number for piece in pieces for number in numbers_in(piece)}
 
     def check_value(self, value: Any) -> CheckResult:
         leaves = {
             (field, repr(leaf)): leaf
             for field in self._fields
-            for found in values_at(value, field)
-            for leaf in _leaves(found)
+            for held in values_at(value, field)
+            for leaf in _leaves(held)
         }
-        faults = [(field, leaf) for (field, _), leaf in leaves.items() if not self._occurs(leaf)]
+        sought = {key: _sought(leaf) for key, leaf in leaves.items()}
+        found = self._phrases_found({each for each in sought.values() if isinstance(each, str)})
+        faults = [
+            (key[0], leaves[key])
+            for key, each in sought.items()
+            if each not in (self._numbers if isinstance(each, Decimal) else found)
+        ]
         if not faults:
             return passed("grounded in the source")
         lines = [_explain(field, leaf) for field, leaf in faults[:10]]
@@ -55,32 +70,46 @@ class Grounded(JsonChecker):
             score=1 - len(faults) / len(leaves),
         )
 
-    def _occurs(self, leaf: Any) -> bool:
-        if _is_empty(leaf):
-            return False
-        if isinstance(leaf, int | float) and not isinstance(leaf, bool):
-            return Decimal(repr(leaf)) in self._numbers
-        text = _normal(str(leaf))
-        if (number := read_number(text)) is not None:
-            return number in self._numbers
-        return text in self._text and bool(re.search(_whole(text), self._text))
+    def _phrases_found(self, phrases: set[str]) -> set[str]:
+        """One pass over the sources finds them all, by following a trie of their tokens."""
+        trie: _Trie = {}
+        for phrase in _stoppable(phrases):
+            node = trie
+            for token in _TOKEN.findall(phrase):
+                node = node.setdefault(token, {})
+            node[""] = phrase
+        found: set[str] = set()
+        for pieces in self._pieces:
+            begun: list[_Trie] = []
+            for piece in _stoppable(pieces):
+                if len(found) == len(phrases):
+                    return found
+                for token in _TOKEN.findall(" ".join([*piece.split(), ""])):
+                    if begun or token in trie:
+                        begun = [node[token] for node in (*begun, trie) if token in node]
+                        found.update(node[""] for node in begun if "" in node)
+        return found
+
+
+def _stoppable(items: Iterable[T]) -> Iterator[T]:
+    """The check runs in a thread, which would go on after its run has ended."""
+    for item in items:
+        from_thread.check_cancelled()
+        yield item
+
+
+def _sought(leaf: Any) -> Decimal | str | None:
+    if _is_empty(leaf):
+        return None
+    if isinstance(leaf, int | float) and not isinstance(leaf, bool):
+        return Decimal(repr(leaf))
+    text = " ".join(_fold(str(leaf)).split())
+    number = read_number(text)
+    return text if number is None else number
 
 
 def _fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS).casefold()
-
-
-def _normal(text: str) -> str:
-    return " ".join(_fold(text).split())
-
-
-def _whole(text: str) -> str:
-    """A pattern for the text where it is no part of a longer word or number."""
-    before = f"(?<!{_SPACED})" if re.match(_SPACED, text[0]) else ""
-    after = f"(?!{_SPACED})" if re.match(_SPACED, text[-1]) else ""
-    before += r"(?<!\d\.)(?<!\d,(?=\d{3}))" if text[0].isdigit() else ""
-    after += r"(?!\.\d|,\d{3})" if text[-1].isdigit() else ""
-    return before + re.escape(text) + after
 
 
 def _leaves(value: Any) -> Iterator[Any]:

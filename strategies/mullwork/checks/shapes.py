@@ -1,12 +1,10 @@
 """Deciding what part of a reply is the answer."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from mullwork.checks.documents import JsonChecker
 from mullwork.checks.format import Format
-from mullwork.checks.json_schema import JsonSchema
-from mullwork.checks.required_fields import RequiredFields
+from mullwork.checks.json_schema import is_echo
 from mullwork.core.check import Candidate, Check
 from mullwork.core.parsing import find_json, unfence
 
@@ -37,28 +35,27 @@ def preparer(checks: Sequence[Check], default: Callable[[str], str]) -> Callable
 def _extractor(checks: Sequence[Check]) -> Callable[[str], str] | None:
     language = format_of(checks)
     if language == "json":
-        shapes = list(_json_shapes(checks))
-        return lambda reply: _json_in(reply, shapes)
+        schemas = [check.json_schema for check in checks if check.json_schema]
+        fields = [field for check in checks for field in (*check.required_fields, *check.grounded)]
+        if fields:
+            schemas.append({"type": "object", "properties": dict.fromkeys(fields)})
+        return lambda reply: _json_in(reply, schemas)
     return Format(language).document_in if language else None
 
 
-def _json_shapes(checks: Sequence[Check]) -> Iterator[JsonChecker]:
-    for check in checks:
-        if check.json_schema is not None:
-            yield JsonSchema(check.json_schema)
-        if fields := [*check.required_fields, *check.grounded]:
-            yield RequiredFields(fields)
+def _json_in(reply: str, schemas: Sequence[dict[str, Any]]) -> str:
+    """The one value that the reply gives. Whether a value would pass has no say: an aside may."""
+    wants_object = any(schema.get("type") == "object" for schema in schemas)
 
+    def is_answer(value: Any) -> bool:
+        is_mention = (
+            wants_object
+            and isinstance(value, list)
+            and not any(isinstance(item, dict) for item in value)
+        )
+        return not is_mention and not any(is_echo(value, schema) for schema in schemas)
 
-def _json_in(reply: str, shapes: Sequence[JsonChecker]) -> str:
-    def fits(value: Any) -> bool:
-        return all(shape.check_value(value).outcome == "passed" for shape in shapes)
-
-    def is_no_echo(value: Any) -> bool:
-        """A schema that the model repeats may well fit itself."""
-        return not (isinstance(value, dict) and {"type", "properties"} <= value.keys())
-
-    for accept in (lambda value: is_no_echo(value) and fits(value), is_no_echo, lambda _: True):
-        if found := find_json(reply, accept):
-            return found.text
-    return unfence(reply)
+    if found := find_json(reply, is_answer):
+        return found.text
+    # What is broken goes to the check without its fence, so that the error points into it.
+    return reply.strip() if find_json(unfence(reply), is_answer) else unfence(reply)

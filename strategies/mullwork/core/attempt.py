@@ -1,10 +1,12 @@
 """A candidate answer, the evidence on it, and the verdict that this evidence supports."""
 
+import re
 from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any, Literal
 
 from mullwork.core.check import CheckResult
+from mullwork.core.clipping import one_line
 from mullwork.core.journal import position
 from mullwork.core.record import Record
 
@@ -79,7 +81,8 @@ class Attempt(Record):
         if self.rating is None:
             return "not checked"
         if self.critique:
-            return "a model's critique found " + ("no fault" if self.approved else "a fault")
+            fault = with_reason("a fault", self.critique)
+            return f"a model's critique found {'no fault' if self.approved else fault}"
         return f"a model rated it {self.rating * 10:g} of 10"
 
     @property
@@ -105,6 +108,12 @@ class Attempt(Record):
         return {"failed": 1, "passed": 3}.get(self.check.outcome if self.check else "", 2)
 
 
+def with_reason(finding: str, review: str) -> str:
+    """A line for `detail`: what a judge found, and its words without the verdict."""
+    reason = re.sub(r"(?i)[*#]*+\s?(?:final )?verdict\W{0,6}(?:pass|fail)\b[*.]*", "", review)
+    return f"{finding}: {line}" if (line := one_line(reason, 300).rstrip(".")) else finding
+
+
 def fell_short(attempt: Attempt) -> bool:
     """Whether it has no answer, or a check that did not pass."""
     return bool(attempt.error or (attempt.check and not attempt.passed))
@@ -113,9 +122,10 @@ def fell_short(attempt: Attempt) -> bool:
 def best_of(attempts: Iterable[Attempt]) -> Attempt | None:
     """The attempt with the best evidence. The holdout has no say, and ties go by branch path."""
 
-    def rank(attempt: Attempt) -> tuple[int, bool, float]:
+    def rank(attempt: Attempt) -> tuple[int, bool, float, bool]:
         # An unscored attempt is behind an approved one and ahead of one found wanting.
         score = APPROVING_RATING - 0.01 if attempt.score is None else attempt.score
-        return attempt.standing, attempt.agreement is not None, score
+        leads_a_vote = "tally" in attempt.data
+        return attempt.standing, attempt.agreement is not None, score, leads_a_vote
 
     return max(sorted(attempts, key=lambda each: position(each.id)), key=rank, default=None)

@@ -1,16 +1,18 @@
 """A tool call: validated, timed, cut to size, and never repeated if it has side effects."""
 
+import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import anyio
 
 from mullwork.core import spans
-from mullwork.core.clipping import clip
+from mullwork.core.clipping import clip, one_line
 from mullwork.core.effects import next_entry, perform
 from mullwork.core.errors import ToolError, UnknownTool, unknown_name
-from mullwork.core.journal import digest
+from mullwork.core.journal import Entry, digest
 from mullwork.core.messages import ToolCall
+from mullwork.core.resuming import name_of
 from mullwork.core.schemas import compile_schema
 from mullwork.core.strategy import ToolResult
 from mullwork.core.tool import Tool
@@ -23,6 +25,10 @@ EMPTY_RESULT = "(The tool ran and returned nothing.)"
 IN_FLIGHT = (
     "The call to {name} was under way when the run was interrupted. It may or may not have taken "
     "effect, and it was not repeated."
+)
+REWORDED = (
+    "Before it was resumed, the run called {name} with {then}. The call with {now} may be the same "
+    "action, so it was not made."
 )
 
 
@@ -51,18 +57,42 @@ async def call_tool(ctx: "Context", call: ToolCall) -> ToolResult:
     if not call.id:
         call = call.model_copy(update={"id": digest(entry.id)[:9]})
     entry = entry.model_copy(update={"request": request})
-    writes = any(tool.spec.name == call.name and not tool.read_only for tool in ctx.tools)
+    tool = next((each for each in ctx.tools if each.spec.name == call.name), None)
+    journal, before = ctx._shared.journal, ctx._shared.earlier
+    if earlier:
+        before.replayed(earlier)
     if earlier and earlier.finished:
         response = earlier.response
-    elif earlier and writes:
-        warning = IN_FLIGHT.format(name=call.name)
-        response = {"text": warning, "failed": True, "notes": [warning]}
-        ctx._shared.journal.end(entry, "failed", response)
+    elif earlier and tool and not tool.read_only:
+        response = _interrupted(call)
+        journal.end(entry, "failed", response)
+    elif tool and not tool.safe_to_repeat and not call.error and (made := before.call_like(call)):
+        response = _instead(call, made)
+        journal.end(entry, "done", response)
     else:
         response = await perform(ctx, entry, lambda: _respond(ctx, call))
     result = ToolResult(call=call, text=response["text"], failed=response["failed"])
     ctx._tools_run[entry.id] = result
     return result
+
+
+def _interrupted(call: ToolCall) -> dict[str, Any]:
+    warning = IN_FLIGHT.format(name=call.name)
+    return {"text": warning, "failed": True, "notes": [warning]}
+
+
+def _instead(call: ToolCall, made: Entry) -> dict[str, Any]:
+    """The response of an earlier call, in place of one that may repeat it."""
+    response: dict[str, Any] = made.response if made.finished else _interrupted(call)
+    if made.request["arguments"] != call.arguments:
+        then, now = (
+            one_line(json.dumps(arguments, ensure_ascii=False), 300)
+            for arguments in (made.request["arguments"], call.arguments)
+        )
+        warning = REWORDED.format(name=call.name, then=then, now=now)
+        text = f"{warning} The earlier call gave:\n{response['text']}"
+        response = response | {"text": text, "notes": [warning, *response.get("notes", ())]}
+    return response | {"instead_of": name_of(made)}
 
 
 async def _respond(ctx: "Context", call: ToolCall) -> dict[str, Any]:
@@ -78,8 +108,9 @@ async def _respond(ctx: "Context", call: ToolCall) -> dict[str, Any]:
 
 
 async def _run(tool: Tool, call: ToolCall) -> str:
-    problems = [call.error] if call.error else compile_schema(tool.spec.parameters)(call.arguments)
-    if problems:
+    if call.error:
+        raise ToolError(f"{call.name} was not run. {call.error}")
+    if problems := compile_schema(tool.spec.parameters)(call.arguments):
         raise ToolError(f"{call.name} was not run. Mend its arguments: {'; '.join(problems)}")
     with anyio.move_on_after(tool.timeout):
         return await tool.call(call.arguments)

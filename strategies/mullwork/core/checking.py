@@ -3,6 +3,9 @@
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import anyio
+import anyio.to_thread
+
 from mullwork.core import opinions
 from mullwork.core.attempt import Attempt
 from mullwork.core.check import Candidate, Checker, CheckResult, Suite, combine
@@ -13,10 +16,10 @@ if TYPE_CHECKING:
 
 
 async def submit(ctx: "Context", reply: str) -> Attempt:
-    frame = ctx._frame
-    candidate = frame.suite.prepare(reply)
+    frame, attempt_id = ctx._frame, ctx._next_id()
+    candidate = await prepared(frame.suite, reply)
     attempt = Attempt(
-        id=ctx._next_id(),
+        id=attempt_id,
         label=frame.label,
         answer=candidate.answer,
         reply=reply,
@@ -32,6 +35,15 @@ async def submit(ctx: "Context", reply: str) -> Attempt:
         attempt = frame.contest.amend(attempt, check=result, checked_by=names)
     await ctx._shared.journal.save()
     return attempt
+
+
+async def prepared(suite: Suite, reply: str) -> Candidate:
+    """In a thread, since it may parse large files. It is shielded, since the reply is paid for."""
+    candidate = Candidate(reply)
+    if suite.prepare is not Candidate:
+        with anyio.CancelScope(shield=True):
+            candidate = await anyio.to_thread.run_sync(suite.prepare, reply)
+    return candidate
 
 
 async def run_suite(

@@ -16,6 +16,8 @@ class Contest:
     attempts: dict[str, Attempt] = field(default_factory=dict)
     sampled: set[str] = field(default_factory=set)
     """The attempts that a model wrote, which alone may vote."""
+    votes: dict[tuple[str, tuple[str, ...]], str | None] = field(default_factory=dict)
+    """Each sample's final answer, by its id and the choices."""
     preferred: Attempt | None = None
     """What a strategy would return if the run ended now."""
 

@@ -263,9 +263,15 @@ class Context:
         """Group attempts by their normalised final answer, the largest group first."""
         return tally.count_votes(self._frame.contest, attempts, choices)
 
-    def elect(self, attempts: Iterable[Attempt], choices: Sequence[str] = ()) -> Attempt | None:
-        """An attempt with the leading answer, marked as agreed on if the votes show that."""
-        return tally.elect(self._frame.contest, self._next_id(), attempts, choices)
+    def elect(
+        self, attempts: Iterable[Attempt], choices: Sequence[str] = (), *, recount: bool = False
+    ) -> Attempt | None:
+        """An attempt with the leading answer, marked as agreed on if the votes show that.
+
+        A `recount` takes the place of this strategy's last one.
+        """
+        attempt_id = f"{self._frame.scope}.v" if recount else self._next_id()
+        return tally.elect(self._frame.contest, attempt_id, attempts, choices)
 
     async def measure(self, command: str, attempt: Attempt | None = None) -> Measurement:
         """The figures that a command prints with the attempt's edits, or with none."""

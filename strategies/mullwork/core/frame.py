@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import anyio
 
@@ -12,6 +13,7 @@ from mullwork.core.errors import BudgetExhausted, GaveUp, Refused
 from mullwork.core.job import Job
 from mullwork.core.journal import Journal
 from mullwork.core.model import Model
+from mullwork.core.resuming import EarlierWork
 from mullwork.core.runtime import Runtime
 from mullwork.core.task import Task
 from mullwork.core.tool import Tool
@@ -21,6 +23,13 @@ MOST_REFUSALS = 2_000
 """More than the widest search meets before it hears that the budget has run out."""
 
 
+class Overflow(NamedTuple):
+    """A prompt that did not fit a model's window."""
+
+    tokens: int
+    why: str
+
+
 @dataclass
 class Breaker:
     """Ends the work on a task when request after request gives nothing usable."""
@@ -28,6 +37,8 @@ class Breaker:
     scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
     """Cancelled if a strategy catches refusal after refusal, and so would never end."""
     refusal: BudgetExhausted | None = None
+    overflows: dict[str | None, Overflow] = field(default_factory=dict)
+    """The shortest for each model."""
     _failures: int = 0
     _refusals: int = 0
 
@@ -42,6 +53,10 @@ class Breaker:
         if self._failures >= MOST_FAILURES_IN_A_ROW:
             raise GaveUp(f"Gave up after several unusable replies in a row. {why}")
 
+    def overflowed(self, model: str | None, tokens: int, why: str) -> None:
+        new = Overflow(tokens, why)
+        self.overflows[model] = min(self.overflows.get(model, new), new)
+
     def request_worked(self) -> None:
         self._failures = 0
 
@@ -53,6 +68,9 @@ class Shared:
     journal: Journal
     ledger: Ledger
     seed: str
+    earlier: EarlierWork
+    accepts: dict[str, bool] = field(default_factory=dict)
+    """False for a model that has never answered, and refuses every request, as for a bad key."""
     improving: bool = False
     """The check may pass before any edit, since the aim is a better figure."""
 

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 from mullwork.core.attempt import Attempt
 from mullwork.core.budget import Amount, Budget
 from mullwork.core.check import Measurement
+from mullwork.core.checking import prepared
 from mullwork.core.effects import next_entry, once
 from mullwork.core.errors import Refused
+from mullwork.core.meter import Meter, metered_by
 from mullwork.core.model import Embedder, Spend, estimate_tokens
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ async def measure(ctx: "Context", command: str, attempt: Attempt | None) -> Meas
     meter = ctx._shared.runtime.meter
     if meter is None:
         raise Refused(NO_COMMANDS)
-    edits = ctx._frame.suite.prepare(attempt.answer).edits if attempt else {}
+    edits = (await prepared(ctx._frame.suite, attempt.answer)).edits if attempt else {}
 
     async def work() -> Any:
         return (await meter.measure(command, ctx.task, edits)).model_dump(mode="json")
@@ -39,22 +41,29 @@ async def measure(ctx: "Context", command: str, attempt: Attempt | None) -> Meas
     return Measurement.model_validate(await once(ctx, "effect", "measure", [command, edits], work))
 
 
-class _Metered:
+class _Metered(Meter):
     """An embedder that the run pays for."""
 
     def __init__(self, ctx: "Context", embedder: Embedder) -> None:
         self._ctx = ctx
         self._embedder = embedder
+        self._label = ""
         self.name = embedder.name
 
     async def embed(self, texts: Sequence[str]) -> tuple[list[list[float]], Spend]:
         shared = self._ctx._shared
         tokens = sum(map(estimate_tokens, texts))
         shared.ledger.afford(self._ctx._frame.tier, Amount(tokens=tokens))
-        entry, _ = next_entry(self._ctx, "effect", f"embed {len(texts)} texts", self.name)
-        vectors, spend = await self._embedder.embed(texts)
-        shared.ledger.charge(shared.journal.end(entry, "done", spend=spend))
+        self._label = f"embed {len(texts)} texts"
+        with metered_by(self):
+            vectors, spend = await self._embedder.embed(texts)
+        self.charge(spend, "")
         return vectors, spend
+
+    def charge(self, spend: Spend | None, why: str) -> None:
+        shared = self._ctx._shared
+        entry, _ = next_entry(self._ctx, "effect", self._label, self.name)
+        shared.ledger.charge(shared.journal.end(entry, "dropped" if why else "done", spend=spend))
 
 
 async def with_embeddings(

@@ -78,7 +78,8 @@ class Model(Protocol):
     async def chat(self, request: Request) -> Reply:
         """Return the first answered reply, or raise ModelError or FatalModelError.
 
-        The budget counts one call for each return, so only unanswered requests are retried here.
+        The budget counts one call for each return. A request that is paid for may be retried here
+        only through the meter.
         """
 
 

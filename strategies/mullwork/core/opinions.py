@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from mullwork.core.attempt import Attempt
+from mullwork.core.attempt import Attempt, with_reason
 from mullwork.core.check import CheckResult
 from mullwork.core.clipping import clip
 from mullwork.core.parsing import read_score, read_verdict
@@ -23,20 +23,22 @@ def score_in(text: str) -> float:
     return score
 
 
-def _verdict_in(text: str) -> tuple[bool, str]:
-    passed = read_verdict(text)
-    if passed is None:
-        raise ValueError('Reply with one line: "Verdict: " and then the word PASS or FAIL.')
-    return passed, clip(text.strip(), _LONGEST_CRITIQUE)
-
-
 async def _review(
     ctx: "Context", answer: str, rubric: str | None, model: str | None
 ) -> tuple[bool, str] | None:
+    """The verdict, and all that the judge wrote: asked again, it gives the verdict alone."""
+    written = []
+
+    def read(text: str) -> tuple[bool, str]:
+        written.append(text.strip())
+        if (passed := read_verdict(text)) is None:
+            raise ValueError('Reply with one line: "Verdict: " and then the word PASS or FAIL.')
+        return passed, clip("\n".join(written), _LONGEST_CRITIQUE)
+
     question = _JUDGE.render(task=ctx.task, answer=answer, rubric=rubric)
     label = "rubric" if rubric else "critique"
     return await ctx.ask_for(
-        ctx.task.about(question).but(system=None), _verdict_in, model=model, label=label
+        ctx.task.about(question).but(system=None), read, model=model, label=label
     )
 
 
@@ -56,7 +58,7 @@ async def judge(ctx: "Context", rubric: str, answer: str) -> CheckResult:
     return CheckResult(
         outcome="failed",
         score=0,
-        summary="a model judged the rubric not met",
+        summary=with_reason("a model judged the rubric not met", reasons),
         feedback=f"The answer must meet this: {rubric}\nA reviewer wrote: {reasons}",
         error_type="rubric",
     )

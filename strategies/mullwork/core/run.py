@@ -15,6 +15,7 @@ from mullwork.core.frame import Frame, Shared
 from mullwork.core.job import Job
 from mullwork.core.journal import Journal
 from mullwork.core.result import Result, Status, result_of
+from mullwork.core.resuming import EarlierWork
 from mullwork.core.runtime import Runtime
 from mullwork.core.solving import Solving, explain
 from mullwork.core.vetting import vet
@@ -45,7 +46,8 @@ class Run:
         self.job = job
         self.journal = journal or Journal()
         ledger = Ledger(limits_of(job, runtime), self.journal)
-        self._shared = Shared(job, runtime, self.journal, ledger, seed=self.id)
+        earlier = EarlierWork(self.journal.entries)
+        self._shared = Shared(job, runtime, self.journal, ledger, self.id, earlier)
         self._setup = job.setup
         self._work: Solving | Each | None = None
         self._scope = anyio.CancelScope()

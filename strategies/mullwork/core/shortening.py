@@ -44,6 +44,8 @@ async def fit_conversation(ctx: "Context") -> None:
 async def _longest_prompt(ctx: "Context") -> float:
     model = ctx._shared.model(ctx._frame.model)
     limits: list[float] = [model.context_tokens - REPLY_TOKENS]
+    if overflow := ctx._frame.breaker.overflows.get(ctx._frame.model):
+        limits.append(overflow.tokens / 2)  # The window is smaller than the profile says.
     # A subtask that the budget stops has no use for an answer.
     if ctx._frame.competes:
         left, calls = await ctx.remaining(), 1 + len(ctx._frame.suite.rubrics)

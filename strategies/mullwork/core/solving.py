@@ -9,7 +9,7 @@ from mullwork.core import lifecycle
 from mullwork.core.attempt import Attempt
 from mullwork.core.budget import Tier
 from mullwork.core.check import Suite
-from mullwork.core.checking import run_suite
+from mullwork.core.checking import prepared, run_suite
 from mullwork.core.context import Context
 from mullwork.core.errors import BudgetExhausted, MullworkError
 from mullwork.core.result import Ending
@@ -71,7 +71,7 @@ class Solving:
 
     async def _hold_out(self, suite: Suite, attempt: Attempt, name: str) -> None:
         with self.ctx._open("holdout", name, tier=Tier.HOLDOUT) as branch:
-            result, names = await run_suite(branch, suite, suite.prepare(attempt.answer))
+            result, names = await run_suite(branch, suite, await prepared(suite, attempt.answer))
             branch.mark(
                 branch.id, **result.model_dump(include={"summary", "score", "outcome", "feedback"})
             )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mullwork.core.attempt import Attempt
 from mullwork.core.contest import Contest
-from mullwork.core.parsing import answer_key, final_answer
+from mullwork.core.parsing import final_answer, group_answers
 
 
 @dataclass(frozen=True)
@@ -20,14 +20,24 @@ def count_votes(
     contest: Contest, attempts: Iterable[Attempt], choices: Sequence[str]
 ) -> list[Camp]:
     """The camps, largest first. A sample with no readable answer has no vote."""
+    distinct = {each.id: each for each in attempts}.values()
+    samples = [each for each in distinct if each.id in contest.sampled and contest.own(each)]
+    votes = [(each, _vote_of(contest, each, tuple(choices))) for each in samples]
+    # The caller has said that its choices differ, though they be "3.1" and "3.10".
+    groups = {} if choices else group_answers(answer for _, answer in votes if answer is not None)
     camps: dict[str, Camp] = {}
-    for attempt in {each.id: each for each in attempts}.values():
-        if attempt.id not in contest.sampled or not contest.own(attempt):
-            continue
-        answer = final_answer(attempt.answer, choices)
+    for sample, answer in votes:
         if answer is not None:
-            camps.setdefault(answer_key(answer), Camp(answer, [])).attempts.append(attempt)
+            first = groups.get(answer, answer)
+            camps.setdefault(first, Camp(first, [])).attempts.append(sample)
     return sorted(camps.values(), key=lambda camp: -len(camp.attempts))
+
+
+def _vote_of(contest: Contest, sample: Attempt, choices: tuple[str, ...]) -> str | None:
+    """Read once, since the votes are counted again after every sample."""
+    if (sample.id, choices) not in contest.votes:
+        contest.votes[sample.id, choices] = final_answer(sample.answer, choices)
+    return contest.votes[sample.id, choices]
 
 
 def elect(
@@ -44,7 +54,8 @@ def elect(
         return contest.amend(sample, agreement=agreement)
     # The samples agree on the final answer, and not on the reasoning around it.
     agreed = {"id": attempt_id, "branch": sample.id, "answer": camps[0].answer, "rating": None}
-    return contest.enter(sample.model_copy(update=agreed | {"agreement": agreement}))
+    data = sample.data | {"tally": {camp.answer: len(camp.attempts) for camp in camps}}
+    return contest.enter(sample.model_copy(update=agreed | {"agreement": agreement, "data": data}))
 
 
 def _agreement(camps: Sequence[Camp], samples: int) -> str | None:

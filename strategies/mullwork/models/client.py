@@ -3,6 +3,7 @@
 from typing import Any
 
 from mullwork.core.errors import ToolsUnsupported
+from mullwork.core.meter import Meter, current_meter
 from mullwork.core.model import Reply, Request
 from mullwork.models import loose
 from mullwork.models.completion import read_reply
@@ -13,6 +14,7 @@ from mullwork.models.history import mint_id
 from mullwork.models.pricing import Pricing
 from mullwork.models.profile import Profile
 from mullwork.models.retries import FEW_TRIES, TRIES, Retries
+from mullwork.models.usage import read_tokens, reports_use
 
 MAX_REWORDINGS = 12
 
@@ -36,10 +38,13 @@ class Client:
         tries = FEW_TRIES if self._profile.fallback else TRIES
         retries = Retries(self._endpoint, self._profile.model, tries)
         draft = _Draft(self._dialect, request, self.max_output_tokens)
+        meter = current_meter()
         while True:
+            draft.limit(await meter.reserve())
             try:
                 reply = await self._send(request, draft.body)
             except Failure as failure:
+                self._charge(meter, request, failure)
                 if failure.kind is Kind.RATE or not draft.reword(failure):
                     await retries.wait(failure)
             else:
@@ -53,17 +58,25 @@ class Client:
             if abilities.get("supports_tools") is False:
                 self._dialect.refuse_tools("its chat template has no place for them")
 
+    def _charge(self, meter: Meter, request: Request, failure: Failure) -> None:
+        meter.in_flight = False
+        cause = f"HTTP {failure.status}" if failure.status > 200 else failure.text[:200].rstrip(".")
+        why = f"A request to {self.name} failed: {cause}."
+        if reports_use(failure.usage):
+            spend = read_tokens(failure.usage, request, "")
+            meter.charge(self._pricing.priced(spend, failure.usage, {}), why)
+        elif failure.may_be_billed:
+            meter.charge(None, why)
+
     async def _send(self, request: Request, body: dict[str, Any]) -> Reply:
         answer = await self._endpoint.ask("chat/completions", body, self._profile.timeout)
+        usage = loose.table(answer.body.get("usage"))
         try:
             reply = read_reply(answer.body, request, self.name, self._dialect.style.origin)
         except Failure as failure:
+            failure.usage = usage
             raise self._endpoint.redacted(failure) from None
-        spend = reply.spend
-        if spend.usd is None:
-            usd = loose.number(answer.headers.get("x-litellm-response-cost"))
-            spend = spend.model_copy(update={"usd": usd})
-        spend = self._pricing.priced(spend)
+        spend = self._pricing.priced(reply.spend, usage, answer.headers)
         if request.tools and not reply.tool_calls and "timings" in answer.body:  # llama.cpp's mark
             await self.ask_if_tools_are_ignored()
             try:
@@ -85,6 +98,12 @@ class _Draft:
         self._cap = dialect.cap.fit(self._wanted, self._size)
         self._rewordings = 0
         self.body = dialect.body(request, self._cap)
+
+    def limit(self, cap: int | None) -> None:
+        """What the budget has left may be less than when the first request was sent."""
+        if cap is not None and cap < self._wanted:
+            self._wanted, self._cap = cap, min(cap, self._cap)
+            self.body = self._dialect.body(self._request, self._cap)
 
     def reword(self, failure: Failure) -> bool:
         """Change the body to meet the failure. False if no change can help."""

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from mullwork.core.errors import Refused
-from mullwork.core.model import Reply, Request, Spend, estimate_input, estimate_tokens
+from mullwork.core.model import Reply, Request, Spend
+from mullwork.core.parsing.tool_calls import UNCLEAR
 from mullwork.core.schemas import compile_schema
 from mullwork.models import loose
-from mullwork.models.calls import calls_in_text, read_calls
+from mullwork.models.calls import sent_call, with_names_and_ids, written_calls
+from mullwork.models.control_tokens import without_control_tokens
 from mullwork.models.dialect import ECHOES
 from mullwork.models.failures import Failure, Kind, read_failure
 from mullwork.models.history import keep_echo
 from mullwork.models.thinking import split_thinking
+from mullwork.models.usage import read_tokens
 
 _CUT_OFF = (
     "length",
@@ -30,22 +33,25 @@ def read_reply(body: dict[str, Any], request: Request, model: str, origin: str) 
     choice = _choice(body)
     message = loose.table(choice.get("message")) or {"content": choice.get("text")}
     finish = loose.string(choice.get("finish_reason")).lower()
-    text, reasoning, unfinished = split_thinking(message)
+    text, reasoning, unfinished = split_thinking(message, request.text)
     cut_off = unfinished or finish in _CUT_OFF
     sent = loose.items(message.get("tool_calls")) or [*filter(None, [message.get("function_call")])]
-    spend = read_spend(body, request, text + reasoning + (json.dumps(sent) if sent else ""))
-    if request.tools and not sent:
-        text, sent = calls_in_text(text, request)
-        if not sent and not text.strip() and not cut_off:
-            sent = calls_in_text(reasoning, request)[1]
-    if not (text.strip() or sent or cut_off) and _fits(reasoning, request.json_schema):
+    written = text + reasoning + (json.dumps(sent) if sent else "")
+    spend = read_tokens(loose.table(body.get("usage")), request, written)
+    before, calls = written_calls(text, request)
+    if sent:
+        calls = [sent_call(call, origin) for call in sent]
+    elif request.tools and not (text.strip() or cut_off):
+        calls = [call for call in written_calls(reasoning, request)[1] if call.error != UNCLEAR]
+    text = without_control_tokens(before, request.text)
+    if not (text.strip() or calls or cut_off) and _fits(reasoning, request.json_schema):
         text, reasoning = reasoning, ""
     return Reply(
         text=text,
-        tool_calls=read_calls(sent, request, origin),
+        tool_calls=with_names_and_ids(calls, request),
         reasoning=reasoning,
         cut_off=cut_off,
-        echo=keep_echo(message, ECHOES, origin) if sent else {},
+        echo=keep_echo(message, ECHOES, origin) if calls else {},
         model=model,
         spend=spend,
         notes=tuple(_notes(message, finish, request, spend, model)),
@@ -56,37 +62,15 @@ def _choice(body: dict[str, Any]) -> dict[str, Any]:
     choice = loose.table(next(iter(loose.items(body.get("choices"))), None))
     if not choice:
         raise Failure(Kind.BAD_SAMPLE, "the endpoint returned no choices", 200)
+    failure = None
     if choice.get("error"):
-        raise read_failure(200, {}, choice["error"])
-    if choice.get("finish_reason") in ("error", "insufficient_system_resource"):
-        raise Failure(Kind.BAD_SAMPLE, "the model ended its reply with an error", 200)
+        failure = read_failure(200, {}, choice["error"])
+    elif choice.get("finish_reason") in ("error", "insufficient_system_resource"):
+        failure = Failure(Kind.BAD_SAMPLE, "the model ended its reply with an error", 200)
+    if failure:
+        failure.may_be_billed |= bool(loose.table(choice.get("message")).get("content"))
+        raise failure
     return choice
-
-
-def read_spend(body: dict[str, Any], request: Request, written: str) -> Spend:
-    usage = loose.table(body.get("usage"))
-    details = loose.table(usage.get("prompt_tokens_details"))
-    cached = loose.count(details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens"))
-    read = loose.count(usage.get("prompt_tokens") or usage.get("input_tokens"))
-    output = loose.count(usage.get("completion_tokens") or usage.get("output_tokens"))
-    total = loose.count(usage.get("total_tokens"))
-    estimated = not read
-    if cached > read > 0:  # some gateways count only what missed the cache
-        read += cached
-    read = read or (total - output if total > output > 0 else estimate_input(request))
-    output = max(output, total - read)  # thinking may be counted in the total alone
-    if not output and written:
-        output, estimated = estimate_tokens(written), True
-    return Spend(
-        input_tokens=read,
-        output_tokens=output,
-        cached_tokens=min(cached, read),
-        cache_write_tokens=min(
-            loose.count(details.get("cache_write_tokens")), max(0, read - cached)
-        ),
-        usd=loose.number(usage.get("cost", usage.get("estimated_cost"))),
-        estimated=estimated,
-    )
 
 
 def _fits(text: str, schema: dict[str, Any] | None) -> bool:

@@ -12,6 +12,7 @@ from mullwork.models.failures import Failure, Kind
 
 MAX_REPLY_BYTES = 16 * 1024 * 1024
 CONNECT_SECONDS = 10.0
+_AT_ONCE_SECONDS = 2.0
 _parsed = lru_cache(64)(httpx.URL)
 
 
@@ -79,6 +80,7 @@ class Connections:
 async def _exchange(
     transport: httpx.AsyncHTTPTransport, url: str, headers: Mapping[str, str], content: bytes | None
 ) -> Response:
+    began, response = anyio.current_time(), None
     try:
         request = httpx.Request(
             "GET" if content is None else "POST",
@@ -94,7 +96,10 @@ async def _exchange(
     except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError):
         raise Failure(Kind.PATH, "the URL or a header has a character that HTTP forbids") from None
     except (httpx.HTTPError, OSError) as error:
-        raise Failure(Kind.PASSING, f"the connection broke ({_reason(error)})") from None
+        # A kept-alive connection that the server has closed breaks at once, with nothing done.
+        begun = response.is_success if response else anyio.current_time() - began > _AT_ONCE_SECONDS
+        text = f"the connection broke ({_reason(error)})"
+        raise Failure(Kind.PASSING, text, may_be_billed=begun) from None
 
 
 async def _read(response: httpx.Response) -> bytes:
@@ -102,7 +107,8 @@ async def _read(response: httpx.Response) -> bytes:
     async for chunk in response.aiter_bytes():
         content += chunk
         if len(content) > MAX_REPLY_BYTES:
-            raise Failure(Kind.REFUSED, f"the reply is over {MAX_REPLY_BYTES >> 20} MiB", 200)
+            text = f"the reply is over {MAX_REPLY_BYTES >> 20} MiB"
+            raise Failure(Kind.REFUSED, text, 200, may_be_billed=True)
     return bytes(content)
 
 

@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from mullwork.core.meter import current_meter
 from mullwork.core.model import Spend, estimate_tokens
 from mullwork.models import loose
 from mullwork.models.endpoint import Endpoint
 from mullwork.models.failures import Failure, Kind
 from mullwork.models.pricing import Pricing
 from mullwork.models.retries import Retries
+from mullwork.models.usage import reports_use
 
 BATCH = 64
 
@@ -23,28 +25,44 @@ class RemoteEmbedder:
 
     async def embed(self, texts: Sequence[str]) -> tuple[list[list[float]], Spend]:
         vectors: list[list[float]] = []
-        tokens, estimated, costs = 0, False, []
-        for start in range(0, len(texts), BATCH):
-            batch = [text or " " for text in texts[start : start + BATCH]]  # "" is refused
-            found, usage = await self._ask(batch)
-            counted = loose.count(usage.get("prompt_tokens") or usage.get("total_tokens"))
-            vectors += found
-            tokens += counted or sum(map(estimate_tokens, batch))
-            estimated |= not counted
-            costs.append(loose.number(usage.get("cost")))
-        usd = None if None in costs else sum(filter(None, costs))
-        spend = Spend(input_tokens=tokens, usd=usd, estimated=estimated)
-        return vectors, self._pricing.priced(spend)
+        spends: list[Spend] = []
+        try:
+            for start in range(0, len(texts), BATCH):
+                batch = [text or " " for text in texts[start : start + BATCH]]  # "" is refused
+                vectors += await self._ask(batch, spends)
+        except BaseException:
+            if spends:
+                current_meter().charge(_total(spends), "The texts were not all embedded.")
+            raise
+        return vectors, _total(spends)
 
-    async def _ask(self, batch: list[str]) -> tuple[list[list[float]], dict[str, Any]]:
+    async def _ask(self, batch: list[str], spends: list[Spend]) -> list[list[float]]:
+        """Adds to `spends` each request that was, or may have been, billed."""
         retries = Retries(self._endpoint, self.name)
         while True:
             try:
                 body = {"model": self.name, "input": batch}
                 answer = await self._endpoint.ask("embeddings", body, self._timeout)
-                return _vectors(answer.body, len(batch)), loose.table(answer.body.get("usage"))
+                spends.append(self._spend(batch, loose.table(answer.body.get("usage"))))
+                return _vectors(answer.body, len(batch))
             except Failure as failure:
+                if failure.may_be_billed or reports_use(failure.usage):
+                    spends.append(self._spend(batch, failure.usage))
                 await retries.wait(failure)
+
+    def _spend(self, batch: list[str], usage: dict[str, Any]) -> Spend:
+        counted = loose.count(usage.get("prompt_tokens") or usage.get("total_tokens"))
+        tokens = counted or sum(map(estimate_tokens, batch))
+        return self._pricing.priced(Spend(input_tokens=tokens, estimated=not counted), usage, {})
+
+
+def _total(spends: list[Spend]) -> Spend:
+    costs = [spend.usd for spend in spends]
+    return Spend(
+        input_tokens=sum(spend.input_tokens for spend in spends),
+        usd=None if None in costs else sum(filter(None, costs)),
+        estimated=any(spend.estimated for spend in spends),
+    )
 
 
 def _vectors(body: dict[str, Any], wanted: int) -> list[list[float]]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import anyio
 
+from mullwork.core.meter import current_meter
 from mullwork.models import loose
 from mullwork.models.address import Address
 from mullwork.models.connections import Connections, Response
@@ -77,18 +78,23 @@ class Endpoint:
     async def _ask(
         self, address: Address, route: str, content: bytes | None, timeout: float
     ) -> Answer:
+        meter = current_meter()
+        meter.in_flight = False
         try:
             async with self._throttle.turn() as turn:
+                meter.in_flight = True
                 # A clock on the whole exchange: a server can drip blank lines for ever.
                 with anyio.fail_after(timeout):
                     url = address.url(route)
                     response = await self._connections.send(url, self._headers, content)
                 turn.status = response.status
-            answer = Answer(self._read(response), response.headers)
+            answer = Answer(self._read(response, content), response.headers)
         except TimeoutError:
+            meter.in_flight = False
             text = f"no reply within the profile's timeout of {timeout:g} s"
-            raise Failure(Kind.PASSING, text) from None
+            raise Failure(Kind.PASSING, text, may_be_billed=True) from None
         except Failure as failure:
+            meter.in_flight = False
             raise self.redacted(failure) from None
         self.address, self.has_answered = address, True
         return answer
@@ -98,15 +104,16 @@ class Endpoint:
         failure.labels = self._redactor.error(failure.labels)
         return failure
 
-    def _read(self, response: Response) -> dict[str, Any]:
+    def _read(self, response: Response, sent: bytes | None = None) -> dict[str, Any]:
+        redactor = self._redactor.for_request((sent or b"").decode())
         text = response.content.decode("utf-8-sig", errors="replace")
         body: Any
         if response.status == 200 and is_event_stream(text):
             text = json.dumps(join_events(text))
         try:
-            body = loose.load(text, self._redactor.reply)
+            body = loose.load(text, redactor.reply)
         except ValueError:
-            body = self._redactor.reply(text[:100_000])
+            body = redactor.reply(text[:100_000])
         if location := response.headers.get("location") if response.status // 100 == 3 else None:
             body = f"redirected to {location.partition('?')[0]}"
         if response.status != 200 or _is_error(body):
@@ -115,7 +122,7 @@ class Endpoint:
             return body
         if text.lstrip().startswith("<") and not self.has_answered:
             raise Failure(Kind.PATH, "it sent a web page, not JSON", 200)
-        raise Failure(Kind.PASSING, "the reply is not a JSON object", 200)
+        raise Failure(Kind.PASSING, "the reply is not a JSON object", 200, may_be_billed=True)
 
 
 def _is_error(body: Any) -> bool:

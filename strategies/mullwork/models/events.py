@@ -22,20 +22,27 @@ def join_events(text: str) -> dict[str, Any]:
     deltas: list[dict[str, Any]] = []
     finish = None
     for event in _events(text):
-        if event.get("error"):
-            return event
         body |= {key: event[key] for key in ("model", "usage") if event.get(key)}
+        if event.get("error"):
+            # As an error in a choice, beside what was written before it.
+            return body | {"choices": [{"error": event["error"], "message": _texts(deltas)}]}
         for choice in map(loose.table, loose.items(event.get("choices"))[:1]):
             deltas.append(loose.table(choice.get("delta") or choice.get("message")))
             finish = choice.get("finish_reason") or finish
     if not finish:
-        raise Failure(Kind.PASSING, "the stream ended before the reply was finished", 200)
-    message: dict[str, Any] = {
-        key: "".join(loose.string(delta.get(key)) for delta in deltas) for key in _TEXTS
-    }
+        text, usage = (
+            "the stream ended before the reply was finished",
+            loose.table(body.get("usage")),
+        )
+        raise Failure(Kind.PASSING, text, 200, usage=usage, may_be_billed=True)
+    message = _texts(deltas)
     message["reasoning_details"] = _gather(deltas, "reasoning_details")
     message["tool_calls"] = _join_calls(_gather(deltas, "tool_calls"))
     return {**body, "choices": [{"message": message, "finish_reason": finish}]}
+
+
+def _texts(deltas: list[dict[str, Any]]) -> dict[str, Any]:
+    return {key: "".join(loose.string(delta.get(key)) for delta in deltas) for key in _TEXTS}
 
 
 def _events(text: str) -> Iterator[dict[str, Any]]:
@@ -56,7 +63,7 @@ def _decode(lines: list[str]) -> list[dict[str, Any]]:
             return [loose.table(loose.load(text)) for text in texts]
         except ValueError:
             continue
-    raise Failure(Kind.PASSING, "the stream has an event that is not JSON", 200)
+    raise Failure(Kind.PASSING, "the stream has an event that is not JSON", 200, may_be_billed=True)
 
 
 def _gather(deltas: list[dict[str, Any]], key: str) -> list[dict[str, Any]]:

@@ -13,6 +13,8 @@ from mullwork.models import loose
 MAX_ERROR_CHARACTERS = 2000
 _WORDING = ("error", "errors", "message", "msg", "detail", "metadata", "raw")
 _LABELS = ("code", "type", "status", "reason", "quotaId")
+_TIMEOUTS = (408, 504, 524)
+"""A gateway gave up waiting, and the model behind it may have gone on. 524 is Cloudflare's."""
 
 
 class Kind(Enum):
@@ -44,6 +46,10 @@ class Failure(Exception):
     """The field that the error blames in its structure."""
     delay: float | None = None
     counts: dict[str, int] = field(default_factory=dict)
+    usage: dict[str, Any] = field(default_factory=dict)
+    """What the body of the error reports."""
+    may_be_billed: bool = False
+    """The model may have done the work, though its reply was lost."""
 
     def says(self, pattern: str) -> bool:
         return bool(re.search(pattern, f"{self.labels} {self.param} {self.text}", re.I))
@@ -69,6 +75,8 @@ def read_failure(status: int, headers: Mapping[str, str], body: Any) -> Failure:
         labels=" ".join(str(value) for key, value in found if key in _LABELS and value)[:500],
         param=" ".join(params)[:500],
         counts={key: loose.count(v) for key, v in found if key in ("n_ctx", "n_prompt_tokens")},
+        usage=loose.table(loose.table(body).get("usage")),
+        may_be_billed=status in _TIMEOUTS,
     )
     waits = (*_header_delays(headers), *delays, _worded_delay(failure.text))
     failure.delay = next((wait for wait in waits if wait is not None), None)

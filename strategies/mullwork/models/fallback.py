@@ -1,12 +1,20 @@
 """A model that turns to another when it fails."""
 
 import time
+from typing import NamedTuple
 
 from mullwork.core.errors import ContextOverflow, FatalModelError, ModelError, ToolsUnsupported
-from mullwork.core.model import Model, Reply, Request, repairs_code
+from mullwork.core.model import Model, Reply, Request, estimate_input, repairs_code
 
 REST_SECONDS = 30.0
 """How long a model that cannot work is left alone."""
+
+
+class _Rest(NamedTuple):
+    cause: FatalModelError | ContextOverflow
+    from_tokens: int
+    """Shorter prompts still go to the first model."""
+    ends: float
 
 
 class WithFallback:
@@ -17,8 +25,7 @@ class WithFallback:
         self.repairs_code = repairs_code(first)
         self._first = first
         self._second = second
-        self._outage: FatalModelError | None = None
-        self._outage_ends = 0.0
+        self._rest: _Rest | None = None
 
     def price(self, input_tokens: int, output_tokens: int) -> float | None:
         first = self._first.price(input_tokens, output_tokens)
@@ -26,14 +33,16 @@ class WithFallback:
         return None if first is None or second is None else max(first, second)
 
     async def chat(self, request: Request) -> Reply:
-        if self._outage and time.monotonic() < self._outage_ends:
-            return await self._fall_back(request, self._outage)
+        rest = self._rest
+        if rest and time.monotonic() < rest.ends and estimate_input(request) >= rest.from_tokens:
+            return await self._fall_back(request, rest.cause)
         try:
             return await self._first.chat(request)
         except ToolsUnsupported:
             raise
-        except FatalModelError as error:
-            self._outage, self._outage_ends = error, time.monotonic() + REST_SECONDS
+        except (FatalModelError, ContextOverflow) as error:
+            tokens = estimate_input(request) if isinstance(error, ContextOverflow) else 0
+            self._rest = _Rest(error, tokens, time.monotonic() + REST_SECONDS)
             return await self._fall_back(request, error)
         except ModelError as error:
             return await self._fall_back(request, error)

@@ -1,11 +1,13 @@
 """What a request costs: by the config's prices, else by genai-prices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
+from typing import Any
 
 from mullwork.core.model import Spend
 from mullwork.models.address import Address
 from mullwork.models.profile import Prices
+from mullwork.models.usage import read_cost
 
 
 class Pricing:
@@ -32,10 +34,9 @@ class Pricing:
             return (read + spend.output_tokens * prices.output) / 1e6
         return self._listed(spend) if self._listed else None
 
-    def priced(self, spend: Spend) -> Spend:
+    def priced(self, spend: Spend, usage: dict[str, Any], headers: Mapping[str, str]) -> Spend:
         """The endpoint's own figure stands."""
-        usd = self.cost(spend) if spend.usd is None else spend.usd
-        return spend.model_copy(update={"usd": usd})
+        return spend.model_copy(update={"usd": read_cost(usage, headers, self.cost(spend))})
 
     @cached_property
     def _listed(self) -> Callable[[Spend], float | None] | None:

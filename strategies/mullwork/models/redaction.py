@@ -7,34 +7,68 @@ from urllib.parse import unquote
 from mullwork.models.address import Address
 
 MARK = "[redacted]"
-_PUBLIC_FIELD = re.compile(r"referer|title|user-agent|^accept|content-type|version$|beta$", re.I)
+_SECRET_NAME = re.compile(
+    r"(key|token|secret|passw(or)?d|pwd|auth(orization)?|credentials?|cookie|signature"
+    r"|[_-](pat|pass)|^(sig|code|login))(?![a-z])(?!.*[_-](file|path|dir|name|id|method|type|mode)$)",
+    re.I,
+)
+_PUBLIC_NAME = re.compile(r"referer|title|agent|version|beta|project|organization|tenant", re.I)
+# Letters and digits that take turns, or a long run in which the case does.
+_RANDOM = re.compile(
+    r"(?:\d++[A-Za-z]{1,6}+){2}\d|(?:[A-Za-z]{1,6}+\d++){3}|(?:[A-Z]++[a-z]{1,2}+){4}|[a-f\d]{20}"
+)
+# What servers that need no key tell their users to give, such as "sk-no-key-required".
+_PLACEHOLDER = re.compile(
+    r"(?:[\W_]|sk|api|key|token|secret|password|none|not?|required|needed|used|unused|empty|dummy"
+    r"|fake|mock|test(?:ing)?|example|placeholder|changeme|anything|whatever|your|my|here|goes"
+    r"|local(?:host)?|ai|open|ollama|lm|studio|v?llm|lite|llama|cpp|proxy|server|is"
+    r"|abc(?:def?)?|0?123(?:45?6?7?8?9?0?)?|(\w)\1{2,}+)++",
+    re.I,
+)
 _WORD = re.compile(r"[\w\-+/%*•….]+")
 _MASK = re.compile(r"\*+|•+|…|\.{3,}|x{4,}|X{4,}")
 
 
 def credentials(address: Address | None, headers: Mapping[str, str]) -> set[str]:
-    """Whatever in a URL or in headers may be a key."""
+    """The keys in a URL and in headers."""
     fields = list(headers.items())
     if address:
         fields += [pair.partition("=")[::2] for pair in address.query.split("&")]
         user, _, password = address.login.partition(":")
         fields.append(("login", password or user))
-    values = (value for name, value in fields if not _PUBLIC_FIELD.search(name))
-    bare = {re.sub(r"(?i)^(bearer|basic|token|api-key)\s+", "", value) for value in values}
+    scheme = r"(?i)^(bearer|basic|token|api-key)\s+"
+    bare = {
+        re.sub(scheme, "", value)
+        for name, value in fields
+        if names_a_secret(name)
+        or re.match(scheme, value)
+        or (_RANDOM.search(value) and not _PUBLIC_NAME.search(name))
+    }
     return (bare | set(map(unquote, bare))) - {""}
 
 
+def names_a_secret(name: str) -> bool:
+    """Of a header, a variable or a flag."""
+    return bool(_SECRET_NAME.search(name))
+
+
 def is_distinctive(secret: str) -> bool:
-    """False for placeholders such as "ollama", which an honest answer may well contain."""
-    return len(secret) >= 12 or (len(secret) >= 8 and any(map(str.isdigit, secret)))
+    """False for short keys and placeholders, which an honest answer may well contain."""
+    is_long = len(secret) >= 12 or (len(secret) >= 8 and any(map(str.isdigit, secret)))
+    return is_long and not _PLACEHOLDER.fullmatch(secret)
 
 
 class Redactor:
     def __init__(self, secrets: Iterable[str]) -> None:
         self._secrets = sorted(set(secrets) - {""}, key=len, reverse=True)
         self._distinctive = list(filter(is_distinctive, self._secrets))
-        self._long_pieces = _pieces(self._distinctive, 16)
+        self._long_pieces = set(filter(_RANDOM.search, _pieces(self._distinctive, 16)))
         self._short_pieces = _pieces(self._distinctive, 8)
+
+    def for_request(self, sent: str) -> "Redactor":
+        """A key that the request itself holds, as in a file to edit, must come back as it went."""
+        held = [secret for secret in self._distinctive if secret in sent]
+        return Redactor(set(self._secrets) - set(held)) if held else self
 
     def reply(self, text: str) -> str:
         """Remove what cannot be in a model's text by chance."""

@@ -9,6 +9,7 @@ from mullwork.core.context import Context
 from mullwork.core.errors import ContextOverflow, ModelError, ToolsUnsupported
 from mullwork.core.messages import Message, ToolCall, assistant, system, user
 from mullwork.core.model import Reply
+from mullwork.core.parsing.tool_calls import calls_in_text
 from mullwork.core.prompts import Prompt
 from mullwork.core.record import Record
 from mullwork.core.shortening import fit_conversation
@@ -49,8 +50,9 @@ class ReAct(StepStrategy):
     async def single_execute(self, ctx: Context) -> bool:
         reply = await (self._ask(ctx) if self.protocol else self._begin(ctx))
         if ctx.tools and not reply.tool_calls:
-            if written := tags.read_call(reply.text, [tool.spec for tool in ctx.tools]):
-                reply = reply.model_copy(update={"text": written[0], "tool_calls": written[1:]})
+            before, written = _written_calls(ctx, reply)
+            if written:
+                reply = reply.model_copy(update={"text": before, "tool_calls": (written[0],)})
             elif self.protocol == "text" and tags.invents_result(reply.text):
                 ctx.messages.append(user(_INVENTED.render()))
                 return True
@@ -105,10 +107,10 @@ class ReAct(StepStrategy):
         return await self._last_words(ctx)
 
     async def _last_words(self, ctx: Context) -> str:
-        text = (await ctx.ask(schema=ctx.answer_schema, label="answer")).text
-        if ctx.tools and tags.read_call(text, [tool.spec for tool in ctx.tools]):
+        reply = await ctx.ask(schema=ctx.answer_schema, label="answer")
+        if reply.tool_calls or _written_calls(ctx, reply)[1]:
             raise ModelError("Told to answer, the model wrote another tool call.")
-        return tags.without_final_label(text) if ctx.tools else text
+        return tags.without_final_label(reply.text) if ctx.tools else reply.text
 
     async def _begin(self, ctx: Context) -> Reply:
         self.protocol = "native" if self.options.protocol == "auto" else self.options.protocol
@@ -166,6 +168,10 @@ class ReAct(StepStrategy):
         if not stalled:
             return results
         return [r.model_copy(update={"text": f"{r.text}\n\n{_REPEATED.render()}"}) for r in results]
+
+
+def _written_calls(ctx: Context, reply: Reply) -> tuple[str, list[ToolCall]]:
+    return calls_in_text(reply.text, [tool.spec for tool in ctx.tools], ctx.messages)
 
 
 def _awaits_result(messages: list[Message], call: ToolCall) -> bool:

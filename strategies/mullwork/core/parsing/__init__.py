@@ -1,6 +1,7 @@
 """Reading what models write. Each reader takes linear time, and gives None rather than a guess."""
 
-from mullwork.core.parsing.answers import answer_key, final_answer
+from mullwork.core.parsing.answers import final_answer
+from mullwork.core.parsing.equality import answer_key, group_answers, same_answer
 from mullwork.core.parsing.fences import CodeBlock, code_blocks, unfence
 from mullwork.core.parsing.json_values import FoundJson, find_json
 from mullwork.core.parsing.judgments import read_score, read_verdict
@@ -12,7 +13,9 @@ __all__ = [
     "code_blocks",
     "final_answer",
     "find_json",
+    "group_answers",
     "read_score",
     "read_verdict",
+    "same_answer",
     "unfence",
 ]

@@ -5,10 +5,9 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from mullwork.core.parsing.fences import code_blocks, unfence
-from mullwork.core.parsing.latex import keep_backslashes
 
 MAX_DEPTH = 200
 MAX_REPAIRED_CHARS = 20_000
@@ -26,6 +25,13 @@ _TOKEN = re.compile(
 )
 _KEY_BEFORE = re.compile(r'"\s*+:\s*+\Z')
 _KEY_AFTER = re.compile(r'\s*+,\s*+"[^"\n]{0,100}"\s*+:')
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
+_ESCAPE = re.compile(
+    r"""\\(?:(?P<doubtful>[bfnrt](?=[a-z]))|u[0-9a-fA-F]{4}|["'\\/bfnrt]|(?P<invalid>.))""",
+    re.DOTALL,
+)
+_LINE_START = re.compile(r"(?:^|:)[ \t]*+\Z", re.MULTILINE)
+_LINE_END = re.compile(r"\.?[ \t\r]*+(?:\n|\Z)")
 _CITATION = re.compile(r"\[(?:\d++| )\]")
 
 
@@ -39,9 +45,11 @@ class FoundJson:
 def find_json(
     text: str, accept: Callable[[Any], object] = lambda value: True, *, repair: bool = False
 ) -> FoundJson | None:
-    """The last whole JSON value in the text that `accept` takes.
+    """The JSON value that the text gives, among those that `accept` takes.
 
-    A part of a larger value is never taken, even if that one is broken or cut off.
+    One that is set apart, by a code block, a colon or lines of its own, outranks one inside a
+    sentence, which may be an aside. Of two that rank alike and differ, neither is taken. Nor is a
+    part of a larger value, even if that one is broken or cut off.
     `repair` mends quotes, commas and comments, but does not finish what was cut off.
     """
     text = text.removeprefix("\ufeff").strip()
@@ -49,43 +57,57 @@ def find_json(
         return whole if accept(whole.value) else None
     spans = [*_spans(text)]
     allowance = MAX_REPAIRED_CHARS if repair else 0
-    for span in reversed(spans):
-        found = _decode(span)
-        if not found and len(span) <= allowance:
-            allowance -= len(span)
-            found = _repair(span)
-        if found and accept(found.value):
-            return found
+    for set_apart in (True, False):
+        accepted, is_broken = [], False
+        for span in dict.fromkeys(span.text for span in spans if span.set_apart == set_apart):
+            found = _decode(span)
+            if not found and len(span) <= allowance:
+                allowance -= len(span)
+                found = _repair(span)
+            is_broken |= not found
+            accepted += [found] if found and accept(found.value) else []
+        if accepted or is_broken:
+            readings = {json.dumps(found.value, sort_keys=True) for found in accepted}
+            return accepted[-1] if len(readings) == 1 else None
     return None
 
 
-def _spans(text: str) -> Iterator[str]:
-    """The stretches that may each be one value. None runs across a fence."""
+class _Span(NamedTuple):
+    """A stretch that may be one value."""
+
+    text: str
+    set_apart: bool
+
+
+def _spans(text: str) -> Iterator[_Span]:
+    """None runs across a fence."""
     position = 0
     for block in code_blocks(text):
         yield from _bracketed(text[position : block.start])
         body = block.text.strip()
         if body[:1] not in "{[" and block.closed and _decode(body):
-            yield body
+            yield _Span(body, True)
         else:
             yield from _bracketed(body)
         position = block.end
     if position == 0 and text.startswith("`") and _decode(inline := unfence(text)):
-        yield inline
+        yield _Span(inline, True)
     else:
         yield from _bracketed(text[position:])
 
 
-def _bracketed(text: str) -> Iterator[str]:
+def _bracketed(text: str) -> Iterator[_Span]:
     position = 0
     while opener := _OPENER.search(text, position):
         start = opener.start()
         end = _end_of_value(text, start)
+        begins_line = bool(_LINE_START.search(text, max(0, start - 20), start))
         if end is None:
+            yield _Span(text[start:], begins_line)
             return
         is_member = _KEY_BEFORE.search(text, position, start) or _KEY_AFTER.match(text, end)
         if not is_member and not _is_citation(text, start, end):
-            yield text[start:end]
+            yield _Span(text[start:end], begins_line and bool(_LINE_END.match(text, end)))
         position = end
 
 
@@ -115,10 +137,21 @@ def _finite(number: str) -> float:
     return value
 
 
+def _with_backslashes_escaped(text: str) -> str:
+    r"""`\sigma` is no JSON escape, so it is meant as written. Valid JSON is left as it is.
+
+    So is a text that also has `\times` or the like, which may or may not begin with a tab.
+    """
+    escapes = [each for string in _STRING.findall(text) for each in _ESCAPE.finditer(string)]
+    if not any(each["invalid"] for each in escapes) or any(each["doubtful"] for each in escapes):
+        return text
+    return _ESCAPE.sub(lambda escape: f"\\{escape[0]}" if escape["invalid"] else escape[0], text)
+
+
 def _decode(text: str) -> FoundJson | None:
     if text.startswith(("{", "[")) and _end_of_value(text, 0) != len(text):
         return None
-    strict = keep_backslashes(text)
+    strict = _with_backslashes_escaped(text)
     try:
         return FoundJson(json.loads(strict, parse_constant=_finite, parse_float=_finite), strict)
     except (ValueError, RecursionError):
@@ -129,10 +162,12 @@ def _repair(text: str) -> FoundJson | None:
     # Without a colon or a quote it is prose, such as [a, b], and repair would make data of it.
     if not re.search(r":" if text.startswith("{") else r"""["'\d]""", text):
         return None
+    if _end_of_value(text, 0) is None:
+        return None
     import json_repair
 
     try:
-        value = json_repair.loads(keep_backslashes(text), skip_json_loads=True)
+        value = json_repair.loads(_with_backslashes_escaped(text), skip_json_loads=True)
         strict = json.dumps(value, ensure_ascii=False, allow_nan=False)
     except Exception:  # It guesses at hostile text, and documents no list of what it may raise.
         return None

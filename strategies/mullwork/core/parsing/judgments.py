@@ -1,64 +1,79 @@
-"""Reading a judge's score and verdict."""
+"""Reading a judge's score and verdict. A reply that says two things never gets the kinder one."""
 
 import re
 
-_MARKUP = re.compile(r"""[*`#"“”]|(?<![a-z0-9])_++|_++(?![a-z0-9])|</\w{1,20}>""")
+_MARKUP = re.compile(r"""[*#]|(?<![a-zA-Z0-9])_++|_++(?![a-zA-Z0-9])|</\w{1,20}>""")
+_JSON_FIELD = re.compile(r"""(?:[{,]|^) ?["'](\w[\w ]{0,30})["'] ?: ?["']?""", re.MULTILINE)
+_SENTENCE_START = r"(?:^[\W\d]{0,6}?|(?<=[.!?;,] ))(?<![\"“'`])"
+_FINAL = r"(?P<final>(?:my |the )?(?:final|overall) )"
 _NUMBER = r"[-−]?(?:\d{1,6}+(?:[.,]\d{1,20}+)?+|\.\d{1,20}+)(?![\d_]|[a-z])"
-# "0-10", "7 or 8" and "1 to 10" are no score.
-_RATING = (
-    rf"[\[ ]{{0,4}}+(?P<value>{_NUMBER})(?! ?(?:-|–|to |or ) ?\d{{1,3}}(?! ?[a-z]))\]{{0,2}}"
-    rf"(?: ?\(?(?:/|out of|of) ?(?P<scale>{_NUMBER})\)?| ?(?P<percent>%))?+"
+# What follows a rating or a verdict is a pause, never more words or a choice.
+_PAUSE = (
+    r"(?=[\]'\">)]{0,2}(?:$|[.,;:!]| ?[–—(}]| -| because| since| as | [^\w\s/|?=+]))"
+    r"(?! ?(?:-|–|to |or ) ?\d{1,3}(?! ?[a-z]))"
 )
-_LABELLED_SCORE = re.compile(
-    r"(?<![a-z])(?:score|rating|grade)'?(?: ?\((?P<note>[^()\n]{0,40})\))?"
-    rf"(?: ?(?:[:=>]|- |– |is:?|of|would be)\s{{0,4}}+| )'?{_RATING}"
+_RATING = (
+    rf"[\[ ]{{0,4}}+(?P<value>{_NUMBER})\]{{0,2}}"
+    rf"(?: ?\(?(?:/|out of|of|on a (?:scale (?:of|from) )?\d ?(?:-|to)) ?(?P<scale>{_NUMBER})"
+    rf"(?: scale)?\)?| ?(?P<percent>%))?+(?: points?)?+{_PAUSE}"
+)
+_SCORE = re.compile(
+    rf"(?:{_FINAL}|(?P<leads>{_SENTENCE_START})|(?<![a-z]))(?:score|rating|grade)"
+    rf"(?: ?\((?P<note>[^()\n]{{0,40}})\))? ?(?:[:：=>]|- |– |is:)\s{{0,4}}+{_RATING}",
+    re.MULTILINE,
 )
 _SPOKEN_SCORE = re.compile(
-    rf"\b(?:rate|give|score|rated)(?: [a-z']{{1,15}}){{0,4}} {_RATING}"
-    r"(?(scale)|(?= ?(?:[.,;\n]|\Z)))"
+    rf"{_SENTENCE_START}(?:i(?: would|'d)? (?:rate|give|score)(?: [a-z']{{1,15}}){{0,5}}"
+    rf"|(?:the|my) (?:final )?(?:score|rating) is) {_RATING}(?=\.?$)",
+    re.MULTILINE,
 )
-_LONE_SCORE = re.compile(rf"{_RATING}(?(scale)(?:[.,:;]| [-–—(]|\Z)|\.?\Z)")
+_LONE_SCORE = re.compile(_RATING, re.MULTILINE)
 
 _PASS = r"pass(?:ed|es)?|correct|yes"
 _FAIL = r"fail(?:ed|s)?|incorrect|no|wrong"
-_WORD = (
-    r"(?P<negated>(?:(?:does|did|is) )?not (?:a )?|(?:doesn|didn|isn)['’]t )?"
-    rf"(?:(?P<passed>{_PASS})|{_FAIL})"
+_WORD = re.compile(
+    r"[^\w]{0,6}+(?P<negated>(?:(?:does|did|is) )?not (?:a )?|(?:doesn|didn|isn)['’]t )?"
+    rf"(?:(?P<passed>{_PASS})|{_FAIL}){_PAUSE}"
 )
-# What follows a verdict is a pause, never more words ("no errors") or a choice ("pass/fail").
-_WHOLE = rf"{_WORD}(?=[\]'>)]{{0,2}}(?:\Z|[.,;:!]| ?[–—(}}]| -| because| since| [^\w\s/|?]))"
-_ECHO = re.compile(rf"\b(?:{_PASS}|{_FAIL})\W{{0,3}}(?:or|/|\|)\W{{0,3}}(?:{_PASS}|{_FAIL})\b")
-_LABEL = re.compile(r"\b(?:verdict|judge?ment|decision|conclusion)'? ?(?:[:=>]|- |is\b:?|\Z)")
-_SUBJECT = (
-    r"(?:(?:so|therefore|thus|hence|overall),? )?"
-    r"(?:it|this|(?:the|this)(?: [a-z]{1,12})? (?:answer|solution|response|reply|code)) (?:is )?"
+_ECHO = re.compile(
+    rf"\b(?:{_PASS}|{_FAIL})\W{{0,3}}(?:or|/|\|)\W{{0,3}}(?:{_PASS}|{_FAIL})\b", re.IGNORECASE
 )
 _VERDICT = re.compile(
-    rf"[^\w]{{0,6}}+(?:(?:final )?(?:answer|result|grade): ?\W{{0,3}}|{_SUBJECT})?{_WHOLE}"
+    rf"(?:{_FINAL}|(?P<leads>{_SENTENCE_START}(?:the |my )?)|\b)"
+    r"(?P<label>verdict|judge?ment|decision|conclusion|overall|result) ?(?:[:：=>]|- |is\b:?|$)\s?",
+    re.MULTILINE,
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?]) ")
+_HEDGE = re.compile(r"\W{0,3}(?:but|if|only if|except|unless|however|or|provided|once)\b")
 
 
-def _plain_lines(text: str) -> list[str]:
-    lines = (" ".join(line.split()) for line in _MARKUP.sub("", text.lower()).splitlines())
-    return [line for line in lines if line]
+def _plain(text: str) -> str:
+    """Without emphasis and blank lines, and with each field of JSON as a labelled line."""
+    lines = (" ".join(line.split()) for line in _MARKUP.sub("", text).splitlines())
+    plain = "\n".join(line for line in lines if line and not line.startswith("```"))
+    return _JSON_FIELD.sub(r"\n\1: ", plain).strip() if "{" in plain else plain
 
 
 def read_score(text: str) -> float | None:
     """A judge's rating out of 10, or out of the denominator that it gives, from 0 to 1."""
-    lines = _plain_lines(text)
-    for pattern in (_LABELLED_SCORE, _SPOKEN_SCORE):
-        if ratings := list(pattern.finditer("\n".join(lines))):
-            return _share(ratings[-1])
-    for line in lines[-1:] + lines[:1]:
-        if (rating := _LONE_SCORE.match(line)) and (len(lines) == 1 or _is_on_scale(rating)):
-            return _share(rating)
-    return None
+    plain = _plain(text).lower()
+    ratings = list(_SCORE.finditer(plain))
+    # A final score outranks a plain one, and that a criterion's, such as "Clarity score: 9".
+    ratings = [r for r in ratings if r["final"]] or [r for r in ratings if r["leads"] is not None]
+    shares = list(map(_share, ratings or _SPOKEN_SCORE.finditer(plain))) or _lone_scores(plain)
+    if not shares or shares[-1] is None:
+        return None
+    return shares[-1] if all(share is None or share >= shares[-1] for share in shares) else None
 
 
-def _is_on_scale(rating: re.Match[str]) -> bool:
+def _lone_scores(plain: str) -> list[float | None]:
     """Among other lines, "3/4" is arithmetic and "1." begins a list."""
-    return rating["scale"] in ("10", "100") or rating[0] == rating["value"]
+    lines = plain.split("\n")
+    ratings = filter(None, map(_LONE_SCORE.match, dict.fromkeys([lines[0], lines[-1]])))
+    return [
+        _share(rating)
+        for rating in ratings
+        if rating["scale"] in ("10", "100") or rating[0] == plain.removesuffix(".")
+    ]
 
 
 def _share(rating: re.Match[str]) -> float | None:
@@ -69,30 +84,31 @@ def _share(rating: re.Match[str]) -> float | None:
 
 
 def read_verdict(text: str) -> bool | None:
-    """The last labelled verdict; else the one that the reply ends or begins with."""
-    lines = _plain_lines(text)
-    for index in reversed(range(len(lines))):
-        if labels := list(_LABEL.finditer(lines[index])):
-            said = lines[index][labels[-1].end() :].strip() or "".join(lines[index + 1 : index + 2])
-            if _is_echo(said):
-                continue
-            verdict = _verdict(said)
-            if verdict is not None or labels[-1][0].startswith("verdict"):
-                return verdict
-    if not lines:
-        return None
-    closing = _verdict(_SENTENCE_END.split(lines[-1])[-1])
-    return closing if closing is not None else _verdict(lines[0])
+    """The last labelled verdict; else the one that the reply ends or begins with, by itself."""
+    written = _ECHO.sub("…", _plain(text))
+    plain = written.lower()
+    stated = []
+    for label in _VERDICT.finditer(plain):
+        verdict = _verdict(plain[label.end() : label.end() + 100].partition("\n")[0])
+        counts = label["final"] or label["leads"] is not None or verdict is False
+        if counts and (verdict is not None or label["label"] == "verdict"):
+            stated += [] if plain.startswith("…", label.end()) else [verdict]
+    if not stated:
+        sentences = re.split(r"\n|(?<=[.!?]) ", plain)
+        ends = (_WORD.fullmatch(each.rstrip(".!")) for each in (sentences[0], sentences[-1]))
+        stated = [_verdict(end[0]) for end in ends if end and _stands_alone(end, plain)]
+    if not stated or not stated[-1]:
+        return stated[-1] if stated else None
+    return None if False in stated or re.search(r"\bFAIL\b", written) else True
 
 
-def _is_echo(said: str) -> bool:
-    return bool(_ECHO.search(_SENTENCE_END.split(said)[0][:40]))
+def _stands_alone(word: re.Match[str], plain: str) -> bool:
+    """A "Yes." may answer some other question than the one asked, unless it is the whole reply."""
+    return bool(re.search("pass|fail", word[0])) or word[0] == plain.rstrip(".!")
 
 
 def _verdict(said: str) -> bool | None:
-    match = _VERDICT.match(said)
-    if not match or _is_echo(said):
+    if not (match := _WORD.match(said)):
         return None
     passed = bool(match["passed"]) != bool(match["negated"])
-    hedged = re.match(r"\W{0,3}(?:but|if|except|unless|however)\b", said[match.end() :])
-    return None if passed and hedged else passed
+    return None if passed and _HEDGE.match(said, match.end()) else passed

@@ -39,6 +39,11 @@ def read_number(text: str) -> Decimal | None:
     return _value(match["digits"], match["minus"]) if match and not re.match(r"0\d", text) else None
 
 
+def read_words(text: str) -> Decimal | None:
+    """The number up to ninety-nine that the whole of a lower-case text spells."""
+    return _in_words(text) if _IN_WORDS.fullmatch(text) else None
+
+
 def numbers_in(text: str) -> Iterator[Decimal]:
     """Each number in lower-case text: 1,234.5, 1.234,5, 1 234,5, -$7 or twenty-one."""
     for match in (*_DIGITS.finditer(text), *_SPACED.finditer(text)):
@@ -50,7 +55,11 @@ def numbers_in(text: str) -> Iterator[Decimal]:
         values = [_value(cell, None if i else match["minus"]) for i, cell in enumerate(cells)]
         yield from (value for value in values or [whole] if value is not None)
     for words in _IN_WORDS.findall(text):
-        yield Decimal(sum(_WORDS[word] for word in re.split("[- ]", words)))
+        yield _in_words(words)
+
+
+def _in_words(words: str) -> Decimal:
+    return Decimal(sum(_WORDS[word] for word in re.split("[- ]", words)))
 
 
 def _value(digits: str, minus: str | None) -> Decimal | None:
