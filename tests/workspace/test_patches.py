@@ -46,12 +46,13 @@ def test_git_applies_the_patch_to_the_real_bytes(name, form, old, new, newline, 
         if exists:
             (root / name).write_bytes((mark + stored).encode(codec))
         [file] = files = Workspace(root).read([], [name])
-        candidate = prepare_edits(f"{name}\n```\n{body}```", files)
+        reply = f"{name}\n<<<<<<< SEARCH\n{file.text}\n=======\n{body}>>>>>>> REPLACE"
+        candidate = prepare_edits(f"{reply}\nAPPLY AS WRITTEN", files)
         assert candidate.failure is None
         assert prepare_edits(candidate.answer, files) == candidate
         patch = patch_bytes(candidate.answer, files)
         if file.encoding.startswith("utf-8"):
-            assert patch == candidate.answer.encode()
+            assert patch == candidate.answer.removesuffix("APPLY AS WRITTEN\n").encode()
         git_apply(root, patch)
         assert (root / name).read_bytes() == file_bytes(file, candidate.edits[name])
         assert candidate.edits[name].split() == body.split()

@@ -4,10 +4,12 @@ import re
 from dataclasses import dataclass
 from itertools import takewhile
 
-SEARCH = re.compile(r"\s*+(<{3,9} ?(SEARCH|ORIGINAL)|-{5,9} SEARCH)\b.*", re.I)
-DIVIDER = re.compile(r"\s*+={5,9}\s*")
-REPLACE = re.compile(r"\s*+(>{3,9}( ?(REPLACE|UPDATED))|>{7}|\+{5,9} REPLACE)\s*", re.I)
-HUNK = re.compile(r"@@($|[ @-])")
+SEARCH = re.compile(r"\s*+((?i:<{3,9} ?(SEARCH|ORIGINAL))\b.*|-{3,9} SEARCH>?\s*)")
+DIVIDER = re.compile(r"\s*+={3,9}\s*")
+REPLACE = re.compile(r"\s*+(>{3,9} ?(?i:REPLACE|UPDATED)>?|>{7}|\+{3,9} REPLACE>?)\s*")
+HUNK = re.compile(r"@@($|[ \t@-])")
+V4A_START = ("*** Begin Patch", "*** Update File:", "*** Add File:", "*** Delete File:")
+V4A_END = "*** End Patch"
 _FENCE = re.compile(r"( *+)(`{3,}+|~{3,}+)([^`]*)")
 _FILE_TAG = re.compile(r"""<file\s++(?:path|name)=["']([^"']+)["'][^>]*>\s*""")
 
@@ -20,9 +22,11 @@ class Block:
     info: str = ""
     """What follows the opening fence: a language, a path or both."""
     closed: bool = True
+    fence: str = ""
 
 
-def split_blocks(reply: str) -> list[Block]:
+def split_blocks(reply: str) -> tuple[list[Block], list[str]]:
+    """The blocks, and the lines after the last."""
     lines = reply.removesuffix("\n").split("\n")
     blocks: list[Block] = []
     done = at = 0
@@ -32,13 +36,13 @@ def split_blocks(reply: str) -> list[Block]:
             done = at = found[1]
         else:
             at += 1
-    return blocks
+    return blocks, lines[done:]
 
 
 def starts_diff(lines: list[str], at: int) -> bool:
     if lines[at].startswith("--- ") and "".join(lines[at + 1 : at + 2]).startswith("+++ "):
         return True
-    return bool(HUNK.match(lines[at])) or lines[at].startswith(("diff --git ", "*** Begin Patch"))
+    return bool(HUNK.match(lines[at])) or lines[at].startswith(("diff --git ", *V4A_START))
 
 
 def _block_at(lines: list[str], done: int, at: int) -> tuple[Block, int] | None:
@@ -49,14 +53,19 @@ def _block_at(lines: list[str], done: int, at: int) -> tuple[Block, int] | None:
         body = lines[at + 1 : end]
         if all(line.startswith(fence[1]) for line in body if line.strip()):
             body = [line[indent:] for line in body]
-        return Block(lines[done:at], body, fence[3].strip(), end < len(lines)), end + 1
+        return Block(lines[done:at], body, fence[3].strip(), end < len(lines), fence[2]), end + 1
     if SEARCH.fullmatch(lines[at]):
         end = _replace_end(lines, at) + 1
+    elif lines[at].startswith(V4A_START[0]):
+        end = next((i for i in range(at, len(lines)) if lines[i].startswith(V4A_END)), len(lines))
+        return Block(lines[done:at], lines[at : end + 1], closed=end < len(lines)), end + 1
     elif starts_diff(lines, at):
         end = _diff_end(lines, at)
     elif (tag := _FILE_TAG.fullmatch(lines[at])) and not _is_fence(lines, at + 1):
         end = next((i for i in range(at, len(lines)) if lines[i] == "</file>"), len(lines))
-        return Block([tag[1]], lines[at + 1 : end], closed=end < len(lines)), end + 1
+        return Block(
+            [*lines[done:at], tag[1]], lines[at + 1 : end], closed=end < len(lines)
+        ), end + 1
     else:
         return None
     return Block(lines[done:at], lines[at:end]), end
@@ -68,10 +77,11 @@ def _is_fence(lines: list[str], at: int) -> bool:
 
 def _fence_end(lines: list[str], at: int, indent: int, opener: str) -> int:
     """Find the closing fence. Models nest fences of one length, so inner pairs are counted."""
-    depth = 0
+    depth, diff = 0, False
     while at < len(lines):
         fence = _FENCE.fullmatch(lines[at])
-        if SEARCH.fullmatch(lines[at]):
+        diff = diff or bool(HUNK.match(lines[at]))
+        if SEARCH.fullmatch(lines[at]) and not diff:
             at = _replace_end(lines, at)
         elif fence and len(fence[1]) <= indent and fence[2].startswith(opener):
             depth += 1 if fence[3].strip() else -1

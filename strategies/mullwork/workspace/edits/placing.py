@@ -1,49 +1,99 @@
 """Finding the one place in a file that a hunk means, and changing it."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from difflib import get_close_matches
 from itertools import takewhile
 
 from mullwork.core.prompts import fenced
+from mullwork.workspace.edits.anchors import scopes
 from mullwork.workspace.edits.hunks import Hunk
 from mullwork.workspace.edits.lines import changes
 from mullwork.workspace.edits.problem import EditProblem
+from mullwork.workspace.edits.syntax import indent_of
 
 _Row = tuple[str, str]
 # Strictest first, so that drift in whitespace is forgiven only when nothing fits better.
 _LIKENESSES: tuple[Callable[[str], str], ...] = (str.rstrip, lambda line: "".join(line.split()))
 
 
-def apply_hunk(text: str, hunk: Hunk, path: str, shift: int) -> str:
-    """`shift` is how many lines the earlier hunks added."""
-    lines = text.removesuffix("\n").split("\n") if text else []
+def apply_hunks(text: str, hunks: list[Hunk], path: str) -> str:
     ending = "\n" if text.endswith("\n") or not text else ""
-    if not "".join(hunk.old).strip():
-        if text.strip() and (hunk.line is None or hunk.line + shift < len(lines)):
-            raise EditProblem(
-                f"A change to {path} does not show where it goes. Include the lines next to it."
-            )
-        return "\n".join([*lines, *hunk.new]) + ending
-    places = _find(lines, hunk, None if hunk.line is None else hunk.line - 1 + shift, path)
-    if places is None:
-        return _within_lines(text, hunk, path)
-    start, end = _span(lines, places, hunk.old)
-    lines[start:end] = _rewritten(lines, places, hunk, start, end)
+    lines = text.removesuffix("\n").split("\n") if text else []
+    original, cursor = list(lines), 0
+    for hunk in hunks:
+        claimed = None if hunk.line is None else hunk.line - 1 + len(lines) - len(original)
+        blocks = _scopes(lines, original, hunk, path)
+        if not "".join(hunk.old).strip():
+            start = end = _insertion_point(lines, hunk, blocks, claimed, path)
+            new = hunk.new
+        elif places := _find(lines, hunk, blocks, claimed, cursor * hunk.v4a, path):
+            start, end = _span(lines, places, hunk.old)
+            new = _rewritten(lines, places, hunk, start, end)
+        elif blocks:
+            raise _missing("\n".join(lines), hunk, f"{path} after `{hunk.anchors[-1][:200]}`")
+        else:
+            lines = _within_lines("\n".join(lines), hunk, path).split("\n")
+            continue
+        lines[start:end] = new
+        cursor = start + len(new)
     return "\n".join(lines) + (ending if lines else "")
 
 
-def _find(lines: list[str], hunk: Hunk, claimed: int | None, path: str) -> list[int] | None:
+def _scopes(lines: list[str], original: list[str], hunk: Hunk, path: str) -> list[range]:
+    try:
+        return scopes(lines, hunk.anchors, path) if hunk.anchors else []
+    except EditProblem:
+        # An earlier hunk may have changed the anchor. In a plain diff, it may be only a remark.
+        if hunk.v4a:
+            scopes(original, hunk.anchors, path)
+        return []
+
+
+def _insertion_point(
+    lines: list[str], hunk: Hunk, blocks: list[range], claimed: int | None, path: str
+) -> int:
+    """Where a hunk goes that has no old lines."""
+    if hunk.at_end or not any(map(str.strip, lines)):
+        return len(lines)
+    if claimed is not None and claimed + 1 >= len(lines):
+        return len(lines)
+    if len(blocks) == 1:
+        head, *body = filter(str.strip, lines[blocks[0].start : blocks[0].stop])
+        first = next(filter(str.strip, hunk.new), "")
+        depth, below, own = (len(indent_of(x)) for x in (head, "".join(body[:1]), first))
+        # A line that is not indented under the anchor may be meant to follow its whole block.
+        if own > depth or below <= depth:
+            return blocks[0].start + 1
+    raise EditProblem(
+        f"A change to {path} does not show where it goes. Include the lines next to it."
+    )
+
+
+def _find(
+    lines: list[str], hunk: Hunk, blocks: list[range], claimed: int | None, cursor: int, path: str
+) -> list[int] | None:
     """The line of the file for each line of the hunk's old side that is not blank."""
     filled = [at for at, line in enumerate(lines) if line.strip()]
     wanted = [line for line in hunk.old if line.strip()]
-    blanks = hunk.old.index(wanted[0])
-    for likeness in _LIKENESSES:
-        starts = _occurrences([likeness(lines[at]) for at in filled], list(map(likeness, wanted)))
-        starts = [start for start in starts if filled[start] - blanks == claimed] or starts
-        if len(starts) > 1:
-            raise _ambiguous(hunk, path)
-        if starts:
-            return filled[starts[0] : starts[0] + len(wanted)]
+    blanks, size = hunk.old.index(wanted[0]), len(wanted)
+    # Regions count filled lines. The anchor's own block comes first, then all that follows it.
+    inside = [range(bisect_left(filled, b.start), bisect_left(filled, b.stop)) for b in blocks]
+    regions = [inside, [range(inside[0].start, len(filled))]] if blocks else [[range(len(filled))]]
+    if hunk.at_end:
+        regions.insert(0, [range(len(filled) - 1, len(filled))])
+    for region in regions:
+        for likeness in _LIKENESSES:
+            starts = _occurrences([likeness(lines[at]) for at in filled], [*map(likeness, wanted)])
+            starts = [s for s in starts if any(r.start - size < s < r.stop for r in region)]
+            starts = [s for s in starts if filled[s] - blanks == claimed] or starts
+            starts = [s for s in starts if filled[s + size - 1] >= cursor] or starts
+            if len(inside) == 1:
+                starts = [s for s in starts if s <= inside[0].start + 1][-1:] or starts
+            if len(starts) > 1:
+                raise _ambiguous(hunk, path)
+            if starts:
+                return filled[starts[0] : starts[0] + size]
     return None
 
 
@@ -79,7 +129,7 @@ def _rewritten(lines: list[str], places: list[int], hunk: Hunk, at: int, end: in
     matched = zip((row for row in rows if row[0] != "+" and row[1].strip()), places, strict=True)
     # Context that lost its leading space is off by one, so removed lines have the last word.
     ranked = sorted(matched, key=lambda pair: pair[0][0] == "-")
-    indents = {_indent(line): _indent(lines[at]) for (_, line), at in ranked}
+    indents = {indent_of(line): indent_of(lines[at]) for (_, line), at in ranked}
     result = []
     upcoming = iter(places)
     for sign, line in rows:
@@ -110,13 +160,9 @@ def _aligned(hunk: Hunk) -> list[_Row]:
     return rows + [(" ", line) for line in old[done:]]
 
 
-def _indent(line: str) -> str:
-    return line[: len(line) - len(line.lstrip(" \t"))]
-
-
 def _reindented(line: str, indents: dict[str, str]) -> str:
     """Indent a new line as the file would, given how the model indented the old ones."""
-    own = _indent(line)
+    own = indent_of(line)
     if not line.strip() or all(given == real for given, real in indents.items()):
         return line
     base = max((given for given in indents if own.startswith(given)), key=len, default=None)
@@ -125,8 +171,9 @@ def _reindented(line: str, indents: dict[str, str]) -> str:
         real = indents[least][: max(0, len(indents[least]) - len(least) + len(own))]
         return real + line[len(own) :]
     extra = own[len(base) :]
-    if any("\t" in real for real in indents.values()):
-        extra = extra.replace("    ", "\t")
+    if tabbed := [(given, real) for given, real in indents.items() if "\t" in real]:
+        narrow = any(given == "  " * len(real) for given, real in tabbed) and len(extra) % 4
+        extra = extra.replace("  " if narrow else "    ", "\t")
     return indents[base] + extra + line[len(own) :]
 
 

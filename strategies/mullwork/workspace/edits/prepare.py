@@ -4,30 +4,41 @@ from collections.abc import Sequence
 
 from mullwork.core.check import Candidate, CheckResult
 from mullwork.core.errors import Refused
-from mullwork.core.prompts import Prompt
+from mullwork.core.prompts import Prompt, fenced
 from mullwork.core.task import File
 from mullwork.workspace.decoding import codec, with_newlines
-from mullwork.workspace.edits.omissions import refuse_elision
+from mullwork.workspace.edits.markers import find_marker
 from mullwork.workspace.edits.patch import byte_patch, file_bytes, read_patch, text_patch
+from mullwork.workspace.edits.placeholders import find_placeholder
 from mullwork.workspace.edits.problem import EditProblem
-from mullwork.workspace.edits.reply import edited_texts
+from mullwork.workspace.edits.reply import Reading, read_reply
+from mullwork.workspace.edits.syntax import is_prose
 
 _REQUIREMENTS = Prompt(__file__, "requirements.j2")
 _SMALL_FILE = 4_000
 """Up to this many characters, writing a file out is cheap and is what models get right."""
+_LITERAL = "APPLY AS WRITTEN"
+"""As a reply's last line, it says that what looks like a placeholder or a marker is content."""
 
 
 def edit_requirements(files: Sequence[File]) -> str:
     """How the model should write its edits. Empty if no file is editable."""
     editable = [file for file in files if file.editable]
     small = all(len(file.text) <= _SMALL_FILE for file in editable)
-    return _REQUIREMENTS.render(files=editable, small=small) if editable else ""
+    fences = any("```" in file.text or is_prose(file.path) for file in editable)
+    return _REQUIREMENTS.render(files=editable, small=small, fences=fences) if editable else ""
 
 
 def prepare_edits(reply: str, files: Sequence[File]) -> Candidate:
     """The reply as a diff, or as it is with a failure that says what to send instead."""
+    body, literal = _without_literal(reply)
+    exact = read_patch(body, files)
     try:
-        edits = _edits(reply, files)
+        reading = Reading(exact, explicit=True) if exact else read_reply(_plain(body), files)
+        edits = _edits(reading.texts, files)
+        doubt = _doubt(edits, files, reading.explicit)
+        if doubt and not literal:
+            raise EditProblem(doubt)
     except EditProblem as problem:
         failure = CheckResult(
             outcome="failed",
@@ -36,23 +47,32 @@ def prepare_edits(reply: str, files: Sequence[File]) -> Candidate:
             feedback=str(problem),
             error_type="edit",
         )
-        return Candidate(reply, failure=failure)
-    return Candidate(text_patch(edits, files), edits)
+        # Left bare, a refused diff that is exact would pass for an answer, and be saved as a patch.
+        return Candidate(fenced(reply, "diff") if exact else reply, failure=failure)
+    # The answer is read again later, so it carries the confirmation. git ignores that line.
+    confirmed = literal and _doubt(edits, files, explicit=True)
+    return Candidate(text_patch(edits, files) + (f"{_LITERAL}\n" if confirmed else ""), edits)
 
 
 def patch_bytes(answer: str, files: Sequence[File]) -> bytes:
     """The patch file for an answer. Raises Refused if the answer is not an edit of `files`."""
-    try:
-        return byte_patch(_edits(answer, files), files)
-    except EditProblem as problem:
-        raise Refused(f"The answer is not a patch. {problem}") from None
+    # A stored diff is not judged again: it may have been accepted under other rules.
+    if edits := read_patch(_without_literal(answer)[0], files):
+        return byte_patch(edits, files)
+    candidate = prepare_edits(answer, files)
+    if candidate.failure:
+        raise Refused(f"The answer is not a patch. {candidate.failure.feedback}")
+    return byte_patch(candidate.edits, files)
 
 
-def _edits(reply: str, files: Sequence[File]) -> dict[str, str]:
+def _without_literal(reply: str) -> tuple[str, bool]:
+    body, newline, last = reply.rstrip().rpartition("\n")
+    literal = last[:1] != " " and last.strip("*`.") == _LITERAL
+    return (body + newline if literal else reply), literal
+
+
+def _edits(texts: dict[str, str], files: Sequence[File]) -> dict[str, str]:
     editable = {file.path: file for file in files if file.editable}
-    if not editable:
-        raise EditProblem("No file may be changed: `edit` names none.")
-    texts = read_patch(reply, files) or edited_texts(_plain(reply), files)
     if not texts:
         raise EditProblem(f"The reply holds no edit. {edit_requirements(files)}")
     for path in (path for path in texts if editable[path].newline == "\r"):
@@ -61,9 +81,28 @@ def _edits(reply: str, files: Sequence[File]) -> dict[str, str]:
     if not edits:
         raise EditProblem("The reply changes nothing: it is the same as the file. Make the change.")
     for path, text in edits.items():
-        refuse_elision(editable[path], text)
         _refuse_unstorable(editable[path], text)
     return edits
+
+
+def _doubt(edits: dict[str, str], files: Sequence[File], explicit: bool) -> str | None:
+    """What to tell the model if a new line may not be meant as content."""
+    for file in (file for file in files if file.path in edits):
+        if line := find_marker(file, edits[file.path]):
+            return (
+                f"The edit marker {line[:200]!r} would be written into {file.path}. Send the "
+                "complete file with no markers, or complete SEARCH/REPLACE blocks. Only if the "
+                f"file itself should hold that line, end your reply with the line {_LITERAL}."
+            )
+        if line := find_placeholder(
+            file, edits[file.path], deliberate=explicit and len(edits) == 1
+        ):
+            return (
+                f"The line {line!r} seems to stand for text that is left out of {file.path}. "
+                "Write out every line that should stay. Only if you mean to delete the old lines "
+                f"and leave that one in their place, end your reply with the line {_LITERAL}."
+            )
+    return None
 
 
 def _plain(reply: str) -> str:

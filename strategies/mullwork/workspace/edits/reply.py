@@ -3,29 +3,53 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from mullwork.core.task import File
-from mullwork.workspace.edits.blocks import SEARCH, Block, split_blocks, starts_diff
-from mullwork.workspace.edits.hunks import Hunk, diff_hunks, replace_hunks
+from mullwork.workspace.edits.blocks import HUNK, SEARCH, V4A_END, Block, split_blocks, starts_diff
+from mullwork.workspace.edits.fragments import completed
+from mullwork.workspace.edits.hunks import Hunk, diff_hunks, refuse_stray_marker, replace_hunks
 from mullwork.workspace.edits.naming import Names
-from mullwork.workspace.edits.omissions import completed, definitions
-from mullwork.workspace.edits.placing import apply_hunk
+from mullwork.workspace.edits.ownership import (
+    Owners,
+    definitions,
+    is_aside,
+    refuse_command,
+    refuse_write,
+    which_file,
+)
+from mullwork.workspace.edits.placing import apply_hunks
 from mullwork.workspace.edits.problem import EditProblem
+from mullwork.workspace.edits.syntax import in_strings, is_code
+from mullwork.workspace.edits.tabs import with_file_indentation
 
 MAX_BLOCKS = 500
-_ASIDES = {"bash", "sh", "shell", "console", "output", "text", "txt", "plaintext", "powershell"}
-_PROSE = {".md", ".mdx", ".markdown", ".rst", ".txt"}
 
 
-def edited_texts(reply: str, files: Sequence[File]) -> dict[str, str]:
-    """The new text of each editable file that the reply speaks of. Raises EditProblem."""
+class Reading(NamedTuple):
+    texts: dict[str, str]
+    """The new text of each editable file that the reply speaks of."""
+    explicit: bool
+    """Whether the reply spells out every line that it removes, as a diff does."""
+
+
+def read_reply(reply: str, files: Sequence[File]) -> Reading:
+    """Raises EditProblem."""
+    editable = [file for file in files if file.editable]
+    if not editable:
+        raise EditProblem("No file may be changed: `edit` names none.")
     draft = _Draft(files)
-    blocks = split_blocks(reply) or draft.bare_code(reply)
+    blocks, tail = split_blocks(reply)
+    prose = [line for block in blocks for line in block.lead] + tail
+    if not blocks and (blocks := draft.bare_code(reply)):
+        prose = []
     _limit(len(blocks))
-    for block in blocks:
-        draft.take(block)
-    return draft.finish()
+    for line in prose:
+        refuse_stray_marker(line)
+    refuse_write("\n".join(prose), editable)
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        draft.take(block, following)
+    return draft.finish(sole=len(blocks) == 1 and not "".join(prose).strip())
 
 
 def _limit(count: int) -> None:
@@ -41,6 +65,8 @@ class _Draft:
         self._hunks: list[Hunk] = []
         self._labelled: dict[str, list[str]] = defaultdict(list)
         self._unlabelled: list[tuple[Block, str]] = []
+        self._unsure_ends: dict[str, str] = {}
+        """The texts whose closing fence may have opened an inner block, each with that fence."""
 
     def bare_code(self, reply: str) -> list[Block]:
         """A reply with no fence is a file only if it begins and ends as code, not as prose."""
@@ -52,34 +78,86 @@ class _Draft:
         code = definitions(first) or re.match(r"import \w|from [\w.]+ import ", first)
         return [Block([], lines)] if first and (known or code) else []
 
-    def take(self, block: Block) -> None:
+    def take(self, block: Block, following: Block | None) -> None:
         lines, path = block.lines, self._names.of(block)
-        if any(SEARCH.fullmatch(line) for line in lines):
-            self._add(replace_hunks(lines, self._names, path), block)
-        elif self._is_diff(block, path):
+        # If a bare fence comes next, it may be the end of an inner block, not the start of one.
+        unsure = following is not None and self._is_bare(following, block.fence, path)
+        form = self._form(block, path)
+        if form == "replace":
+            self._add(replace_hunks(lines, self._names, path, self._holds), block)
+        elif not block.closed and not any(line.startswith(V4A_END) for line in lines):
+            raise EditProblem(
+                "A block is cut off: it is never closed. Send all of it, in a fence of four "
+                "backticks if it holds three."
+            )
+        elif form == "diff":
+            after = [*following.lead, *following.lines] if following and unsure else []
+            if any(re.match(r"\+|-[^ -]", line) for line in after):
+                raise EditProblem("Put all of the diff in one fence of four backticks.")
             self._add(diff_hunks(lines, self._names, path), block)
-        elif not block.closed:
-            raise EditProblem("The code block is cut off: it has no closing fence. Send all of it.")
         else:
-            self._add_whole(block, path)
+            text = self._add_whole(block, path)
+            if unsure:
+                self._unsure_ends[text] = block.fence
 
-    def finish(self) -> dict[str, str]:
-        wholes = self._labelled
-        if not self._hunks:
-            wholes = self._attributed() | wholes
-        texts = {path: self._whole(path, versions) for path, versions in wholes.items()}
-        patched = self._patched()
-        for path in texts.keys() & patched.keys():
-            if texts[path].split() not in (patched[path].split(), self._files[path].text.split()):
-                raise EditProblem(f"The reply has two different versions of {path}. Send one.")
-        return texts | patched
+    def finish(self, sole: bool) -> Reading:
+        """`sole`: the reply is one block and no prose."""
+        hunks: dict[str, list[Hunk]] = defaultdict(list)
+        for hunk in self._hunks:
+            file = self._allowed(hunk.path or "")
+            if not hunk.creates:
+                hunks[file.path].append(hunk)
+            elif "".join(hunk.old).strip():
+                raise EditProblem(f"Begin every line of the new {file.path} with +.")
+            else:
+                self._labelled[file.path].append("".join(f"{line}\n" for line in hunk.new))
+        patched = {path: apply_hunks(self._files[path].text, hunks[path], path) for path in hunks}
+        owners = Owners(self._files, self._names)
+        found = owners.assign(self._unlabelled, self._labelled, patched)
+        texts = dict(patched)
+        for path in dict.fromkeys([*self._labelled, *found]):
+            file = self._files[path]
+            claimed = path in self._labelled or (sole and not is_aside(self._unlabelled[0][0]))
+            versions = [*self._labelled.get(path, []), *found.get(path, [])]
+            texts[path] = self._whole(file, versions, patched.get(path), claimed)
+        indented = {path: with_file_indentation(self._files[path], texts[path]) for path in texts}
+        return Reading(indented, explicit=texts == patched)
 
-    def _is_diff(self, block: Block, path: str | None) -> bool:
-        if path and path.endswith((".diff", ".patch")):
-            return False
-        filled = [at for at, line in enumerate(block.lines) if line.strip()]
+    def _form(self, block: Block, path: str | None) -> str:
+        """Whether the block is a "file", a "diff" or "replace" blocks."""
+        lines = [line for line in block.lines if line.strip()]
+        search = next((at for at, line in enumerate(lines) if SEARCH.fullmatch(line)), None)
+        diff = next((at for at in range(len(lines)) if starts_diff(lines, at)), None)
+        if search is not None and lines[search][0] == " " and any(map(HUNK.match, lines[:search])):
+            search = None
+        start = min((at for at in (search, diff) if at is not None), default=None)
         tagged = block.info.lower().split(" ")[0] in ("diff", "patch", "udiff")
-        return tagged or any(starts_diff(block.lines, at) for at in filled[:2])
+        if search is None and path and path.endswith((".diff", ".patch")):
+            return "file"
+        if not tagged and (start is None or self._begins_file(lines[:start], path)):
+            return "file"
+        return "diff" if search is None else "replace"
+
+    def _begins_file(self, lines: list[str], path: str | None) -> bool:
+        """Whether what comes before a block's first marker is a file's text, which quotes it."""
+        lines = [x for x in lines if not self._names.label(x) and not x.startswith("```")]
+        if not lines or re.match(r"(apply_?patch|git apply|patch|cd) ", lines[0]):
+            return False
+        file = self._files.get(path or "") or self._editable[0]
+        return len(lines) > 1 or not file.text.strip() or file.text.startswith(f"{lines[0]}\n")
+
+    def _is_bare(self, block: Block, fence: str, before: str | None) -> bool:
+        """Whether nothing marks the block as the start of an edit to another file."""
+        if not fence or not block.fence.startswith(fence) or block.info:
+            return False
+        first = "".join(block.lines[:1])
+        named = self._names.of(block) or self._names.label(first)
+        other = named in self._files and named != before and len(self._files) > 1
+        return not other and not SEARCH.fullmatch(first)
+
+    def _holds(self, lines: list[str]) -> bool:
+        wanted = "".join("".join(lines).split())
+        return any(wanted in "".join(file.text.split()) for file in self._editable)
 
     def _add(self, hunks: list[Hunk], block: Block) -> None:
         previous = self._hunks[-1].path if self._hunks else None
@@ -98,9 +176,9 @@ class _Draft:
             return hinted
         if len(self._editable) == 1 or len(holders) == 1:
             return holders[0] if holders else self._editable[0].path
-        raise self._which_file()
+        raise which_file(self._editable)
 
-    def _add_whole(self, block: Block, path: str | None) -> None:
+    def _add_whole(self, block: Block, path: str | None) -> str:
         lines = block.lines
         inner = self._names.label(lines[0]) if lines else None
         commented = bool(inner) and lines[0].lstrip().startswith(("#", "//", "/*", "<!--", "--"))
@@ -110,86 +188,61 @@ class _Draft:
             if inner == path and lines[0] != own:
                 lines = lines[2:] if lines[1:2] == [""] else lines[1:]
         text = "".join(f"{line}\n" for line in lines)
+        if inner == path and is_code(path or "") and (nested := split_blocks(text))[0]:
+            [first, *others], tail = nested
+            if first.fence and first.closed and not (others or tail or first.lead):
+                text = "".join(f"{line}\n" for line in first.lines)
         if not path:
             self._unlabelled.append((block, text))
         elif path not in self._files or text.split() != self._files[path].text.split():
             self._labelled[self._allowed(path).path].append(text)
         elif self._files[path].editable:
             self._labelled[path].append(text)
+        return text
 
-    def _attributed(self) -> dict[str, list[str]]:
-        """The blocks with no path that are meant as files, not as examples, echoes or output."""
-        found: dict[str, list[str]] = defaultdict(list)
-        for block, text in self._unlabelled:
-            if any(text.split() == f.text.split() for f in self._files.values() if not f.editable):
-                continue
-            file = self._owner(block, text)
-            if file and PurePosixPath(file.path).suffix in _PROSE and self._is_split(file):
-                raise EditProblem(f"Put all of {file.path} in one fence of four backticks.")
-            if file:
-                found[file.path].append(text)
-        if not found and not self._labelled and self._unlabelled and len(self._editable) > 1:
-            raise self._which_file()
-        return found
-
-    def _is_split(self, file: File) -> bool:
-        """Whether a bare fence inside a document may have been taken for the end of it."""
-        blocks = len(self._unlabelled) + len(self._labelled.get(file.path, []))
-        return blocks > 1 and any(not block.info for block, _ in self._unlabelled)
-
-    def _owner(self, block: Block, text: str) -> File | None:
-        likeness = {file.path: _likeness(file, text) for file in self._files.values()}
-        closest = self._files[max(likeness, key=likeness.__getitem__)]
-        named = self._files.get(self._names.mentioned(block) or "")
-        aside = block.info.lower() in _ASIDES
-        if named and named.editable and (likeness[named.path] or not (aside or named.text)):
-            return named
-        if len(self._editable) == 1:
-            only = self._editable[0]
-            if likeness[closest.path] >= 1 > likeness[only.path]:
-                return None
-            script = PurePosixPath(only.path).suffix in (".sh", ".txt", ".ps1", "")
-            return only if not aside or script or likeness[only.path] else None
-        return closest if closest.editable and likeness[closest.path] >= 0.5 else None
-
-    def _whole(self, path: str, versions: list[str]) -> str:
-        file = self._files[path]
+    def _whole(self, file: File, versions: list[str], patched: str | None, claimed: bool) -> str:
+        for text in versions:
+            self._refuse_early_end(file, text)
         distinct = [text for text in dict.fromkeys(versions) if text.strip() != file.text.strip()]
+        # An explanation quotes the file as it was, or a part of the change.
+        if patched is not None:
+            if not all(_quotes(text, file.text) or _quotes(text, patched) for text in distinct):
+                raise EditProblem(f"The reply has two different versions of {file.path}. Send one.")
+            return patched
         if not distinct:
             # An empty new file cannot be written as a plain diff, so it gets one blank line.
             return file.text if file.digest or file.text else "\n"
-        # What is quoted from the file is the "before" of an explanation.
-        distinct = [text for text in distinct if text.strip() not in file.text] or distinct
-        alike = [text for text in distinct if _likeness(file, text) >= 0.5] or distinct
-        if len(alike) > 1:
-            raise EditProblem(f"The reply has {len(alike)} versions of {path}. Send only one.")
-        text = completed(file, alike[0])
+        text = max([x for x in distinct if not _quotes(x, file.text)] or distinct, key=len)
+        others = [x for x in distinct if x != text and not _quotes(x, text)]
+        if others := [x for x in others if _quotes(text, file.text) or not _quotes(x, file.text)]:
+            raise EditProblem(
+                f"The reply has {len(others) + 1} versions or parts of {file.path}. Send one "
+                "complete file, and no other code."
+            )
+        refuse_command(file, text)
+        text = completed(file, text, claimed)
         return text.removesuffix("\n") if file.text and file.text[-1] != "\n" else text
 
-    def _patched(self) -> dict[str, str]:
-        texts: dict[str, str] = {}
-        for hunk in self._hunks:
-            file = self._allowed(hunk.path or "")
-            text = texts.get(file.path, file.text)
-            shift = text.count("\n") - file.text.count("\n")
-            texts[file.path] = apply_hunk(text, hunk, file.path, shift)
-        return texts
+    def _refuse_early_end(self, file: File, text: str) -> None:
+        fence = self._unsure_ends.get(text)
+        if not fence or (len(fence) > 3 and fence not in file.text):
+            return
+        # In code, a fence can only stand inside a string or a comment.
+        lines = text.removesuffix("\n").split("\n")
+        unclosed = text.count('"') % 2 or sum(map(text.count, "([{")) > sum(map(text.count, ")]}"))
+        if not is_code(file.path) or unclosed or in_strings(lines, file.path)[-1]:
+            raise EditProblem(
+                f"It is not clear where {file.path} ends. Put all of it in one fence of four "
+                "backticks (more, if it holds four), and send no other block."
+            )
 
     def _allowed(self, path: str) -> File:
         file = self._files.get(path)
         if file is None or not file.editable:
-            raise EditProblem(f"{path} may not be changed. Change only: {self._offer()}.")
+            offer = ", ".join(file.path for file in self._editable[:20])
+            raise EditProblem(f"{path} may not be changed. Change only: {offer}.")
         return file
 
-    def _which_file(self) -> EditProblem:
-        return EditProblem(f"Put the file's path on the line before each block: {self._offer()}.")
 
-    def _offer(self) -> str:
-        return ", ".join(file.path for file in self._editable[:20])
-
-
-def _likeness(file: File, text: str) -> float:
-    """1 or more if the text defines what the file does; else the share of its lines it has."""
-    old, new = ({line.strip() for line in t.split("\n")} - {""} for t in (file.text, text))
-    shared = len(old & new) / (len(old) + 1)
-    return shared + bool(definitions(file.text) & definitions(text))
+def _quotes(part: str, text: str) -> bool:
+    return " ".join(part.split()) in " ".join(text.split())

@@ -1,0 +1,119 @@
+"""Finding a new line that stands for old ones, such as a comment that says "the rest as before"."""
+
+import re
+from collections import Counter
+
+from mullwork.core.task import File
+from mullwork.workspace.edits.lines import changes
+from mullwork.workspace.edits.outline import outline
+from mullwork.workspace.edits.syntax import is_comment, is_prose, words
+
+_ASIDE = re.compile(
+    r"""(?=.*(\w\ \w|[^\0-\x7f]|\.{3}|unchanged))
+        ([*_>\s-]*[(\[（【<][^"'=()<>\[\]]*[)\]）】>][*_,;]*$ | [*_].*[*_]$)
+      | ("{3}|'{3}).+("{3}|'{3})$ | "(_+comment_*|//)": | pass\s*\#""",
+    re.X,
+)
+_EMPTY_BODY = re.compile(r"[:{\[(>]\s*(\.\.\.|…|/\*.*\*/|<!--.*-->|pass\b)\s*([})\]]|</|#|$)")
+# Dots that open or close a remark; not JavaScript's spread, nor the end of a message in quotes.
+_ELLIPSIS = re.compile(r"^\W*(\.{3}(?![\w(\[{]\S*$)|…|⋮)|(?!(?<=\w)\.{3}\))(\.{3}|…)[^\w\"']*$")
+# Position cannot tell a placeholder from a comment on the new code below it. These words can.
+_REFERS_BACK = re.compile(
+    r"\b(unchanged|omitted|rest of|as before|same as (before|above)|(remains?|stays?) the same"
+    r"|(existing|previous|original|other) (code|logic|implementation|methods|functions))\b",
+    re.I,
+)
+_ASSIGNED = re.compile(r"^[ \t]*+(?:\w++ ){0,2}([A-Za-z_]\w*+) ?:?=(?!=)", re.M)
+_MAX_COMPARISONS = 10_000
+
+
+def find_placeholder(file: File, text: str, deliberate: bool) -> str | None:
+    """`deliberate`: the reply changes no other file, and spells out the lines that it removes."""
+    old, new = ([line.strip()[:200] for line in t.split("\n")] for t in (file.text, text))
+    old, filled = list(filter(None, old)), [at for at, line in enumerate(new) if line]
+    gaps = changes(old, [new[at] for at in filled])
+    comparison = _Comparison(file, text, old, new)
+    # A placeholder comes with a real change. If a comment is all that changes, it is the change.
+    comments = all(is_comment(x) or x.startswith("pass") for x in comparison.added if x)
+    alone = deliberate and len(gaps) == 1 and comments
+    for gap in gaps:
+        places = filled[gap.new_start : gap.new_end]
+        if line := comparison.placeholder(old[gap.start : gap.end], places, alone):
+            return line
+    return None
+
+
+class _Comparison:
+    def __init__(self, file: File, text: str, old: list[str], new: list[str]) -> None:
+        self._new = new
+        self._prose = is_prose(file.path)
+        self.added, self._removed = Counter(new) - Counter(old), Counter(old) - Counter(new)
+        entries = outline(file.text.split("\n"), file.path)
+        self._statements = {line[:200] for entry in entries for line in entry.body}
+        self._unset = set(_ASSIGNED.findall(file.text)) - set(_ASSIGNED.findall(text))
+
+    def placeholder(self, before: list[str], places: list[int], alone: bool) -> str | None:
+        """Which of the new lines at `places` stands for the lines that were there before."""
+        new = {at: self._new[at] for at in places if self._new[at] in self.added}
+        remarks = {at for at, line in new.items() if _is_remark(line)}
+        if not remarks:
+            return None
+        # Beside new code, a line that is still somewhere in the file has only moved.
+        gone = [line for line in before if line in self._removed or len(remarks) == len(places)]
+        gone, reworded = _unpaired(gone, new)
+        fresh = new.keys() - reworded - remarks
+        code = [line for line in gone if words(line) and (self._prose or not is_comment(line))]
+        shrinks = len(code) > len(fresh)
+        rewritten = shrinks and self._is_rewritten(code, places, len(fresh))
+        said = words(" ".join(gone))
+        for at in sorted(remarks):
+            line = new[at]
+            if at in reworded and not _EMPTY_BODY.search(line):
+                continue
+            dots = _ELLIPSIS.search(line)
+            if (dots or _REFERS_BACK.search(line)) and (shrinks or len(gone) > len(new)):
+                return line
+            # A comment that opens with dots stands for something even where little vanishes.
+            trails = self._prose or alone or is_comment(self._new[at - 1]) or not is_comment(line)
+            if dots and not dots.start() and (code or not trails):
+                return line
+            markup = self._prose and line.startswith(("# ", "##", "* ", "**"))
+            if alone or markup or at + 1 in remarks:
+                continue
+            heads_code = at + 1 in fresh or at + 1 in reworded
+            if (shrinks and not rewritten) if heads_code else code:
+                return line
+            # A long comment may be cut short, but then the short one speaks of the same things.
+            if len(gone) > len(new) == 1 and not words(line) & said:
+                return line
+        return None
+
+    def _is_rewritten(self, code: list[str], places: list[int], fresh: int) -> bool:
+        """Statements may be made shorter under a comment, if the new ones need none of them."""
+        following = [x for x in self._new[places[0] : places[-1] + 5] if not is_comment(x)]
+        needed = self._unset & set(_ASSIGNED.findall("\n".join(code))) & words(" ".join(following))
+        return not needed and (self._statements.issuperset(code) or len(code) <= fresh + 1)
+
+
+def _is_remark(line: str) -> bool:
+    """Whether the line speaks of content instead of being content."""
+    return is_comment(line) or bool(
+        _ASIDE.match(line) or _EMPTY_BODY.search(line) or _ELLIPSIS.search(line)
+    )
+
+
+def _unpaired(old: list[str], new: dict[int, str]) -> tuple[list[str], set[int]]:
+    """The old lines that no new one resembles, and the places of the new ones that resemble one."""
+    if len(old) * len(new) > _MAX_COMPARISONS:
+        return old, set()
+    left = {at: words(line) for at, line in enumerate(old)}
+    paired = set()
+    for place, line in new.items():
+        own = words(line)
+        scores = {at: len(own & was) / max(1, len(own), len(was)) for at, was in left.items()}
+        scores |= {at: 1 for at in left if line.lstrip("#/;% ").startswith(f"{old[at]} ")}
+        best = max(scores, key=scores.__getitem__, default=None)
+        if best is not None and scores[best] >= 0.5:
+            paired.add(place)
+            del left[best]
+    return [old[at] for at in left], paired

@@ -1,0 +1,62 @@
+"""What can be told of a file's lines without a parser for its language."""
+
+import re
+from collections.abc import Sequence
+
+_CODE = re.compile(
+    r"""\.(pyi?|[cm]?[jt]sx?|go|rs|[ch](pp)?|cc|cs|java|kts?|scala|swift|dart|rb|php|pl|lua|r|exs?
+        |zig|(ba|z)?sh|ps1|sql|s?css|less|json[c5]?|toml|ya?ml|ini|cfg|conf|tf|gradle|proto|mk)$
+      | (^|/)(GNU)?makefile$ | (^|/)dockerfile$""",
+    re.I | re.X,
+)
+_PROSE = re.compile(r"\.(mdx?|markdown|rst|txt|adoc)(\.\w+)?$|(^|/)readme$", re.I)
+_COMMENT = re.compile(
+    r"""\#(?![\[!]|(include|define|undef|if|ifn?def|else|elif|endif|pragma)\b|.*\{$)
+      | // | /\* | \*(\s|/|$) | <!-- | \{(/\*|\#|-|\{/\*|\{!) | \(\* | <%\#
+      | (--+|;+|%+|!|::|\.\.|(?i:rem))\s | ['"]\s[^'"]*$""",
+    re.X,
+)
+_STRING_START = re.compile(
+    r"""(?P<quotes>"{3}|'{3}) | (?P<raw>\br\#+") | ^\s*(?P<comment>/\*)
+      | <<[<~-]?\ ?['"]?(?P<heredoc>[A-Z]{2}\w*+)['"]?(?=\s*$|\s[>|]|[.,)])""",
+    re.X,
+)
+
+
+def is_code(path: str) -> bool:
+    """A file of unknown type is neither code nor prose."""
+    return bool(_CODE.search(path))
+
+
+def is_prose(path: str) -> bool:
+    return bool(_PROSE.search(path)) and not is_code(path)
+
+
+def is_comment(line: str) -> bool:
+    return bool(_COMMENT.match(line.strip()[:200]))
+
+
+def indent_of(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
+def in_strings(lines: Sequence[str], path: str) -> list[bool]:
+    """Whether each line, and then the end of the text, is inside a string or comment of many."""
+    backticks = bool(re.search(r"\.(go|[cm]?[jt]sx?)$", path))
+    inside, closer = [], ""
+    for line in lines:
+        inside.append(bool(closer))
+        if closer:
+            closer = "" if line.replace("\\`", "").count(closer) % 2 else closer
+        elif line.lstrip().startswith(("#", "//")):
+            continue
+        elif found := _STRING_START.search(line):
+            closer = found["quotes"] or found["heredoc"] or ('"#' if found["raw"] else "*/")
+            closer = "" if line.count(closer, found.end()) % 2 else closer
+        elif backticks and line.count("`") % 2:
+            closer = "`"
+    return [*inside, bool(closer)]
