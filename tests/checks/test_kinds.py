@@ -1,10 +1,12 @@
 import json
+import threading
 
+import anyio
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mullwork.checks import Checks
+from mullwork.checks import Checks, grounded
 from mullwork.core.check import Check, CheckResult, combine
 from mullwork.core.errors import Refused
 from mullwork.core.messages import assistant
@@ -126,6 +128,34 @@ async def test_a_value_from_the_source_is_grounded_in_any_spelling(value):
 async def test_a_part_of_a_token_or_an_empty_value_is_not_grounded(value):
     result = await judge(f'{{"v": {value}}}', INVOICE, grounded=["v"])
     assert (result.outcome, result.error_type) == ("failed", "grounded")
+
+
+async def test_grounding_stops_reading_when_its_run_ends(monkeypatch):
+    read, stopped, fold, check = (
+        [],
+        threading.Event(),
+        grounded._fold,
+        grounded.Grounded.check_value,
+    )
+
+    def fold_and_cancel(text):
+        read.append(text)
+        if len(read) == 2:
+            anyio.from_thread.run_sync(scope.cancel)
+        return fold(text)
+
+    def check_and_tell(self, value):
+        try:
+            return check(self, value)
+        finally:
+            stopped.set()
+
+    monkeypatch.setattr(grounded, "_fold", fold_and_cancel)
+    monkeypatch.setattr(grounded.Grounded, "check_value", check_and_tell)
+    with anyio.CancelScope() as scope:
+        await judge('{"v": "absent"}', Task(text="A line.\n" * 100_000), grounded=["v"])
+    assert await anyio.to_thread.run_sync(stopped.wait, 60)
+    assert len(read) == 2
 
 
 async def test_a_missing_field_is_not_grounded():

@@ -140,3 +140,15 @@ async def test_an_answer_that_both_failed_and_passed_puts_the_check_in_doubt():
     outcomes = iter([False, True])
     result = await solve("retry", FakeModel("same"), check=lambda _: next(outcomes))
     assert "may be unreliable" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "check", "finding"),
+    [
+        ("self_correct", None, "a model's critique found a fault"),
+        ("retry", {"rubric": "polite"}, "a model judged the rubric not met"),
+    ],
+)
+async def test_the_detail_gives_the_reviewers_reason(name, check, finding):
+    result = await solve(name, scripted(review="It is rude.\n**Verdict: FAIL**"), check=check)
+    assert f"{finding}: It is rude" in result.detail

@@ -4,13 +4,15 @@ import logging
 import subprocess
 import sys
 import traceback
+from unittest.mock import Mock
 
 import anyio
 import pytest
 from pydantic import ValidationError
 
-from mullwork.core.errors import MullworkError, Refused, ToolsUnsupported
+from mullwork.core.errors import ModelError, MullworkError, Refused, ToolsUnsupported
 from mullwork.core.messages import ToolCall
+from mullwork.core.meter import Meter, metered_by
 from mullwork.models import Models, Profile, probe
 from mullwork.models.address import Address
 from mullwork.testing import FakeEndpoint, HttpReply
@@ -191,6 +193,21 @@ async def test_the_endpoints_embeddings_come_in_order_with_unit_length():
         await models.aclose()
     assert vectors == [[0.6, 0.8]] * 70 + [[0, 1]]
     assert (spend.input_tokens, spend.usd) == (71, None)
+
+
+async def test_embeddings_that_were_paid_for_count_though_a_later_batch_fails():
+    def embed(text):
+        if text == "bad":
+            raise ModelError("Refused.")
+        return [1, 0]
+
+    meter = Mock(Meter)
+    with FakeEndpoint("", embed=embed) as endpoint, metered_by(meter):
+        models = Models(environ={**endpoint.env, "MULLWORK_EMBEDDING_MODEL": "e"})
+        with pytest.raises(ModelError):
+            await models.embedder().embed(["1"] * 64 + ["bad"])
+        await models.aclose()
+    assert meter.charge.call_args.args[0].input_tokens == 64
 
 
 async def test_the_probe_reports_each_ability():

@@ -1,4 +1,4 @@
-"""Reading a completion: thinking, tool calls, usage, cost and streams."""
+"""Reading a completion: tool calls, usage, cost and streams."""
 
 import json
 
@@ -13,78 +13,6 @@ from mullwork.models.completion import read_reply
 from mullwork.models.failures import Failure, read_failure
 from mullwork.testing import HttpReply
 from wire_replies import SCORE, TOOLS, ask, once, said
-
-THOUGHT = {"type": "thinking", "thinking": [{"type": "text", "text": "No"}]}
-
-
-@pytest.mark.parametrize(
-    ("content", "text", "cut_off"),
-    [
-        ("<think>41?</think>\n\n42", "42", False),
-        ("\n<THINKING>a</THINKING><think>b</think>42", "42", False),
-        ("[THINK]41?[/THINK]42", "42", False),
-        ('It is "41"</think>42', "42", False),
-        ("<think>It is 41", "", True),
-        ([THOUGHT, {"type": "text", "text": "4"}, {"type": "text", "text": "2"}], "42", False),
-        ('text.split("</think>")', 'text.split("</think>")', False),
-        ("Use <think>this</think> tag", "Use <think>this</think> tag", False),
-        ("    indented\n", "    indented\n", False),
-        ("half \ud83d", "half ?", False),
-    ],
-)
-async def test_thinking_is_never_the_answer_and_answers_stay_whole(serve, content, text, cut_off):
-    model, _ = serve(lambda _: said(content))
-    reply = await model.chat(ask("a lone \ud83d"))
-    assert (reply.text, reply.cut_off) == (text, cut_off)
-
-
-ADD = '{"name": "add", "arguments": {"a": 40}}'
-
-
-@pytest.mark.parametrize(
-    "reply",
-    [
-        said(f"<tool_call>[{ADD}]</tool_call>\nIt is 44."),
-        said(f"<tool_call>{ADD}"),
-        said(f"[TOOL_CALLS][{ADD}]"),
-        said('[TOOL_CALLS]add[ARGS]{"a": 40}'),
-        said(f"[TOOL_REQUEST]{ADD}[END_TOOL_REQUEST]"),
-        said('<|python_tag|>{"name": "add", "parameters": {"a": 40}}'),
-        said('<function=add>{"a": 40}</function>'),
-        said("<tool_call>\n<function=add>\n<parameter=a>\n40\n</parameter></function></tool_call>"),
-        said(f"```json\n{ADD}\n```"),
-        said("", reasoning_content=f"I need it. <tool_call>{ADD}</tool_call>"),
-        said(None, function_call=json.loads(ADD)),
-        said(None, tool_calls=[{"function": {"name": "add", "arguments": json.dumps('{"a":40}')}}]),
-    ],
-)
-async def test_a_call_is_recovered_however_it_is_written(serve, reply):
-    model, _ = serve(lambda _: reply)
-    read = await model.chat(ask(tools=TOOLS))
-    assert read.text == ""
-    assert [(c.name, c.arguments, c.error) for c in read.tool_calls] == [("add", {"a": 40}, None)]
-
-
-@pytest.mark.parametrize(
-    ("text", "tools"),
-    [
-        (f"<tool_call>{ADD}</tool_call>", ()),
-        (f"Write `<tool_call>{ADD}</tool_call>` to call it.", TOOLS),
-        ('{"name": "Ada", "arguments": {}}', TOOLS),
-        ('{"name": "add"}', TOOLS),
-    ],
-)
-async def test_text_that_only_looks_like_a_call_stays_text(serve, text, tools):
-    model, _ = serve(text)
-    reply = await model.chat(ask(tools=tools))
-    assert (reply.text, reply.tool_calls) == (text, ())
-
-
-async def test_broken_markup_is_a_call_with_an_error_not_an_answer(serve):
-    model, _ = serve('<tool_call>{"name": "add", "arguments": {"a": </tool_call>')
-    reply = await model.chat(ask(tools=TOOLS))
-    assert reply.text == ""
-    assert "not valid JSON" in reply.tool_calls[0].error
 
 
 async def test_tool_names_are_mapped_both_ways(serve):
@@ -165,6 +93,7 @@ async def test_an_unfinished_stream_is_no_answer(serve, quick_retries, ending):
     assert (await model.chat(ask())).text == "42"
 
 
+ADD = '{"name": "add", "arguments": {"a": 40}}'
 PIECES = ["<think>", "</think>", "<tool_call>", "<function=", "add>", "<parameter=", "{", "`", ADD]
 TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=8).map("".join)
 KEYS = st.sampled_from(

@@ -1,6 +1,8 @@
+import anyio
 import pytest
 
-from mullwork import Vote
+from mullwork import Engine, Vote
+from mullwork.core.errors import FatalModelError
 from mullwork.testing import FakeModel
 from scripted import solve, try_number
 
@@ -64,3 +66,40 @@ async def test_a_named_model_that_gave_no_vote_is_reported():
     models = {"a": FakeModel("Answer: yes"), "b": FakeModel("")}
     result = await solve(Vote(models=list(models)), None, models=models)
     assert result.notes == ["No vote came from b."]
+
+
+async def test_amounts_in_different_currencies_do_not_agree():
+    result = await solve("vote", saying("$5", "€5", "£5"), max_samples=3)
+    assert (result.verdict, result.data["tally"]) == ("unchecked", {"$5": 1, "€5": 1, "£5": 1})
+
+
+async def test_one_amount_with_and_without_its_unit_agrees():
+    result = await solve("vote", saying("1/2", "0.5 kg", r"Answer: \frac{1}{2} kilograms"))
+    assert (result.verdict, result.data["tally"]) == ("agreed", {"1/2": 3})
+
+
+async def test_choices_that_are_equal_as_numbers_stay_apart():
+    model = saying("3.1", "3.10")
+    result = await solve("vote", model, choices=["3.1", "3.10"], max_samples=2)
+    assert (result.verdict, result.data["tally"]) == ("unchecked", {"3.1": 1, "3.10": 1})
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [("calls", "stopped"), ("seconds", "stopped"), ("cancel", "cancelled"), ("fatal", "failed")],
+)
+async def test_a_vote_that_is_cut_short_returns_its_leader_and_tally(ending, status):
+    async def respond(request):
+        if (number := try_number(request)) <= 3:
+            return f"Some work.\nAnswer: {'122'[number - 1]}"
+        if ending == "fatal":
+            raise FatalModelError("No credit.")
+        if ending == "cancel":
+            run.cancel()
+        return await anyio.sleep_forever()
+
+    budget = {"calls": {"calls": 3}, "seconds": {"seconds": 2}}.get(ending)
+    async with Engine() as engine:
+        run = await engine.prepare("vote", "the task", model=FakeModel(respond), budget=budget)
+        result = await run.execute()
+    assert (result.status, result.answer, result.data["tally"]) == (status, "2", {"2": 2, "1": 1})

@@ -91,9 +91,11 @@ class _Reader:
 
     def marked(self, text: str) -> tuple[str, list[ToolCall]]:
         """Calls behind an opening tag or label that is not quoted."""
-        hidden = hide_quoted(text)
+        hidden, end = hide_quoted(text), 0
         openers = (each for each in _OPENER.finditer(text) if hidden[each.start()] == each[0][0])
         for opener in islice(openers, MAX_CALLS):
+            if opener.start() < end:
+                continue
             calls, end = self._run_of_calls(text, opener)
             line = text[text.rfind("\n", 0, opener.start()) + 1 : opener.start()]
             rest = "" if _INVENTED.match(text, end) else text[end:].partition("\n")[0]
