@@ -66,7 +66,9 @@ def _stated(text: str) -> str | None:
         text = text[: question.start()]
     labels, phrases = list(_LABEL.finditer(text)), list(_PHRASE.finditer(text))
     *earlier, last = labels or phrases
-    answer = _after(text, last)
+    # In "Answer: The answer is 4", the phrase is still the label.
+    again = _PHRASE.match(text, len(text) - len(text[last.end() :].lstrip(" \n*_")))
+    answer = _after(text, again or last)
     rivals = []
     if (
         earlier

@@ -22,17 +22,19 @@ _WRAPPERS = (
 _SYMBOLS = {
     **{"cdot": "*", "times": "*", "div": "/", "pi": "π", "infty": "∞", "sqrt": "√", "pm": "±"},
     **{"le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "circ": "°", "degree": "°", "euro": "€"},
-    **{"dfrac": "\\frac", "tfrac": "\\frac", "left": "", "right": "", "displaystyle": ""},
+    **{"lt": "<", "gt": ">", "ne": "≠", "neq": "≠", "left": "", "right": "", "displaystyle": ""},
+    **{"dfrac": "\\frac", "tfrac": "\\frac", "cfrac": "\\frac"},
 }
 _SIGNS = str.maketrans({"−": "-", "×": "*", "·": "*", "⁄": "/", "²": "^2", "³": "^3"})
 _LATEX = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"(?<!\\)\$([^$]++)\$|\\\((.+?)\\\)", r"\1\2"),
-        (r"\\(?:text|textbf|mathrm|mathbf|mbox)\{([^{}]*+)\}", r" \1"),
+        (r"\\(?:text[a-z]{0,6}|mathrm|mathbf|mbox)\{([^{}]*+)\}", r" \1"),
         (r"\\[,;: ]", " "),
-        (r"\\!|\\(?=[$%])|\^\{?(?=°)|(?<=°)\}", ""),
+        (r"\\! ?|\\(?=[$%])|\^\{?(?=°)|(?<=°)\}", ""),
         (r"\{,\}", ","),
+        *(("<=", "≤"), (">=", "≥"), (" != ", "≠")),
         (r"\\frac ?(\d) ?(\d)", r"\\frac{\1}{\2}"),
         (r"(?<=\d) ?\\frac\{(\d++)\}\{(\d++)\}", r" \1/\2"),
         (r"(?:√|\bsqrt) ?(?:\{([^{}]++)\}|\(([^()]++)\)|(\d++|[a-z]))", r"√(\1\2\3)"),
