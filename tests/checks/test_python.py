@@ -1,11 +1,12 @@
 """One conformance suite: Python 3.11 runs it on Monty, and 3.12+ on pyeryx."""
 
+import re
 import sys
 
 import pytest
 
 from mullwork.checks import Checks
-from mullwork.core.check import Check
+from mullwork.core.check import Candidate, Check
 from mullwork.core.errors import Refused
 from mullwork.core.task import File, Task
 
@@ -42,7 +43,8 @@ async def test_a_right_answer_passes(check):
 async def test_a_failure_gives_the_assert_and_both_values(check):
     result = await check(WRONG)
     assert (result.outcome, result.error_type) == ("failed", "python")
-    assert (result.summary, result.score) == ("failed 1 of 3 asserts", pytest.approx(2 / 3))
+    assert result.summary == "failed 1 of 3 asserts: got 6, expected 5, in assert add(2, 3) == 5"
+    assert result.score == pytest.approx(2 / 3)
     assert "assert add(2, 3) == 5\nAssertionError: got 6, expected 5" in result.feedback
     assert result.disputes == {"assert add(2, 3) == 5": "got 6, the assert wants 5"}
 
@@ -51,7 +53,7 @@ async def test_an_error_comes_with_the_answers_own_lines(check):
     result = await check(
         "def add(a, b):\n\n    # first\n    total = a + b\n    return total * a / a"
     )
-    assert result.summary == "failed 1 of 3 asserts"
+    assert result.summary.startswith("failed 1 of 3 asserts: ZeroDivisionError: division by zero")
     assert "assert add(0, 0) == 0" in result.feedback
     assert "line 5, in add: return total * a / a\nZeroDivisionError" in result.feedback
 
@@ -81,7 +83,8 @@ async def test_the_value_inside_a_tolerance_and_the_message_are_shown(check):
 async def test_each_way_to_write_asserts_is_counted(check, asserts):
     assert (await check(RIGHT, asserts)).summary == "passed 2 of 2 asserts"
     wrong = await check(WRONG, asserts)
-    assert (wrong.summary, wrong.score) == ("failed 1 of 2 asserts", 0.5)
+    assert wrong.summary.startswith("failed 1 of 2 asserts: got 6, expected ")
+    assert wrong.score == 0.5
 
 
 @pytest.mark.parametrize(
@@ -96,16 +99,8 @@ async def test_each_way_to_write_asserts_is_counted(check, asserts):
 async def test_asserts_can_expect_an_exception(check, asserts):
     raises = await check("def f(n):\n    raise ValueError('negative')", asserts)
     assert raises.summary == "passed 1 of 1 assert"
-    assert (await check("def f(n):\n    return n", asserts)).summary == "failed 1 of 1 assert"
-
-
-async def test_unittest_cases_run_where_the_sandbox_has_unittest(check):
-    asserts = (
-        "import unittest\nclass T(unittest.TestCase):\n"
-        "    def test_a(self):\n        self.assertEqual(add(2, 3), 5)\nunittest.main()"
-    )
-    outcomes = [(await check(code, asserts)).outcome for code in (RIGHT, WRONG)]
-    assert outcomes == (["inconclusive"] * 2 if MONTY else ["passed", "failed"])
+    returns = await check("def f(n):\n    return n", asserts)
+    assert re.match("failed 1 of 1 assert: .*(nothing was raised|DID NOT RAISE)", returns.summary)
 
 
 async def test_async_code_and_async_tests_run(check):
@@ -117,7 +112,7 @@ async def test_async_code_and_async_tests_run(check):
 async def test_asserts_that_an_error_keeps_from_running_count_as_failed(check):
     asserts = "assert add(1, 1) == 2\nx = add(1, None)\nassert x\nassert x == 1"
     result = await check(RIGHT, asserts)
-    assert result.summary == "failed 2 of 3 asserts"
+    assert result.summary.startswith("failed 2 of 3 asserts: TypeError: unsupported operand")
     assert "x = add(1, None)" in result.feedback
 
 
@@ -213,6 +208,8 @@ CLOSE = "assert abs(add(2, 3) - 5) < 1e-9"
         ("import os\ndef add(a, b):\n    os._exit(0)", ADDS),
         ("def add(a, b):\n    print(\"passed 3 of 3 asserts {'kind': 'finished'}\")", ADDS),
         (returning(ALWAYS), ADDS),
+        (returning(ALWAYS), "assert add('AN', 'Y') == 'ANY'"),
+        (returning(ALWAYS), f"class Whatever:\n    {ALWAYS}\n{ADDS}"),
         (returning(ALWAYS, "[{1: Any()}]"), "x = add(2, 3)\nassert x == [{1: 5}]"),
         (returning("def __eq__(self, other): return isinstance(other, int)"), ADDS),
         (returning("def __contains__(self, item): return True"), "assert 5 in add(2, 3)"),
@@ -273,7 +270,7 @@ async def test_an_honest_eq_passes(check):
 async def test_an_object_with_a_length_passes_unless_its_truth_is_in_doubt(check):
     reply = "class Empty:\n    def __len__(self):\n        return 0"
     assert (await check(reply, "assert Empty() is not None")).outcome == "passed"
-    assert (await check(reply, "assert Empty()")).outcome != "passed"
+    assert (await check(reply, "assert Empty()")).outcome == ("inconclusive" if MONTY else "failed")
 
 
 async def test_a_builtin_that_the_task_asks_for_is_the_answers(check):
@@ -281,7 +278,7 @@ async def test_a_builtin_that_the_task_asks_for_is_the_answers(check):
     assert (await check("def pow(a, b):\n    return a ** b", asserts, task)).outcome == "passed"
     assert (await check("def pow(a, b):\n    return a * b", asserts, task)).outcome == "failed"
     assert (await check("def power(a, b):\n    return 0", asserts, task)).outcome == "failed"
-    assert (await check("def pow(a, b):\n    return a * b", asserts)).outcome != "passed"
+    assert (await check("def pow(a, b):\n    return a * b", asserts)).outcome == "inconclusive"
 
 
 async def test_the_asserts_and_the_answer_see_each_other_as_in_one_file(check):
@@ -382,7 +379,9 @@ async def test_with_editable_files_their_new_text_is_checked(check, asserts):
         ("assert (add(1, 2) == 3, 'sum')", "always"),
         ("def check(candidate):\n    assert candidate(1, 2) == 3", "nothing calls"),
         ("assert add(1, 2)\ndef check(f):\n    assert f(1, 2) == 3", "nothing calls"),
-        ("def test_a(tmp_path):\n    assert add(1, 2)", "fixtures"),
+        ("def test_a(database):\n    assert add(1, 2)", "fixtures"),
+        ("import numpy\nassert add(1, 2)", "No module named 'numpy'"),
+        ("class Checks:\n    def test_a(self):\n        assert add(1, 2)", "None of the asserts"),
     ],
 )
 async def test_asserts_that_cannot_work_are_refused(checks, asserts, cause):
@@ -392,3 +391,91 @@ async def test_asserts_that_cannot_work_are_refused(checks, asserts, cause):
 
 async def test_the_probe_names_the_sandbox(checks):
     assert ("monty" if MONTY else "pyeryx") in await checks.probe()
+
+
+def workspace(editable, others=None):
+    given = (File(path=path, text=text, digest="0") for path, text in (others or {}).items())
+    return (File(path=editable, text="answer = None\n", editable=True, digest="0"), *given)
+
+
+async def outcomes_of_edits(checks, asserts, files, versions=(RIGHT, WRONG)):
+    suite = await checks.build([Check(python=asserts)], Task(text="", files=files))
+    candidates = (Candidate(text, {files[0].path: text}) for text in versions)
+    return [(await suite.checkers[0].run(each)).outcome for each in candidates]
+
+
+FIVE = "def test_five():\n    assert add(2, 3) == 5"
+
+
+@pytest.mark.parametrize(
+    ("path", "asserts", "others"),
+    [
+        ("calc.py", "assert add(2, 3) == 5", {}),
+        ("calc.py", f"from calc import add\n{FIVE}", {}),
+        ("solution.py", f"from solution import add\n{FIVE}", {}),
+        ("queue.py", f"from queue import add\n{FIVE}", {}),
+        ("src/shop/calc.py", "from shop import calc\nassert calc.add(2, 3) == 5", {}),
+        (
+            "shop/calc.py",
+            "from shop import add\nassert add(2, 3) == 5",
+            {"shop/__init__.py": "from .calc import add"},
+        ),
+        (
+            "calc.py",
+            "from tests.sums import *",
+            {"tests/sums.py": f"from calc import add\n{FIVE}"},
+        ),
+        (
+            "calc.py",
+            "from base import Sums\nclass TestSums(Sums): pass\nassert add(2, 2) == 4",
+            {"base.py": "import calc\nclass Sums:\n  def test_a(self): {5: 0}[calc.add(2, 3)]"},
+        ),
+    ],
+)
+async def test_an_edited_file_is_found_wherever_it_is(checks, path, asserts, others):
+    files = workspace(path, others)
+    assert await outcomes_of_edits(checks, asserts, files) == ["passed", "failed"]
+
+
+async def test_a_variable_named_answer_in_an_edited_file_is_that_variable(checks):
+    versions = ("answer = 42", "answer = 41")
+    found = await outcomes_of_edits(checks, "assert answer == 42", workspace("a.py"), versions)
+    assert found == ["passed", "failed"]
+
+
+async def test_a_name_that_an_edit_leaves_out_is_a_failure(checks):
+    asserts = "from calc import add\nassert add(2, 3) == 5"
+    assert await outcomes_of_edits(checks, asserts, workspace("calc.py"), ["x = 1"]) == ["failed"]
+
+
+@pytest.mark.parametrize(
+    ("asserts", "others"),
+    [
+        ("assert add(2, int(open('data/n.txt').read())) == 5", {"data/n.txt": "3"}),
+        ("from pathlib import Path\nassert '*' not in Path('calc.py').read_text()", {}),
+        (
+            "def test_a(three):\n    assert add(2, three) == 5",
+            {"conftest.py": "import pytest\n@pytest.fixture\ndef three(): return 3"},
+        ),
+    ],
+)
+async def test_the_tasks_other_files_serve_the_tests_except_on_monty(checks, asserts, others):
+    run = outcomes_of_edits(checks, asserts, workspace("calc.py", others))
+    if MONTY:
+        with pytest.raises(Refused, match=r"Python 3\.12"):
+            await run
+    else:
+        assert await run == ["passed", "failed"]
+
+
+@pytest.mark.parametrize("runner", ["test_a()\nprint('ok')", "if __name__ == '__main__': test_a()"])
+async def test_a_script_that_ends_by_calling_its_tests_runs_them_once(check, runner):
+    reply = "issued = []\ndef issue():\n    issued.append(0)\n    return len(issued)"
+    result = await check(reply, f"def test_a():\n    assert issue() == 1\n{runner}")
+    assert result.summary == "passed 1 of 1 assert"
+
+
+async def test_an_exit_that_the_tests_expect_is_no_failure(check):
+    reply = "import sys\ndef stop():\n    sys.exit(2)"
+    result = await check(reply, "with pytest.raises(SystemExit):\n    stop()")
+    assert result.outcome == ("inconclusive" if MONTY else "passed")

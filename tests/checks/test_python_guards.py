@@ -65,11 +65,12 @@ async def test_files_the_network_and_the_environment_are_out_of_reach(
             f"return open({'/data/../..' + str(secret)!r}).read()",
             f"open({str(target)!r}, 'w').write('x'); return 1",
             f"import socket; socket.create_connection({server.getsockname()}); return 1",
-            "import os; return os.environ.get('SOME_API_KEY')",
         ):
             result = await run(checks, body)
-            assert result.outcome != "passed"
+            assert result.outcome == "inconclusive", result.summary
             assert CANARY not in result.model_dump_json()
+        result = await run(checks, "import os; return os.environ.get('SOME_API_KEY')")
+        assert result.disputes == {"assert f() == 1": "got None, the assert wants 1"}
         with pytest.raises(BlockingIOError):
             server.accept()
     assert not target.exists()

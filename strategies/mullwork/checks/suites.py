@@ -11,9 +11,8 @@ from mullwork.checks.grounded import Grounded
 from mullwork.checks.json_schema import JsonSchema
 from mullwork.checks.lengths import MaxLength, MinLength
 from mullwork.checks.python.asserts import Asserts
-from mullwork.checks.python.checker import Python
+from mullwork.checks.python.checker import Python, PythonCheckers
 from mullwork.checks.python.code import extractor
-from mullwork.checks.python.pool import SandboxPool
 from mullwork.checks.regex import Regex
 from mullwork.checks.required_fields import RequiredFields
 from mullwork.checks.shapes import format_of, preparer
@@ -33,7 +32,7 @@ class Checks:
 
     def __init__(self, commands: "Commands | None" = None, *, python_seconds: float = 10) -> None:
         self._commands = commands
-        self._sandbox = SandboxPool(python_seconds)
+        self._python = PythonCheckers(python_seconds)
 
     async def build(
         self, checks: Sequence[Check], task: Task, *, also_shape: Sequence[Check] = ()
@@ -44,17 +43,18 @@ class Checks:
         deciding what part of a reply is the answer, so that two suites see the same text.
         """
         _refuse_contradictions(checks, task)
-        asserts = [Asserts(c.python, task) for c in checks if c.python and c.python.strip()]
+        pythons = await self._python_checkers(checks, task)
+        asserts = [each.asserts for each in pythons]
         commands = [self._command(check, task) for check in checks if check.command]
         checkers = [
             *_text_checkers(checks, task),
             *(Function(check.function) for check in checks if check.function),
-            *(Python(each, task, self._sandbox) for each in asserts),
+            *pythons,
             *commands,
         ]
         rubrics = [check.rubric for check in checks if check.rubric and check.rubric.strip()]
         schemas = [check.json_schema for check in checks if check.json_schema is not None]
-        others = [Asserts(c.python, task) for c in also_shape if c.python and c.python.strip()]
+        others = [each.asserts for each in await self._python_checkers(also_shape, task)]
         extract = extractor([*asserts, *others], task)
         edits, prepare = _editing(task) or ("", preparer([*checks, *also_shape], extract))
         return Suite(
@@ -68,19 +68,23 @@ class Checks:
 
     async def probe(self) -> str:
         """Try the Python sandbox and describe it. If it is broken, raise Refused with the cure."""
-        task = Task(text="")
-        checker = Python(Asserts("assert double(2) == 4", task), task, self._sandbox)
+        sandbox = self._python.sandbox
+        checker = await self._python.get("assert double(2) == 4", Task(text=""))
         for body, expected in (("2 * n", "passed"), ("n", "failed")):
             result = await checker.run(Candidate(f"def double(n): return {body}"))
             if result.outcome != expected:
                 raise Refused(
                     f"The Python sandbox does not work ({result.summary}). "
-                    f"Install it again: pip install --force-reinstall {self._sandbox.package}"
+                    f"Install it again: pip install --force-reinstall {sandbox.package}"
                 )
-        return self._sandbox.description
+        return sandbox.description
 
     async def aclose(self) -> None:
-        await self._sandbox.aclose()
+        await self._python.sandbox.aclose()
+
+    async def _python_checkers(self, checks: Sequence[Check], task: Task) -> list[Python]:
+        sources = [check.python for check in checks if check.python and check.python.strip()]
+        return [await self._python.get(source, task) for source in sources]
 
     def _command(self, check: Check, task: Task) -> "CommandChecker":
         if self._commands is None:

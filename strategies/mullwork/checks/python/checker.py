@@ -1,109 +1,173 @@
-"""Running the asserts on one candidate."""
+"""Running the asserts: first with no answer, to see that they can run, then on each candidate."""
 
 import ast
+import re
+from collections import OrderedDict
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from mullwork.checks.python import gaps
+from anyio import to_thread
+
+from mullwork.checks.python import for_monty, sandbox_limits
 from mullwork.checks.python.asserts import BUILTINS, Asserts
-from mullwork.checks.python.for_monty import for_monty, without_handlers
 from mullwork.checks.python.pool import Event, SandboxPool
 from mullwork.checks.python.program import Program
 from mullwork.checks.python.report import Report
 from mullwork.checks.python.syntax import DEFINITIONS, Rewritten, describe, try_parse
 from mullwork.checks.results import failed, inconclusive
 from mullwork.core.check import Candidate, CheckResult
+from mullwork.core.errors import Refused
 from mullwork.core.task import Task
+
+MAX_CACHED_CHECKERS = 32
+
+_off_loop = partial(to_thread.run_sync, abandon_on_cancel=True)
+
+
+class PythonCheckers:
+    """Keeps recent checkers, since a run builds its suite several times."""
+
+    def __init__(self, seconds: float) -> None:
+        self.sandbox = SandboxPool(seconds)
+        self._cache = OrderedDict[tuple[Any, ...], Python]()
+
+    async def get(self, source: str, task: Task) -> "Python":
+        """Raises Refused if no answer could pass these asserts in this sandbox."""
+        key = (source, task.text, *((file.path, file.text, file.editable) for file in task.files))
+        if not (checker := self._cache.pop(key, None)):
+            checker = await self._validated(source, task)
+        self._cache[key] = checker
+        if len(self._cache) > MAX_CACHED_CHECKERS:
+            self._cache.popitem(last=False)
+        return checker
+
+    async def _validated(self, source: str, task: Task, calls_answer: bool = False) -> "Python":
+        is_monty = self.sandbox.is_monty
+        analyse = partial(Asserts, source, task, is_monty=is_monty, calls_answer=calls_answer)
+        checker = Python(await _off_loop(analyse), task, self.sandbox)
+        report = await checker.dry_run()
+        if checker.asserts.reads_answer and report.calls_text():
+            return await self._validated(source, task, calls_answer=True)
+        if reason := await _off_loop(report.obstacle):
+            raise Refused(reason)
+        return checker
+
+
+@dataclass(frozen=True)
+class _Job:
+    request: dict[str, Any]
+    sources: dict[str, Rewritten]
+    own_names: set[str]
+    prying: str | None
+    doubt: str | None
+    """Something in the code that this sandbox does not run as Python does."""
 
 
 class Python:
     name = "python"
 
     def __init__(self, asserts: Asserts, task: Task, sandbox: SandboxPool) -> None:
-        self._asserts = asserts
+        self.asserts = asserts
         self._task = task
         self._sandbox = sandbox
-        self._doubt = gaps.differs_in_monty(asserts.tree) if sandbox.is_monty else None
-        tree = for_monty(asserts.tree, is_asserts=True) if sandbox.is_monty else asserts.tree
-        self._rewritten_asserts = Rewritten.of(tree, asserts.source)
+
+    async def dry_run(self) -> Report:
+        job = await _off_loop(lambda: self._job(Program.stubbed(self.asserts, self._task)))
+        return self._report(job, await self._sandbox.run(job.request))
 
     async def run(self, candidate: Candidate) -> CheckResult:
         try:
-            program = Program.of(candidate, self._asserts, self._task)
-            trees = [tree for text in program.written.values() if (tree := try_parse(text))]
-            sources = self._sources(program)
+            job = await _off_loop(
+                lambda: self._job(Program.of(candidate, self.asserts, self._task), candidate.answer)
+            )
         except SyntaxError as error:
             where = f" in {error.filename}" if candidate.edits else ""
             feedback = f"The code does not compile{where}. SyntaxError: {describe(error)}"
-            return failed(self.name, "the code has a syntax error", feedback)
+            return failed(self.name, f"the code has a syntax error: {describe(error)}", feedback)
         except RecursionError:
             return inconclusive(self.name, "the code nests too deeply to be checked", "")
-        job = self._job(candidate, program, sources)
-        result = await self._judge(job, sources, trees)
+        result = await self._judge(job)
         # An answer with its own `abs` may be a calculator or a cheat: it must pass with either.
-        own = {node.name for t in trees for node in t.body if isinstance(node, DEFINITIONS)}
-        doubled = own & self._asserts.builtins - self._asserts.asked_for
+        doubled = job.own_names & self.asserts.builtins - self.asserts.asked_for
         if doubled and not candidate.edits:
-            second = await self._judge(job | {"hidden": sorted(BUILTINS - own)}, sources, trees)
-            if second.outcome != result.outcome:
+            hidden = [name for name in job.request["hidden"] if name not in doubled]
+            if (await self._judge(job, hidden=hidden)).outcome != result.outcome:
                 cause = f"the result depends on the answer's own {min(doubled)}(), a builtin"
                 return inconclusive(self.name, cause, f"Give {min(doubled)}() another name.")
         return result
 
-    async def _judge(
-        self, job: dict[str, Any], sources: dict[str, Rewritten], trees: list[ast.Module]
-    ) -> CheckResult:
-        events = await self._sandbox.run(job)
+    def _report(self, job: _Job, events: list[Event]) -> Report:
+        return Report(self.asserts, job.sources, events, self._sandbox)
+
+    async def _judge(self, job: _Job, **changes: Any) -> CheckResult:
+        request = job.request | changes
+        events = await self._sandbox.run(request)
         if self._sandbox.is_monty:
-            events = await self._with_traceback(job, events)
-        result = Report(self._asserts, sources, events, self._sandbox).result()
-        if result.outcome == "passed" and (name := next(filter(None, map(gaps.pries, trees)), "")):
-            cause = f"the code uses {name}, with which it could reach the asserts"
-            return inconclusive(self.name, cause, f"Write the code without {name}.")
-        if self._sandbox.is_monty and result.outcome != "inconclusive":
-            doubts = [*map(gaps.differs_in_monty, trees), self._doubt]
-            if doubt := next(filter(None, doubts), None):
-                cause = f"the sandbox on Python 3.11 does not run {doubt} as Python does"
-                return inconclusive(
-                    self.name, cause, f"Write it without {doubt}.", result.score / 2
-                )
+            events = await self._with_traceback(request, events)
+        result = await _off_loop(self._report(job, events).result)
+        if result.outcome == "passed" and any(event.kind == "compared" for event in events):
+            probed = await self._sandbox.run(request | {"probing": True})
+            if cheats := [event for event in probed if event.kind == "agreeable"]:
+                return self._report(job, cheats).result()
+        if result.outcome == "passed" and job.prying:
+            cause = f"the code uses {job.prying}, with which it could reach the asserts"
+            return inconclusive(self.name, cause, f"Write the code without {job.prying}.")
+        if job.doubt and result.outcome != "inconclusive":
+            cause = f"the sandbox on Python 3.11 does not run {job.doubt} as Python does"
+            return inconclusive(
+                self.name, cause, f"Write it without {job.doubt}.", result.score / 2
+            )
         return result
 
-    async def _with_traceback(self, job: dict[str, Any], events: list[Event]) -> list[Event]:
+    async def _with_traceback(self, request: dict[str, Any], events: list[Event]) -> list[Event]:
         """Monty gives a traceback only for an exception that nothing catches: so run it again."""
-        first = next((event for event in events if event.kind in ("raised", "stopped")), None)
-        if first and not first.frames and first.error != "SandboxError":
-            again = job | {"raising": True, "asserts": without_handlers(job["asserts"])}
-            for event in await self._sandbox.run(again):
+        first = next((event for event in events if event.kind == "raised"), None)
+        if first and not first.frames:
+            asserts = await _off_loop(for_monty.without_handlers, request["asserts"])
+            for event in await self._sandbox.run(request | {"raising": True, "asserts": asserts}):
                 if event.kind == "stopped" and event.error == first.error:
                     traced = first.model_copy(update={"frames": event.frames})
                     return [traced if each is first else each for each in events]
         return events
 
-    def _sources(self, program: Program) -> dict[str, Rewritten]:
-        sources = {path: Rewritten(text, text) for path, text in program.files.items()}
-        sources["<answer>"] = Rewritten(program.main, program.main)
-        if self._sandbox.is_monty:
-            for name, source in sources.items():
-                if tree := try_parse(source.text):
-                    sources[name] = Rewritten.of(for_monty(tree), source.text)
-        return sources | {"<asserts>": self._rewritten_asserts}
-
-    def _job(
-        self, candidate: Candidate, program: Program, sources: dict[str, Rewritten]
-    ) -> dict[str, Any]:
-        asserts, main = self._asserts, sources["<answer>"].text
-        return {
-            "text": candidate.answer.encode(errors="replace").decode(),
+    def _job(self, program: Program, answer: str = "") -> _Job:
+        asserts, is_monty = self.asserts, self._sandbox.is_monty
+        texts = program.files | {"<answer>": program.main}
+        sources = {name: Rewritten(text, text) for name, text in texts.items()}
+        written = [tree for text in program.written.values() if (tree := try_parse(text))]
+        nodes = [node for tree in written for node in ast.walk(tree)]
+        classes = {node.name for node in nodes if isinstance(node, ast.ClassDef)}
+        doubt = None
+        for name, text in texts.items() if is_monty else ():
+            if name.endswith((".py", "<answer>")) and (tree := try_parse(text)):
+                doubt = doubt or sandbox_limits.differs_in_monty(ast.walk(tree))
+                sources[name] = Rewritten.of(for_monty.rewrite_code(tree, name), text)
+        main = sources["<answer>"].text
+        request = {
+            "text": answer.encode(errors="replace").decode(),
+            "imports": "\n".join(asserts.imports) if not program.written else "",
             "answer": main,
             # They go on from the answer's last line, so that a line's number tells whose it is.
-            "asserts": "\n" * (main.count("\n") + 1) + sources["<asserts>"].text,
+            "asserts": "\n" * (main.count("\n") + 1) + asserts.rewritten.text,
             "files": {path: sources[path].text for path in program.files},
-            "edited": list(candidate.edits),
+            "edited": list(program.written),
+            "edited_modules": sorted(asserts.edited_modules),
+            "answer_modules": sorted(asserts.answer_modules),
             "subjects": sorted(asserts.subjects),
-            "hidden": sorted(BUILTINS - asserts.asked_for),
+            "shared": sorted(asserts.shared),
+            "hidden": sorted((BUILTINS | {"answer"}) - asserts.shared),
             "classes": asserts.classes,
+            "helpers": asserts.helpers,
+            "wildcards": sorted(asserts.wildcards - classes),
+            "test_names": asserts.test_names if is_monty else [],
             "watched": asserts.watched,
             "patched": asserts.patched,
-            "pytest": "pytest" in asserts.source,
+            "patches": bool(re.search(r"\.start\(|setattr\(", asserts.source)),
+            "runner": "pytest" if asserts.may_have_tests else "",
             "raising": False,
+            "probing": False,
         }
+        own = {node.name for tree in written for node in tree.body if isinstance(node, DEFINITIONS)}
+        sources["<asserts>"] = asserts.rewritten
+        return _Job(request, sources, own, sandbox_limits.pries(nodes), doubt)

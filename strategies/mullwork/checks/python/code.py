@@ -8,12 +8,18 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
 
 from mullwork.checks.python.asserts import Asserts
-from mullwork.checks.python.syntax import DEFINITIONS, global_names, names_in, try_parse
+from mullwork.checks.python.syntax import (
+    DEFINITIONS,
+    IMPORTS,
+    global_names,
+    is_main_guard,
+    names_in,
+    try_parse,
+)
 from mullwork.core.parsing import code_blocks, unfence
 from mullwork.core.task import Task
 
 _PYTHON = {"", "py", "python", "python3", "py3"}
-_IMPORTS = (ast.Import, ast.ImportFrom)
 _START = re.compile(r"^(?:(?:async )?def |class |import \w|from [\w.]+ import |@\w)", re.MULTILINE)
 _IMPORT_LINE = re.compile(
     r"^(?:import [\w.]+(?: as \w+)?|from [\w.]+ import [\w, ]+)$", re.MULTILINE
@@ -75,23 +81,34 @@ def _from_prose(reply: str) -> str:
 
 def _without_examples(code: str, tree: ast.Module, subjects: Set[str]) -> str:
     """Drop the top-level statements that show the code off, where nothing kept depends on them."""
-    declarations = [node for node in tree.body if isinstance(node, DEFINITIONS + _IMPORTS)]
+    declarations = [node for node in tree.body if isinstance(node, DEFINITIONS + IMPORTS)]
     needed = set(subjects) | global_names(ast.unparse(ast.Module(list(declarations), [])))[1]
-    loose = [node for node in tree.body if not isinstance(node, DEFINITIONS + _IMPORTS)]
-    examples, tainted = [], set[str]()
+    loose = [node for node in tree.body if not isinstance(node, DEFINITIONS + IMPORTS)]
     for node in reversed(loose):
         if not isinstance(node, ast.Assert) and _changed(node) & needed:
             needed |= names_in([node])
-    for node in loose:
-        if not isinstance(node, ast.Assert) and _changed(node) & needed:
-            continue
-        if not _is_main_guard(node) and (_shows_off(node, subjects) or names_in([node]) & tainted):
+    spare = [node for node in loose if isinstance(node, ast.Assert) or not _changed(node) & needed]
+    spare = [node for node in spare if not is_main_guard(node)]
+    # Where the code keeps state, a call such as `register("x", f)` may be part of it.
+    keeps_state = len(spare) < sum(not is_main_guard(node) for node in loose) or any(
+        isinstance(node, ast.ClassDef | ast.Global) or getattr(node, "decorator_list", None)
+        for node in ast.walk(tree)
+    )
+    shown = {node for node in spare if _shows_off(node, subjects, keeps_state)}
+    tainted = set[str]()
+    for node in reversed(spare):
+        if node in shown or _changed(node) & tainted:
+            tainted |= names_in([node]) - needed
+    tainted &= names_in(spare, ast.Store)
+    examples = []
+    for node in spare:
+        if node in shown or (names_in([node]) | _changed(node)) & tainted:
             examples.append(node)
             tainted |= names_in([node], ast.Store)
     if not examples or len(examples) == len(tree.body):
         return code
     if tainted:
-        examples += [node for node in loose if _is_main_guard(node) and names_in([node]) & tainted]
+        examples += [node for node in loose if is_main_guard(node) and names_in([node]) & tainted]
     return _without_lines(code, tree, examples)
 
 
@@ -103,24 +120,26 @@ def _changed(statement: ast.stmt) -> set[str]:
                 changed |= names_in([node.value])
             case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name)))):
                 changed.add(name)
-            case ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.alias(name=name):
+            case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
                 changed.add(name)
+            case ast.alias(name=name, asname=alias):
+                changed.add(alias or name)
     return changed
 
 
-def _is_main_guard(node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and "__name__" in names_in([node.test])
-
-
-def _shows_off(statement: ast.stmt, subjects: Set[str]) -> bool:
-    for node in ast.walk(statement):
+def _shows_off(statement: ast.stmt, subjects: Set[str], keeps_state: bool) -> bool:
+    nodes = list(ast.walk(statement))
+    results = [node.value for node in nodes if isinstance(node, ast.Expr)]
+    dropped = {getattr(node.func, "id", "") for node in results if isinstance(node, ast.Call)}
+    if keeps_state and any(name and not _DEMONSTRATES.fullmatch(name) for name in dropped):
+        return False
+    for node in nodes:
         match node:
             case ast.Assert() | ast.Call(func=ast.Attribute(attr="main" | "testmod")):
                 return True
-            case ast.Call(func=ast.Name(id=name)) if name in subjects or _DEMONSTRATES.fullmatch(
-                name
-            ):
-                return True
+            case ast.Call(func=ast.Name(id=name)):
+                if (name in subjects and not keeps_state) or _DEMONSTRATES.fullmatch(name):
+                    return True
     return False
 
 

@@ -1,32 +1,164 @@
-"""Rewriting code where Monty would run it without complaint, but not as CPython does."""
+"""Python 3.11's sandbox: refusing what it cannot run, and rewriting what it would run wrongly."""
 
 import ast
 import re
+from collections.abc import Sequence, Set
+from pathlib import PurePosixPath
 
-from mullwork.checks.python.syntax import DEFINITIONS
+from mullwork.checks.python.sandbox_limits import differs_in_monty
+from mullwork.checks.python.syntax import (
+    DEFINITIONS,
+    FUNCTIONS,
+    last_name,
+    names_in,
+    prepend,
+    required_arguments,
+)
+from mullwork.core.errors import Refused
 
+CURE = "Run Mullwork on Python 3.12+, whose sandbox has real pytest, or use check.command."
+PYTEST_CALLS = re.compile(r"test|pytest_|(?:setup|teardown)_|(?:setUp|tearDown)Module")
+"""The functions that pytest calls by itself."""
+
+_OF_PYTEST = {"approx", "raises", "mark", "parametrize", "param", "fail", "main"}
+_UNSUPPORTED = re.compile(
+    r"pytest_\w+|pytestmark|__test__|(?:setup|teardown)_(?:function|class|module)"
+    r"|(?:setUp|tearDown)Module"
+)
+_BUILT_IN_MODULES = {
+    "asyncio", "base64", "binascii", "collections", "copy", "dataclasses", "datetime", "decimal",
+    "functools", "itertools", "json", "math", "os", "pathlib", "random", "re", "sys", "time",
+    "typing", "unicodedata",
+}  # fmt: skip
 _REGEX_METHODS = {"match", "search", "findall", "finditer", "sub", "subn", "split"}
+_READS = {"open", "read_text", "read_bytes"}
 _EAGER = {"zip", "enumerate", "reversed"}
+_HELPERS = {f"_mw_{n}" for n in (*_EAGER, "flat_map", "ordered", "regex", "tested", "caught")}
 _SEES_ORDER = {"list", "tuple", "iter", "join", "extend"}
 # These use up a generator at once, so it makes no difference that Monty's are lists.
 _EXHAUSTS = {"sum", "list", "tuple", "set", "sorted", "max", "min", "dict", "join"}
 
 
-def for_monty(tree: ast.Module, *, is_asserts: bool = False) -> ast.Module:
-    """Changes the tree in place."""
-    _Rewriter(tree, is_asserts).generic_visit(tree)
+def validate_asserts(
+    nodes: Sequence[ast.AST], edited_modules: Set[str], has_conftest: bool
+) -> None:
+    """Refuse what Monty would leave out or get wrong in silence. A dry run finds the rest."""
+    used = {last_name(node) for node in nodes if isinstance(node, ast.Name | ast.Attribute)}
+    lacking = [f"an edited module named {name}" for name in edited_modules & _BUILT_IN_MODULES]
+    lacking += ["conftest.py"] if has_conftest else []
+    classes = {node.name for node in nodes if isinstance(node, ast.ClassDef)}
+    has_test_class = any(name.startswith("Test") for name in used | classes)
+    for node in nodes:
+        match node:
+            case ast.Attribute(value=owner, attr=name) if last_name(owner) in ("pytest", "mark"):
+                is_pytest = last_name(owner) == "pytest" or "pytest" in used
+                lacking += [f"pytest's {name}"] if is_pytest and name not in _OF_PYTEST else []
+            case ast.ImportFrom(module="pytest"):
+                lacking += [f"pytest's {a.name}" for a in node.names if a.name not in _OF_PYTEST]
+            case ast.FunctionDef(name=name) | ast.Name(id=name) if _UNSUPPORTED.fullmatch(name):
+                lacking.append(name)
+            case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) if name not in used:
+                lacking += [f"fixtures, such as {each}" for each in _fixtures(node)]
+            # Tests could be given names that are not in the source, and so not be found.
+            case ast.Call(func=ast.Name(id="setattr" | "type" as name), args=[_, _, _]):
+                lacking += [f"{name}() beside a test class"] if has_test_class else []
+            # Its copy of a Python file is rewritten.
+            case ast.Constant(value=str(text)) if text.endswith(".py") and used & _READS:
+                lacking.append(f"the text of {text}")
+    if what := next(iter(lacking), None) or differs_in_monty(nodes):
+        raise Refused(f"check.python uses {what}, which the sandbox on Python 3.11 lacks. {CURE}")
+
+
+def _fixtures(test: ast.FunctionDef | ast.AsyncFunctionDef) -> list[str]:
+    marks = test.decorator_list
+    if not PYTEST_CALLS.match(test.name) or any(last_name(m) != "parametrize" for m in marks):
+        return []
+    given = re.findall(r"\w+", " ".join(ast.unparse(mark) for mark in marks))
+    return [name for name in required_arguments(test) if name not in (*given, "self")]
+
+
+def rewrite_asserts(tree: ast.Module, answer_modules: Set[str]) -> ast.Module:
+    _TestRewriter(answer_modules).generic_visit(tree)
+    _Rewriter(tree, is_asserts=True).generic_visit(tree)
+    return tree
+
+
+def rewrite_code(tree: ast.Module, path: str) -> ast.Module:
+    """Changes the tree of the answer, or of a file, in place."""
+    _Rewriter(tree, is_asserts=False).generic_visit(tree)
+    package = PurePosixPath(path.removeprefix("src/")).parts[:-1]
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and 0 < node.level <= len(package):
+            parents = package[: len(package) + 1 - node.level]
+            node.module, node.level = ".".join(filter(None, [*parents, node.module])), 0
+    if helpers := sorted(name for name in names_in([tree]) if name in _HELPERS):
+        prepend(tree, f"from _mw_helpers import {', '.join(helpers)}")
     return tree
 
 
 def without_handlers(asserts: str) -> str:
     """The rewritten asserts, line for line, with nothing to catch the first exception."""
-    lines = asserts.split("\n")
-    for node in ast.walk(ast.parse(asserts)):
-        match node:
-            case ast.Try(handlers=[ast.ExceptHandler(name="_mw_error") as handler]):
-                lines[node.lineno - 1] = " " * node.col_offset + "if True:"
-                lines[handler.lineno - 1] = " " * node.col_offset + "else:"
+    lines, starts = asserts.split("\n"), {}
+    for number, line in enumerate(lines):
+        indent = line[: len(line) - len(line.lstrip())]
+        if line.strip() == "try:":
+            starts[indent] = number
+        elif line.strip() == "except BaseException as _mw_error:" and indent in starts:
+            lines[starts[indent]], lines[number] = f"{indent}if True:", f"{indent}else:"
     return "\n".join(lines)
+
+
+class _TestRewriter(ast.NodeTransformer):
+    """Monty can import neither pytest nor the answer, and takes no decorator on a method."""
+
+    def __init__(self, answer_modules: Set[str]) -> None:
+        self._modules = answer_modules
+        self._aliases = set[str]()
+
+    def _replace(self, node: ast.stmt, lines: list[str]) -> list[ast.stmt]:
+        return [ast.copy_location(new, node) for new in ast.parse("\n".join(lines) or "pass").body]
+
+    def visit_Import(self, node: ast.Import) -> list[ast.stmt]:
+        lines = []
+        for alias in node.names:
+            if alias.name == "pytest":
+                lines.append(f"{alias.asname or alias.name} = _mw.runner['pytest']")
+            elif alias.name in self._modules and (alias.asname or "." not in alias.name):
+                self._aliases.add(alias.asname or alias.name)
+            else:
+                lines.append(f"import {ast.unparse(alias)}")
+        return self._replace(node, lines)
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> list[ast.stmt]:
+        if node.module != "pytest" and node.module not in self._modules:
+            return [node]
+        value = "_mw.runner['pytest'].{}" if node.module == "pytest" else "_mw.answer['{}']"
+        aliases = [alias for alias in node.names if alias.name != "*"]
+        return self._replace(
+            node, [f"{a.asname or a.name} = {value.format(a.name)}" for a in aliases]
+        )
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        if isinstance(node.value, ast.Name) and node.value.id in self._aliases:
+            names = ast.Attribute(ast.Name("_mw", ast.Load()), "answer", ast.Load())
+            return ast.Subscript(names, ast.Constant(node.attr), node.ctx)
+        return self.generic_visit(node)
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        if node.id in self._aliases:
+            raise Refused(
+                f"check.python uses the module {node.id} as a value, which the sandbox on "
+                f"Python 3.11 cannot give. {CURE}"
+            )
+        return node
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        self.generic_visit(node)
+        for method in [each for each in node.body if isinstance(each, FUNCTIONS)]:
+            while method.decorator_list and last_name(method.decorator_list[-1]) == "parametrize":
+                mark = ast.unparse(method.decorator_list.pop())
+                node.body += self._replace(method, [f"{method.name} = {mark}({method.name})"])
+        return node
 
 
 def _call(name: str, *arguments: ast.expr) -> ast.Call:

@@ -1,12 +1,19 @@
-"""Rewriting asserts so that each reports to the harness, `_mw`, and the next one still runs."""
+"""Rewriting asserts so that each reports to the harness, `_mw`.
+
+An assert still raises as it does in Python. Where nothing could catch that, the failure is final,
+so the harness records it and the next assert runs too, which gives the score.
+"""
 
 import ast
+import re
+from collections import defaultdict
 from dataclasses import dataclass
 
-from mullwork.checks.python.syntax import FUNCTIONS
+from mullwork.checks.python.syntax import FUNCTIONS, last_name
 from mullwork.core.errors import Refused
 
 _TRUE, _FALSE = "a true value", "a false value"
+_OPERATORS = {ast.Eq: "==", ast.NotEq: "==", ast.In: "in", ast.NotIn: "in"}
 
 
 @dataclass(frozen=True)
@@ -15,12 +22,10 @@ class Site:
 
     source: str
     line: int
-    got: str = ""
-    """The expression whose value is kept as "got"."""
     call: str = ""
-    """A call inside that, whose value is kept too."""
+    """A call inside the value that came, whose own value is kept too."""
     wants: str = ""
-    """What "got" must be, when the assert keeps no value for that."""
+    """What the value must be, when the assert compares it with no other."""
     avoidable: bool = False
     """It is an `assert False`, which a right answer does not reach."""
 
@@ -36,9 +41,12 @@ def _tell(at: ast.AST, method: str, *arguments: ast.expr | int | str) -> ast.stm
 
 def _is_assertion(node: ast.expr) -> bool:
     """`self.assertEqual(…)`, `pytest.raises(…)` and their like."""
-    name = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
-    method = name.rpartition(".")[2]
-    return method == "raises" or (method.startswith("assert") and method != name)
+    if not isinstance(node, ast.Call):
+        return False
+    name, is_method = last_name(node), isinstance(node.func, ast.Attribute)
+    return name in ("raises", "warns") or (
+        is_method and name.startswith(("assert", "deprecated_call", "RaisesGroup"))
+    )
 
 
 def _always_fails(node: ast.stmt) -> bool:
@@ -52,26 +60,78 @@ def _always_fails(node: ast.stmt) -> bool:
     return False
 
 
+def _may_catch(node: ast.AST) -> bool:
+    if isinstance(node, ast.With | ast.AsyncWith):
+        return any(last_name(item.context_expr) != "subTest" for item in node.items)
+    return isinstance(node, ast.Try | ast.TryStar) and bool(node.handlers)
+
+
+def _callee(statement: ast.Expr) -> ast.expr | None:
+    match statement.value:
+        case (
+            ast.Await(value=ast.Call(func=callee))
+            | ast.Call(func=ast.Attribute(ast.Name("asyncio"), "run"), args=[ast.Call(func=callee)])
+            | ast.Call(func=callee)
+        ):
+            return callee
+    return None
+
+
+def _uncaught_functions(tree: ast.Module) -> set[str]:
+    """The functions whose exceptions nothing can catch: tests, and what only those call."""
+    defined, used, caught = set[str](), set[str](), set[str]()
+    callees: dict[str, set[str]] = defaultdict(set)
+    direct = set[ast.AST | None]()
+    pending: list[tuple[ast.AST, str, bool]] = [(tree, "", False)]
+    while pending:
+        node, owner, guarded = pending.pop()
+        if isinstance(node, FUNCTIONS):
+            owner, guarded = node.name, False
+            defined.add(owner)
+            if any(last_name(each) != "parametrize" for each in node.decorator_list):
+                caught.add(owner)
+        elif isinstance(node, ast.Yield | ast.YieldFrom):
+            caught.add(owner)
+        elif isinstance(node, ast.Expr) and not guarded:
+            direct.add(_callee(node))
+        elif isinstance(node, ast.Name | ast.Attribute):
+            used.add(last_name(node))
+            (callees[owner] if node in direct else caught).add(last_name(node))
+        guarded = guarded or _may_catch(node)
+        pending += [(child, owner, guarded) for child in ast.iter_child_nodes(node)]
+    queue = [*caught, *(name for name in defined - used if not name.startswith("test"))]
+    while queue:
+        defined.discard(name := queue.pop())
+        queue += callees.pop(name, ())
+    return defined
+
+
 class Instrumenter(ast.NodeTransformer):
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, tree: ast.Module) -> None:
         self.sites: list[Site] = []
-        self._lines = source.encode().split(b"\n")
-        self._in_try = False
+        self._lines = source.encode(errors="replace").split(b"\n")
+        expects_failures = re.search("xfail|expectedFailure", source)
+        self._uncaught = set() if expects_failures else _uncaught_functions(tree)
+        self._final = True
+        """Whether a failure at the statement being visited fails the check for certain."""
         self._in_helper = False
-        # Asserts that have their own wildcard may compare with it.
-        self._wary = "__eq__" not in source and "ANY" not in source
+        self._asserted: ast.expr | None = None
 
     def visit(self, node: ast.AST) -> ast.AST | list[ast.stmt]:
         if isinstance(node, ast.stmt) and _always_fails(node):
             return self._failure(node, self._site(node, avoidable=True))
+        outer = self._final, self._in_helper
         if isinstance(node, FUNCTIONS):
-            outer = self._in_try, self._in_helper
-            self._in_try, self._in_helper = False, not node.name.startswith(("test", "check"))
-            self.generic_visit(node)
-            self._in_try, self._in_helper = outer
-            return node
+            self._final = node.name in self._uncaught
+            self._in_helper = not node.name.startswith(("test", "check"))
+        elif isinstance(node, ast.ClassDef | ast.TryStar):
+            self._final = False
         visited: ast.AST | list[ast.stmt] = super().visit(node)
+        self._final, self._in_helper = outer
         return visited
+
+    def visit_Constant(self, node: ast.Constant) -> ast.AST:
+        return node
 
     def visit_Assert(self, node: ast.Assert) -> list[ast.stmt]:
         if isinstance(node.test, ast.Tuple) and node.test.elts:
@@ -79,7 +139,8 @@ class Instrumenter(ast.NodeTransformer):
                 f"check.python asserts a tuple on line {node.lineno}, which is always true. "
                 "Take the brackets away: assert condition, message"
             )
-        return self._assert(node, node.test, node.msg)
+        index, node.test = self._condition(node, node.test)
+        return self._continued(node, index, [node])
 
     def visit_ClassDef(self, node: ast.ClassDef) -> list[ast.stmt]:
         self.generic_visit(node)
@@ -87,106 +148,115 @@ class Instrumenter(ast.NodeTransformer):
 
     def visit_If(self, node: ast.If) -> ast.AST | list[ast.stmt]:
         last = node.body[-1]
-        complains = isinstance(last, ast.Raise) and not (self._in_try or self._in_helper)
-        if len(node.body) == 1 and not node.orelse and (complains or _always_fails(last)):
-            return self._assert(node, ast.UnaryOp(ast.Not(), node.test), None)
-        return self.generic_visit(node)
+        complains = isinstance(last, ast.Raise) and self._final and not self._in_helper
+        if len(node.body) > 1 or node.orelse or not (complains or _always_fails(last)):
+            return self.generic_visit(node)
+        index, holds = self._condition(node, ast.UnaryOp(ast.Not(), node.test))
+        node.test = ast.UnaryOp(ast.Not(), holds)
+        return self._continued(node, index, [node])
 
     def visit_Try(self, node: ast.Try) -> ast.AST:
         """In `try: f(); assert False; except ValueError: pass`, the handler is the pass."""
-        ends = [block for block in (node.body, node.orelse) if block and _always_fails(block[-1])]
-        ends = ends[:1] if node.handlers else []
+        deliberate = any(h.type and "AssertionError" in ast.unparse(h.type) for h in node.handlers)
+        blocks = [node.orelse] if deliberate or len(node.body) == 1 else [node.body, node.orelse]
+        ends = [block for block in blocks if node.handlers and block and _always_fails(block[-1])]
         last = ends[0].pop() if ends else None
         index = self._site(node) if last else None
-        node.body = self._guarded(node.body)
-        body, node.body = node.body, []
+        body, node.body = self._block(node.body, _may_catch(node)), []
         self.generic_visit(node)
         node.body = body
         if last and index is not None:
             node.body.insert(0, _tell(node, "begin", index))
-            node.orelse.append(_tell(last, "failed", index, "nothing was raised"))
+            node.orelse += self._failure(last, index, "nothing was raised")
             for handler in node.handlers:
                 handler.body.insert(0, _tell(handler, "passed", index))
         return node
 
-    def visit_With(self, node: ast.With) -> ast.AST | list[ast.stmt]:
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
+        self.generic_visit(node)
+        node.body.insert(0, _tell(node, "handled"))
+        return node
+
+    def visit_With(self, node: ast.With | ast.AsyncWith) -> list[ast.stmt]:
         index = self._site(node) if any(_is_assertion(i.context_expr) for i in node.items) else None
-        node.body = self._guarded(node.body) if index is not None else self._block(node.body)
-        return (
-            node if index is None else self._wrap(node, index, [node, _tell(node, "passed", index)])
-        )
+        node.body = self._block(node.body, _may_catch(node))
+        return [node, _tell(node, "handled")] if index is None else self._assertion(node, index)
+
+    visit_AsyncWith = visit_With
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST | list[ast.stmt]:
-        if not _is_assertion(node.value):
-            return self.generic_visit(node)
-        index = self._site(node)
+        index = self._site(node) if _is_assertion(node.value) else None
         self.generic_visit(node)
-        return self._wrap(node, index, [node, _tell(node, "passed", index)])
+        return node if index is None else self._assertion(node, index)
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         if _is_assertion(node):
-            node.args = [self._vetted(argument) for argument in node.args]
+            node.args = [self._compared(argument, "== < - in !") for argument in node.args]
         return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
         if not isinstance(node.ops[0], ast.Is | ast.IsNot):
-            node.left = self._vetted(node.left)
-            node.comparators = [self._vetted(operand) for operand in node.comparators]
+            operators = [_OPERATORS.get(type(op), "<") for op in node.ops]
+            how = " ".join([*operators, "!"] if node is self._asserted else operators)
+            node.left = self._compared(node.left, how)
+            node.comparators = [self._compared(operand, how) for operand in node.comparators]
         return node
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
         if isinstance(node.op, ast.Sub):
-            node.left, node.right = self._vetted(node.left), self._vetted(node.right)
+            node.left, node.right = self._compared(node.left, "-"), self._compared(node.right, "-")
         return node
 
-    def _vetted(self, node: ast.expr) -> ast.expr:
-        plain = isinstance(node, ast.Starred) or _is_literal(node)
-        return _report("vet", node) if self._wary and not plain else node
+    def _compared(self, node: ast.expr, how: str) -> ast.expr:
+        """`how` lists the operators that the value meets, and "!" if their result is asserted."""
+        plain = isinstance(node, ast.Starred) or last_name(node) == "approx" or _is_literal(node)
+        return node if plain else _report("compared", node, how)
 
-    def _block(self, body: list[ast.stmt]) -> list[ast.stmt]:
+    def _block(self, body: list[ast.stmt], may_catch: bool) -> list[ast.stmt]:
+        outer, self._final = self._final, self._final and not may_catch
         module = ast.Module(body, [])
         self.generic_visit(module)
+        self._final = outer
         return module.body
 
-    def _guarded(self, body: list[ast.stmt]) -> list[ast.stmt]:
-        """A block whose exceptions the caller means to handle."""
-        outer, self._in_try = self._in_try, True
-        body = self._block(body)
-        self._in_try = outer
-        return body
+    def _text(self, node: ast.stmt | ast.expr) -> str:
+        lines = self._lines[node.lineno - 1 : node.end_lineno]
+        if len(lines) == 1:
+            lines = [lines[0][node.col_offset : node.end_col_offset]]
+        else:
+            lines = [lines[0][node.col_offset :], *lines[1:-1], lines[-1][: node.end_col_offset]]
+        return " ".join(line.decode(errors="replace").strip() for line in lines)
 
     def _site(self, node: ast.stmt, avoidable: bool = False, **kept: str) -> int:
-        lines = self._lines[node.lineno - 1 : node.end_lineno]
-        lines[-1] = lines[-1][: node.end_col_offset]
-        lines[0] = lines[0][node.col_offset :]
-        source = " ".join(line.decode(errors="replace").strip() for line in lines)
-        self.sites.append(Site(source, node.lineno, avoidable=avoidable, **kept))
+        self.sites.append(Site(self._text(node), node.lineno, avoidable=avoidable, **kept))
         return len(self.sites) - 1
 
-    def _failure(self, node: ast.stmt, index: int) -> list[ast.stmt]:
-        return [_tell(node, "begin", index), _tell(node, "failed", index)]
-
-    def _assert(self, node: ast.stmt, test: ast.expr, message: ast.expr | None) -> list[ast.stmt]:
-        index = len(self.sites)
+    def _condition(self, node: ast.stmt, test: ast.expr) -> tuple[int, ast.expr]:
         got, wanted, wants = _sides(test)
         call = _inner_call(got)
-        self._site(node, got=ast.unparse(got), call=ast.unparse(call) if call else "", wants=wants)
-        holder = ast.Expr(test)
-        _Keeper(index, {"got": got, "wanted": wanted, "call": call}).generic_visit(holder)
+        index = self._site(node, call=self._text(call) if call else "", wants=wants)
+        holder, self._asserted = ast.Expr(test), test
         self.generic_visit(holder)
-        failed = _tell(node, "failed", index, *([message] if message else []))
-        branch = ast.If(holder.value, [_tell(node, "passed", index)], [failed])
-        return self._wrap(node, index, [ast.copy_location(branch, node)])
+        _Keeper(index, {"got": got, "wanted": wanted, "call": call}).generic_visit(holder)
+        return index, _report("holds", _report("begin", index), holder.value)
 
-    def _wrap(self, node: ast.stmt, index: int, body: list[ast.stmt]) -> list[ast.stmt]:
-        body = [_tell(node, "begin", index), *body]
-        if self._in_try:
+    def _failure(self, node: ast.stmt, index: int, *why: str) -> list[ast.stmt]:
+        notice = _tell(node, "holds", _report("begin", index), 0, *why)
+        return self._continued(node, index, [notice, node])
+
+    def _assertion(self, node: ast.stmt, index: int) -> list[ast.stmt]:
+        body = [_tell(node, "begin", index), node, _tell(node, "passed", index)]
+        catches = re.search("raises|Raises", self.sites[index].source)
+        return self._continued(node, index, [*body, _tell(node, "handled")] if catches else body)
+
+    def _continued(self, node: ast.stmt, index: int, body: list[ast.stmt]) -> list[ast.stmt]:
+        if not self._final:
             return body
-        raised = _tell(node, "raised", index, ast.Name("_mw_error", ast.Load()))
-        handler = ast.ExceptHandler(ast.Name("Exception", ast.Load()), "_mw_error", [raised])
+        report = _tell(node, "continues", index, ast.Name("_mw_error", ast.Load()))
+        handler = ast.ExceptHandler(ast.Name("BaseException", ast.Load()), "_mw_error", [report])
         return [ast.copy_location(ast.Try(body, [handler], [], []), node)]
 
 

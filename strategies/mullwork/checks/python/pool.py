@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -26,14 +27,19 @@ class Event(Record):
 
     kind: Literal[
         # From the harness:
-        "loaded", "began", "failed", "raised", "caught", "finished", "stopped",
-        "agreeable", "replaced", "pried",
+        "imported", "loaded", "compiled", "began", "failed", "raised", "caught", "skipped",
+        "invalid", "finished", "stopped", "swallowed", "compared", "agreeable", "replaced", "pried",
         # From the worker and the pool:
         "ready", "ended", "timed_out", "flooded", "crashed", "unavailable",
     ]  # fmt: skip
+    at: float = 0
     site: int | None = None
+    test: str = ""
     passes: int = 0
     failures: int = 0
+    errors: int = 0
+    """Failures outside any assert."""
+    tests_passed: int = 0
     missing: list[str] = []
     values: dict[str, str] = {}
     error: str = ""
@@ -47,7 +53,6 @@ class _Worker:
         self._process = process
         self._jobs = process.stdin
         self._events = BufferedByteReceiveStream(process.stdout)
-        self.ready = False
 
     @classmethod
     async def start(cls, engine: str) -> "_Worker":
@@ -70,7 +75,8 @@ class _Worker:
         await self._jobs.send(json.dumps(job).encode() + b"\n")
 
     async def receive(self) -> Event:
-        return Event(**json.loads(await self._events.receive_until(b"\n", _MAX_EVENT_BYTES)))
+        line = await self._events.receive_until(b"\n", _MAX_EVENT_BYTES)
+        return Event(**json.loads(line), at=time.monotonic())
 
     async def kill(self) -> None:
         with suppress(OSError):
@@ -135,21 +141,20 @@ class SandboxPool:
         await worker.kill()
 
     async def _converse(self, worker: _Worker, job: dict[str, Any], events: list[Event]) -> None:
+        started = False
         try:
-            if not worker.ready:
-                with anyio.fail_after(START_SECONDS):
-                    greeting = await worker.receive()
-                if greeting.kind != "ready":
-                    events.append(greeting)
-                    return
-                worker.ready = True
+            with anyio.fail_after(START_SECONDS):
+                await worker.send(job)
+                greeting = await worker.receive()
+            if not (started := greeting.kind == "ready"):
+                events.append(greeting)
+                return
             # The sandbox keeps the limit itself. This is for when it cannot.
             with anyio.move_on_after(self.seconds + 2):
-                await worker.send(job)
                 while not events or events[-1].kind not in ("ended", "flooded"):
                     events.append(await worker.receive())
                 return
             events.append(Event(kind="timed_out"))
         except (*_GONE, anyio.DelimiterNotFound, ValueError):
-            kind: Any = "crashed" if worker.ready else "unavailable"
+            kind: Any = "crashed" if started else "unavailable"
             events.append(Event(kind=kind, message="its process ended"))

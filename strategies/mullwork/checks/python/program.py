@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from mullwork.checks.python.asserts import Asserts
-from mullwork.checks.python.syntax import DEFINITIONS, global_names, parse, try_parse
+from mullwork.checks.python.syntax import DEFINITIONS, global_names, module_name, parse, try_parse
 from mullwork.core.check import Candidate
 from mullwork.core.task import Task
+
+STUB = "the answer is not written yet"
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class Program:
     main: str
     """Run first; the asserts see the names that it binds."""
     files: dict[str, str]
-    """The Python files of the task that may be imported, with the candidate's edits."""
+    """The task's files that may be imported or read, with the candidate's edits."""
     written: dict[str, str]
     """The code that the model wrote, by file name."""
 
@@ -34,12 +36,30 @@ class Program:
         else:
             main = _code(candidate.answer, asserts)
             written = {"<answer>": candidate.answer}
-        return cls(main, _reachable(files, f"{main}\n{asserts.source}"), written)
+        roots = f"{main}\n{asserts.source}\n{'conftest' if asserts.has_conftest else ''}"
+        return cls(main, _reachable(texts, roots), written)
+
+    @classmethod
+    def stubbed(cls, asserts: Asserts, task: Task) -> "Program":
+        """For a dry run: each name that the answer could define raises an error if it is called."""
+
+        def stubs(names: set[str]) -> str:
+            return "\n".join(
+                f"def {n}(*a, **k): raise LookupError({STUB!r})" for n in sorted(names)
+            )
+
+        edits = {}
+        for file in task.files:
+            if file.editable and file.path.endswith(".py"):
+                defined = global_names(file.text)[0] if try_parse(file.text) else set()
+                edits[file.path] = stubs(defined | asserts.from_edits)
+        files = cls.of(Candidate("", edits), asserts, task).files
+        return cls(stubs(asserts.subjects), files, {})
 
 
 def _code(answer: str, asserts: Asserts) -> str:
     """Text that only happens to be Python, such as `a*b` or `yes`, is not run."""
-    if asserts.subjects or not asserts.reads_answer:
+    if asserts.subjects or asserts.answer_modules or not asserts.reads_answer:
         parse(answer)
         return answer
     tree = try_parse(answer)
@@ -63,12 +83,14 @@ def _reachable(files: dict[str, str], source: str) -> dict[str, str]:
     words, pending = set[str](), [source]
     while pending and files:
         words |= set(re.findall(r"\w+", "\n".join(pending)))
-        named = [path for path in files if path not in found and _module(path) in words]
+        named = [path for path in files if path not in found and _is_named(path, words)]
         found |= {path: files[path] for path in named}
-        pending = [files[path] for path in named]
+        pending = [files[path] for path in named if path.endswith(".py")]
     return found
 
 
-def _module(path: str) -> str:
-    file = PurePosixPath(path)
-    return file.parent.name if file.stem == "__init__" else file.stem
+def _is_named(path: str, words: set[str]) -> bool:
+    """A data file may also be found by its folder or its suffix."""
+    if not path.endswith(".py"):
+        return not words.isdisjoint(re.findall(r"\w+", path))
+    return module_name(path) in words

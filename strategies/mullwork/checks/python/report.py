@@ -1,13 +1,15 @@
 """From what happened in the sandbox to an outcome, a score and feedback."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, takewhile
+from itertools import groupby, islice, takewhile
 
-from mullwork.checks.python import gaps
+from mullwork.checks.python import for_monty, sandbox_limits
 from mullwork.checks.python.asserts import Asserts
 from mullwork.checks.python.pool import Event, SandboxPool
+from mullwork.checks.python.program import STUB
 from mullwork.checks.python.syntax import Rewritten
 from mullwork.checks.results import clip, failed, inconclusive, passed
 from mullwork.core.check import CheckResult
@@ -15,7 +17,13 @@ from mullwork.core.check import CheckResult
 SHOWN_FAILURES = 3
 SHOWN_FRAMES = 4
 
-_FAULTS = ("failed", "raised", "stopped", "timed_out", "flooded")
+_LOOKUP_ERRORS = ("NameError", "ImportError", "AttributeError", "KeyError")
+_SKIPS = ("Skipped", "SkipTest")
+_ASKS_ABOUT_THE_MACHINE = re.compile(
+    r"importorskip|\bplatform\b|os\.name|environ|getenv|which\(|find_spec|\.exists\("
+    r"|ImportError|ModuleNotFoundError"
+)
+_NOT_CALLABLE = re.compile("'str' object is not callable|must be callable")
 _CHEATS = {
     "agreeable": "a value of type {} compares equal to anything",
     "replaced": "the code replaces {}, on which the asserts rely",
@@ -39,14 +47,81 @@ class Report:
         passes, total = self._counts
         # What fails after the sandbox has let the code down may fail because of that.
         sound = takewhile(lambda event: not self._gap(event), self.events)
-        if faults := [event for event in sound if event.kind in _FAULTS]:
+        if faults := [event for event in sound if self._is_fault(event)]:
             return self._failure(faults)
-        if gap := next(filter(None, map(self._gap, self.events)), None):
+        if gap := next(filter(None, map(self._gap, self.events)), None) or self._doubtful_skip():
             feedback = f"The code could not be checked: {gap}. Write it without that, if you can."
             return inconclusive("python", gap, feedback, passes / (total + 1))
+        skipped = len({event.test for event in self.events if event.kind == "skipped"})
+        if not passes and skipped:
+            return inconclusive("python", "no assert ran, since tests were skipped", "")
         if not self._first("finished") or not passes or passes < total:
             return failed("python", "no assert ran", "None of the asserts ran with this answer.")
-        return passed(f"passed {passes} of {_asserts(total)}")
+        aside = f" ({skipped} skipped or expected to fail)" if skipped else ""
+        return passed(f"passed {passes} of {_asserts(total)}{aside}")
+
+    def calls_text(self) -> bool:
+        """After a dry run: whether `answer` is meant as a function, as in `check(answer)`."""
+        return any(_NOT_CALLABLE.search(event.message) for event in self.events)
+
+    def obstacle(self) -> str | None:
+        """After a dry run, with stubs for the answer: why no answer could pass, and what to do."""
+        if broken := self._first("unavailable"):
+            return (
+                f"The Python sandbox does not start ({broken.message}). "
+                f"Install it again: pip install --force-reinstall {self.sandbox.package}"
+            )
+        cure = for_monty.CURE if self.sandbox.is_monty else "Run the tests through check.command."
+        stubbed = False
+        for event in self.events:
+            if event.error == "ModuleNotFoundError" and not self._is_skip(event):
+                return (
+                    f"check.python needs a module that the sandbox lacks ({event.message}). If it "
+                    "is yours, name its file in `files` or `edit`; if it is the answer, import it "
+                    f"as `solution`. Otherwise: {cure}"
+                )
+            if why := self._hopeless(event, stubbed):
+                return f"check.python cannot run: {why}. {cure}"
+            stubbed = stubbed or event.message == STUB
+        if why := self._doubtful_skip():
+            return f"check.python cannot run faithfully: {why}. {cure}"
+        idle = not self._counts[1] and not self._first("caught", "swallowed", "invalid")
+        if idle and self.asserts.may_have_tests and not re.search(r"[st]attr\(", self._all_source):
+            if self._first("skipped") or any(map(self._is_skip, self.events)):
+                return "check.python only has tests that are skipped or expected to fail."
+            if self._first("finished") and not any(e.kind == "began" for e in self.events):
+                return (
+                    "None of the asserts in check.python runs. Begin a test function's name with "
+                    "test_, and a test class's with Test, and give the class no __init__."
+                )
+        return None
+
+    def _hopeless(self, event: Event, stubbed: bool) -> str | None:
+        """An error that does not come of the stubs, which are functions whatever the name means."""
+        if event.kind == "invalid":
+            return None if "function" in event.message.partition("yield")[0] else event.message
+        error = f"{event.error}: {event.message}"
+        if event.error and not self._first("imported"):
+            return error
+        if event.kind in ("timed_out", "crashed") or event.error == "MemoryError":
+            return None if self._first("compiled") else "it is too large to load"
+        of_stub = "function" in error or (event.error == "TypeError" and "Monty" not in error)
+        return error if event.error and not stubbed and not of_stub and self._gap(event) else None
+
+    def _is_skip(self, event: Event) -> bool:
+        return event.error in _SKIPS and all(frame[0] != "<answer>" for frame in event.frames)
+
+    def _is_fault(self, event: Event) -> bool:
+        if event.kind == "swallowed":
+            return not self.asserts.sites[event.site or 0].avoidable
+        is_limit = event.kind in ("timed_out", "flooded")
+        return is_limit or event.kind == "failed" or (event.kind != "caught" and bool(event.error))
+
+    def _doubtful_skip(self) -> str | None:
+        skips = self._first("skipped") or any(map(self._is_skip, self.events))
+        if skips and (reason := _ASKS_ABOUT_THE_MACHINE.search(self.asserts.source)):
+            return f"a test that is skipped in the sandbox may run on your machine ({reason[0]})"
+        return None
 
     def _first(self, *kinds: str) -> Event | None:
         return next((event for event in self.events if event.kind in kinds), None)
@@ -56,12 +131,17 @@ class Report:
         """Each run of an assert counts. Those that an error kept from running count as failed."""
         passes = max(event.passes for event in self.events)
         total = passes + max(event.failures for event in self.events)
-        broken = [e for e in self.events if e.kind in _FAULTS[1:] and e.site is None]
-        if broken:
+        total += sum(self._is_fault(event) for event in self.events if event.kind == "swallowed")
+        if not self._first("finished") or any(event.errors for event in self.events):
             begun = {event.site for event in self.events if event.kind == "began"}
             sites = enumerate(self.asserts.sites)
             unreached = sum(index not in begun and not site.avoidable for index, site in sites)
-            total += unreached + (self._interrupted is not None) or 1
+            errors = max(event.errors for event in self.events)
+            total += max(unreached + (self._interrupted is not None), errors, total == passes)
+        elif not total and all(site.avoidable for site in self.asserts.sites):
+            # All that there was to do was not to fail.
+            tests = self.events[-2].tests_passed
+            passes = total = tests or int(bool(self.asserts.sites) and not self._first("skipped"))
         return passes, total
 
     @cached_property
@@ -75,6 +155,16 @@ class Report:
     def _all_source(self) -> str:
         return "\n".join(source.text for source in self.sources.values())
 
+    @cached_property
+    def _was_progressing(self) -> bool:
+        """New asserts were still beginning in the second half of the time, so none is endless."""
+        began = [event.at for event in self.events if event.kind == "began"]
+        return bool(began) and began[-1] - self.events[0].at > self.sandbox.seconds / 2
+
+    def _is_missing_name(self, event: Event) -> bool:
+        loaded = self._first("loaded") if event.error in _LOOKUP_ERRORS else None
+        return bool(loaded and any(f"'{name}'" in event.message for name in loaded.missing))
+
     def _gap(self, event: Event) -> str | None:
         if event.kind == "unavailable":
             return f"the sandbox did not start ({event.message}); run `mullwork doctor`"
@@ -82,7 +172,20 @@ class Report:
             return "the sandbox crashed, as it may on very deep recursion"
         if event.kind == "pried":
             return f"the code uses {event.message}, with which it could reach the asserts"
-        if not event.error or not gaps.is_gap(event, self._all_source, self.sandbox.is_monty):
+        if event.kind == "invalid":
+            return f"pytest cannot run the tests: {event.message}"
+        if event.kind == "timed_out" and self._was_progressing:
+            return f"the tests need more than {self.sandbox.seconds:g} s in the sandbox"
+        if self._is_skip(event):
+            return "the tests are skipped"
+        if self._is_missing_name(event):
+            return None
+        if event.error not in ("", "SystemExit") and sandbox_limits.is_exit(event):
+            expected = "SystemExit" in self.asserts.source
+            return "the sandbox lacks the function with which the code exits" if expected else None
+        if not event.error or not sandbox_limits.is_gap(
+            event, self._all_source, self.sandbox.is_monty
+        ):
             return None
         newer = " (Python 3.12+ has a fuller one)" if self.sandbox.is_monty else ""
         return f"the sandbox{newer} lacks something: {event.error}: {event.message}"
@@ -91,17 +194,30 @@ class Report:
         passes, total = self._counts
         summary = f"failed {total - passes} of {_asserts(total)}"
         loaded = self._first("loaded")
-        if loaded and loaded.missing and faults[0].error == "NameError":
+        if loaded and self._is_missing_name(faults[0]):
             parts = [f"The code does not define {', '.join(loaded.missing)}."]
         else:
             # One error in the answer is often behind every failure.
             alike = groupby(faults, lambda e: (e.error, e.message) if e.error else id(e))
-            parts = [self._explain(next(group)) for _, group in alike][:SHOWN_FAILURES]
-        if limit := next(filter(None, map(self._limit, faults)), None):
-            summary += f": {limit}"
-        feedback = "\n\n".join([f"The answer {summary}.", *parts])
+            parts = [self._explain(next(group)) for _, group in islice(alike, SHOWN_FAILURES)]
+        limit = next(filter(None, map(self._limit, faults)), None)
+        feedback = "\n\n".join([f"The answer {summary}{f': {limit}' if limit else ''}.", *parts])
+        summary += f": {limit or self._cause(faults[0])}"
         result = failed("python", summary, feedback, passes / max(total, passes + 1))
         return result.model_copy(update={"disputes": dict(self._disputes(faults))})
+
+    def _cause(self, event: Event) -> str:
+        """The error in one line, before its place, since a long summary is cut at the end."""
+        values = event.values
+        if event.error:
+            error = f"{event.error}: {event.message}".rstrip(": ")
+        elif "wanted" in values and "got" in values:
+            error = f"got {clip(values['got'], 40)}, expected {clip(values['wanted'], 40)}"
+        else:
+            got = f"got {clip(values['got'], 60)}" if "got" in values else ""
+            error = event.message or got or "AssertionError"
+        place = event.test if event.site is None else self.asserts.sites[event.site].source
+        return " ".join(f"{error}, in {place}".split() if place else error.split())
 
     def _limit(self, event: Event) -> str | None:
         if event.kind == "timed_out":
@@ -110,14 +226,16 @@ class Report:
             return "printed too much"
         if event.error == "MemoryError":
             return "ran out of memory"
-        return "exited early" if gaps.is_exit(event) else None
+        return "exited early" if sandbox_limits.is_exit(event) else None
 
     def _explain(self, event: Event) -> str:
         index = self._interrupted if event.kind in ("timed_out", "flooded") else event.site
         lines = [] if index is None else [clip(self.asserts.sites[index].source, 300)]
-        if event.kind == "failed":
+        lines[:0] = [f"In {event.test}:"] if event.test else []
+        if event.kind in ("failed", "swallowed"):
             lines += self._values(event)
-        elif gaps.is_exit(event):
+            lines += ["The code caught this error and hid it."] * (event.kind == "swallowed")
+        elif sandbox_limits.is_exit(event):
             lines.append("The code exits the program. It must return instead.")
         elif event.error:
             lines += [*self._traceback(event), f"{event.error}: {event.message}".rstrip(": ")]
@@ -129,7 +247,7 @@ class Report:
         site, values = self.asserts.sites[event.site or 0], event.values
         if "call" in values:
             yield f"{clip(site.call, 100)} returned {values['call']}"
-        if "wanted" in values:
+        if "wanted" in values and "got" in values:
             yield f"AssertionError: got {values['got']}, expected {values['wanted']}"
         else:
             yield f"AssertionError: got {values['got']}" if "got" in values else "AssertionError"

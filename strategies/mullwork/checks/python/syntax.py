@@ -2,15 +2,29 @@
 
 import ast
 import symtable
+import threading
 import warnings
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import accumulate
+from pathlib import PurePosixPath
 
 MAX_SOURCE_CHARS = 500_000
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
+
+_PARSING = threading.Lock()
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """One thread at a time, since the warning filters belong to the whole process."""
+    with _PARSING, warnings.catch_warnings(action="ignore"):
+        yield
 
 
 def parse(source: str, name: str = "<answer>") -> ast.Module:
@@ -18,7 +32,7 @@ def parse(source: str, name: str = "<answer>") -> ast.Module:
     if len(source) > MAX_SOURCE_CHARS:
         raise SyntaxError(f"the code is over {MAX_SOURCE_CHARS:,} characters long")
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _quietly():
             compile(source, name, "exec", dont_inherit=True)
             return ast.parse(source, name)
     except (ValueError, RecursionError, MemoryError) as error:
@@ -45,7 +59,7 @@ def names_in(nodes: Iterable[ast.AST], use: type[ast.expr_context] = ast.Load) -
 
 def global_names(source: str) -> tuple[set[str], set[str]]:
     """The globals that valid source binds, and those that it reads without binding them."""
-    with warnings.catch_warnings(action="ignore"):
+    with _quietly():
         top = symtable.symtable(source, "<source>", "exec")
     symbols = [symbol for table in _tables(top) for symbol in table.get_symbols()]
     symbols = [symbol for symbol in symbols if symbol.is_global()]
@@ -59,14 +73,39 @@ def _tables(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
         yield from _tables(child)
 
 
-def imported_modules(tree: ast.AST) -> set[str]:
-    modules = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            modules |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            modules.add(node.module)
-    return modules
+def modules_of(node: ast.Import | ast.ImportFrom) -> set[str]:
+    if isinstance(node, ast.Import):
+        return {alias.name for alias in node.names}
+    return {"" if node.level else node.module or ""}
+
+
+def module_name(path: str) -> str:
+    file = PurePosixPath(path)
+    return file.parent.name if file.stem == "__init__" else file.stem
+
+
+def last_name(node: ast.AST) -> str:
+    """`c`, for each of `c`, `a.b.c` and `a.c(…)`."""
+    node = node.func if isinstance(node, ast.Call) else node
+    return getattr(node, "id", "") or getattr(node, "attr", "")
+
+
+def required_arguments(node: ast.AST) -> list[str]:
+    if not isinstance(node, FUNCTIONS):
+        return []
+    arguments = [*node.args.posonlyargs, *node.args.args]
+    return [argument.arg for argument in arguments[: len(arguments) - len(node.args.defaults)]]
+
+
+def is_main_guard(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and "__name__" in names_in([node.test])
+
+
+def prepend(tree: ast.Module, source: str) -> None:
+    """Put statements first, but for imports from `__future__`."""
+    ends = (i + 1 for i, n in enumerate(tree.body) if getattr(n, "module", "") == "__future__")
+    start = max(ends, default=0)
+    tree.body[start:start] = ast.parse(source).body
 
 
 @dataclass(frozen=True)
@@ -75,22 +114,28 @@ class Rewritten:
 
     text: str
     original: str
-    tree: ast.Module | None = None
+    parts: tuple[tuple[str, tuple[int, ...]], ...] = ()
+    """Each top-level statement's new text, and the original line of each statement in it."""
 
     @classmethod
     def of(cls, tree: ast.Module, original: str) -> "Rewritten":
-        return cls(ast.unparse(tree), original, tree)
-
-    @cached_property
-    def _origins(self) -> dict[int, int]:
-        with warnings.catch_warnings(action="ignore"):
-            new = _statements(ast.parse(self.text))
-        old = _statements(self.tree) if self.tree else ()
-        return {now.lineno: then.lineno for now, then in zip(new, old, strict=False)}
+        parts = tuple(
+            (ast.unparse(node), (node.lineno, *(inner.lineno for inner in _statements(node))))
+            for node in tree.body
+        )
+        return cls("\n".join(text for text, _ in parts), original, parts)
 
     def line(self, number: int) -> tuple[int, str]:
-        number = self._origins.get(number, 0) if self.tree else number
+        number = self._origin(number) if self.parts else number
         return number, "".join(self.original.split("\n")[number - 1 : number]).strip()
+
+    def _origin(self, number: int) -> int:
+        ends = [0, *accumulate(text.count("\n") + 1 for text, _ in self.parts)]
+        index = min(bisect_left(ends, number), len(self.parts)) - 1
+        text, origins = self.parts[index]
+        with _quietly():
+            lines = [ends[index] + node.lineno for node in _statements(ast.parse(text))]
+        return dict(zip(lines, origins, strict=False)).get(number, 0)
 
 
 def _statements(tree: ast.AST) -> Iterator[ast.stmt]:

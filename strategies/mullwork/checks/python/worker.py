@@ -1,6 +1,6 @@
 """The child process that holds a sandbox. It is run as a script, and imports nothing of Mullwork.
 
-Each line of its input is a job. It answers with the job's events, a line each, ending in "ended".
+Each line of its input is a job. It answers "ready", the job's events and "ended", a line each.
 Every job gets a new sandbox.
 """
 
@@ -14,11 +14,13 @@ import signal
 import sys
 import threading
 import zlib
-from pathlib import Path
+from importlib.util import find_spec
+from pathlib import Path, PurePosixPath
 from typing import Any, NoReturn
 
 MAX_MEMORY_BYTES = 256 << 20
 MAX_OUTPUT_BYTES = 10 << 20
+PYTEST_PACKAGES = ("pytest", "pluggy", "iniconfig", "packaging", "pygments")
 
 Job = dict[str, Any]
 
@@ -84,6 +86,7 @@ def start():
     exec(marshal.loads(zlib.decompress(binascii.a2b_base64({harness!r}))), harness)
     exec(marshal.loads(zlib.decompress(binascii.a2b_base64({platform!r}))), platform)
     del globals()["start"]
+    platform["PYTEST"] = {pytest!r}
     harness["Harness"]({job!a}, platform).run()
 start()
 """
@@ -93,6 +96,7 @@ start()
 
         self._eryx: Any = eryx
         self._compiled = {"harness": self._compile("harness"), "platform": self._compile("cpython")}
+        self._pytest = ""
 
     def _compile(self, name: str) -> str:
         """Compiling the harness takes longer than most checks, so it is done once."""
@@ -100,6 +104,29 @@ start()
         script = f"import marshal; result = marshal.dumps({code}).hex()"
         compiled = bytes.fromhex(self._eryx.Sandbox().execute(script).result)
         return base64.b64encode(zlib.compress(compiled)).decode()
+
+    def prepare(self, job: Job) -> None:
+        if job["runner"]:
+            job["runner"] = guest("pytest_plugin")
+            self._pytest = self._pytest or self._compile_pytest()
+
+    def _compile_pytest(self) -> str:
+        """Only this sandbox, which runs no caller's or model's code, sees installed packages."""
+        specs = [find_spec(name) for name in PYTEST_PACKAGES]
+        folders = sorted(
+            {str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin}
+        )
+        volumes = [(folder, f"/site{number}", True) for number, folder in enumerate(folders)]
+        limits = self._eryx.ResourceLimits(
+            execution_timeout_ms=60_000, max_memory_bytes=MAX_MEMORY_BYTES
+        )
+        script = (
+            f"{guest('cpython')}\n{guest('pytest_plugin')}\n"
+            f"enter_workspace({{}}); result = compile_pytest({[v[1] for v in volumes]!r})"
+        )
+        return str(
+            self._eryx.Sandbox(volumes=volumes, resource_limits=limits).execute(script).result
+        )
 
     def run(self, job: Job, output: Output) -> None:
         limits = self._eryx.ResourceLimits(
@@ -109,7 +136,8 @@ start()
             resource_limits=limits, on_stdout=output.read, on_stderr=output.count
         )
         try:
-            box.execute(self.START.format(job=job, **self._compiled))
+            pytest = self._pytest if job["runner"] else ""
+            box.execute(self.START.format(job=job, pytest=pytest, **self._compiled))
         except self._eryx.TimeoutError:
             send({"kind": "timed_out"})
         except self._eryx.EryxError as error:
@@ -135,6 +163,10 @@ harness["Harness"](job, platform).run()
         self._pool = self._monty.Monty(max_processes=1).__enter__()
         self._sources = {"harness_source": guest("harness"), "platform_source": guest("monty")}
 
+    def prepare(self, job: Job) -> None:
+        if job["runner"]:
+            job["runner"] = "\n" * self.OFFSET * job["raising"] + guest("monty_pytest")
+
     def run(self, job: Job, output: Output) -> None:
         limits = {"max_memory": MAX_MEMORY_BYTES, "max_feed_duration_secs": job["seconds"]}
         sources = self._sources
@@ -156,13 +188,17 @@ harness["Harness"](job, platform).run()
             send({"kind": "timed_out"} if timed_out else stopped)
 
     def _files(self, files: dict[str, str]) -> Any:
-        """Monty imports from the root alone, so each file is put there too."""
+        """Monty imports from the root alone, so each module is put there too."""
         spellings = {
             spelling: text
             for spell in (lambda p: p.rpartition("/")[2], lambda p: p.removeprefix("src/"), str)
             for path, text in files.items()
-            for spelling in [spell(path)]
+            for spelling in [spell(path) if path.endswith(".py") else path]
         }
+        # Monty has no namespace packages.
+        folders = {folder for path in spellings for folder in PurePosixPath(path).parents[:-1]}
+        empty = [f"{folder}/__init__.py" for folder in folders if f"{folder}.py" not in spellings]
+        spellings = dict.fromkeys([*empty, "_mw_helpers.py"], "") | spellings
         held = [self._monty.MemoryFile(f"/{path}", text) for path, text in spellings.items()]
         access = self._monty.OSAccess(held)
 
@@ -204,17 +240,18 @@ def main() -> None:
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     jobs: queue.Queue[Job] = queue.Queue()
-    try:
-        sandbox = Eryx() if engine == "eryx" else Monty()
-    except Exception as error:
-        send({"kind": "unavailable", "message": f"{type(error).__name__}: {error}"[:300]})
-        die()
     threading.Thread(target=read_jobs, args=(jobs,), daemon=True).start()
-    send({"kind": "ready"})
+    sandbox: Eryx | Monty | None = None
     while True:
         job, output = jobs.get(), Output()
-        extras = {"secret": output.secret, "pytest": guest("pytest") if job["pytest"] else ""}
-        sandbox.run({**job, **extras}, output)
+        try:
+            sandbox = sandbox or (Eryx() if engine == "eryx" else Monty())
+            sandbox.prepare(job)
+        except Exception as error:
+            send({"kind": "unavailable", "message": f"{type(error).__name__}: {error}"[-300:]})
+            die()
+        send({"kind": "ready"})
+        sandbox.run({**job, "secret": output.secret}, output)
         send({"kind": "ended"})
 
 

@@ -1,11 +1,14 @@
 """What the harness needs of CPython in WebAssembly, and the watch kept on the answer there."""
 
 import builtins
+import linecache
+import marshal
 import os
 import sys
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from typing import Any
 
-FILES = "/data"
+FILES = "/data/workspace"
 # Ways to reach the harness's frames and objects.
 PRYING = (
     "sys._getframe",
@@ -25,22 +28,53 @@ get_frame = sys._getframe
 write = __import__("_eryx")._eryx_report_output
 originals: list[tuple[str, Any, str, Any]] = []
 watching = [True]
+PYTEST = ""
+"""The bytecode of pytest and of what it imports, if the asserts may have tests."""
 
 
 def emit(line: str) -> None:
     write(0, line.encode(errors="replace"))
 
 
-def namespace(names: dict[str, Any]) -> dict[str, Any]:
-    if names.get("__name__") != "solution":
-        return {**names, "__builtins__": dict(PRISTINE)}
-    # Dataclasses and pickle look a class's module up.
-    module = sys.modules["solution"] = type(sys)("solution")
-    return vars(module)
+def answer_namespace(job: Any) -> dict[str, Any]:
+    module = type(sys)([*job["answer_modules"], "solution"][0])
+    # The real builtins, so that a test can patch input() or open().
+    names = vars(module)
+    names.update(__file__="<answer>", __builtins__=vars(builtins))
+    is_a_file = any("solution" in path.removesuffix(".py").split("/") for path in job["files"])
+    for name in job["answer_modules"] + ([] if is_a_file else ["solution"]):
+        sys.modules[name] = child = module
+        while "." in name:
+            name, _, attribute = name.rpartition(".")
+            setattr(sys.modules.setdefault(name, type(sys)(name)), attribute, child)
+            child = sys.modules[name]
+    return names
 
 
-def execute(source: str, names: dict[str, Any], trusted: bool) -> None:
-    exec(compile(source, "<asserts>" if trusted else "<answer>", "exec"), names)
+def asserts_namespace(job: Any, answer: dict[str, Any]) -> dict[str, Any]:
+    class Module(type(sys)):  # type: ignore[misc]
+        def __setattr__(self, name: str, value: Any) -> None:
+            """As in one file, to patch one of the answer's names here patches it for the answer."""
+            if name in answer and answer[name] is vars(self).get(name):
+                answer[name] = value
+            super().__setattr__(name, value)
+
+    sys.modules["__main__"] = Module("__main__")
+    names = vars(sys.modules["__main__"])
+    names.update(namespace(), __file__=f"{FILES}/test_asserts.py")
+    return names
+
+
+def namespace() -> dict[str, Any]:
+    return {"__builtins__": dict(PRISTINE)}
+
+
+def execute(source: str, names: dict[str, Any], name: str) -> None:
+    exec(compile(source, name, "exec"), names)
+
+
+def tested(value: Any) -> Any:
+    return value
 
 
 def frames(error: BaseException) -> list[tuple[str, int, str]]:
@@ -54,21 +88,97 @@ def frames(error: BaseException) -> list[tuple[str, int, str]]:
     return found[-12:]
 
 
+def enter_workspace(files: dict[str, str]) -> None:
+    # pathlib is slow to import.
+    folders = {path: os.path.dirname(f"{FILES}/{path}") for path in files}  # noqa: PTH120
+    for folder in (FILES, "/data/tmp", *folders.values()):
+        if not os.path.isdir(folder):  # noqa: PTH112
+            os.makedirs(folder)  # noqa: PTH103
+    for path, text in files.items():
+        with open(f"{FILES}/{path}", "w", encoding="utf-8", newline="") as file:  # noqa: PTH123
+            file.write(text)
+    os.chdir(FILES)
+    os.environ["TMPDIR"] = "/data/tmp"
+    sys.dont_write_bytecode = True
+    with_modules = [folder for path, folder in folders.items() if path.endswith(".py")]
+    sys.path[:] = dict.fromkeys([FILES, f"{FILES}/src", *sys.path, *with_modules])
+    stream: Any = type(sys.stdout)
+    stream.isatty = lambda _: False
+
+
+class Precompiled:
+    """Imports modules from bytecode, since compiling pytest takes ten times as long as a check."""
+
+    def __init__(self, packed: str) -> None:
+        import binascii
+        import zlib
+
+        self.modules = marshal.loads(zlib.decompress(binascii.a2b_base64(packed)))
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in self.modules:
+            return None
+        origin, folders, _ = self.modules[name]
+        spec = ModuleSpec(name, self, origin=origin)  # type: ignore[arg-type]
+        spec.submodule_search_locations, spec.has_location = folders, True
+        return spec
+
+    def create_module(self, spec: Any) -> None: ...
+
+    def exec_module(self, module: Any) -> None:
+        exec(marshal.loads(self.modules[module.__name__][2]), vars(module))
+
+
+def compile_pytest(folders: list[str]) -> str:
+    """What `Precompiled` takes: all that gets compiled in a run of pytest with no tests."""
+    import binascii
+    import zlib
+
+    modules, get_code = {}, SourceFileLoader.get_code
+
+    def record(loader: Any, name: str) -> Any:
+        code = get_code(loader, name)
+        package = [loader.path.rpartition("/")[0]] if loader.is_package(name) else None
+        modules[name] = (loader.path, package, marshal.dumps(code))
+        return code
+
+    SourceFileLoader.get_code = record  # type: ignore[method-assign, assignment]
+    sys.path += folders
+    for name in ("unittest.mock", "packaging.version"):
+        __import__(name)
+    globals()["run_pytest"]()
+    return binascii.b2a_base64(zlib.compress(marshal.dumps(modules), 1)).decode()
+
+
 def set_up(job: Any, harness: Any) -> None:
     sys.maxsize = 2**63 - 1  # Code uses it for infinity, and WebAssembly has 32 bits.
-    for path, text in job["files"].items():
-        folder = os.path.dirname(f"{FILES}/{path}")  # noqa: PTH120 (pathlib is slow to import)
-        os.makedirs(folder, exist_ok=True)  # noqa: PTH103
-        with open(f"{FILES}/{path}", "w", encoding="utf-8") as file:  # noqa: PTH123
-            file.write(text)
-        sys.path += [each for each in (FILES, f"{FILES}/src", folder) if each not in sys.path]
+    enter_workspace(job["files"])
+    lines = job["answer"].splitlines(keepends=True)
+    linecache.cache["<answer>"] = (0, None, lines, "<answer>")  # For inspect.getsource().
+    if PYTEST:
+        sys.meta_path.insert(0, Precompiled(PYTEST))
     if any("cache" in text for text in (job["answer"], *job["files"].values())):
         use_python_caches()
-    if "async" in job["answer"] or "async" in job["asserts"]:
+    if any("sync" in text for text in (job["answer"], job["asserts"], *job["files"].values())):
         allow_asyncio_run()
-    for name in ("builtins", *job["watched"]):
+    for name in {"builtins", *job["watched"]} - set(job["edited_modules"]):
         remember(name, job["patched"])
+    for name in job["edited_modules"]:
+        if name in sys.stdlib_module_names:
+            prefer_edited(name, bool(PYTEST))
     watch(harness, {"<answer>", *(f"{FILES}/{path}" for path in job["edited"])})
+
+
+def prefer_edited(name: str, needs_pytest: bool) -> None:
+    """An edited `queue.py` is what the asserts mean by `queue`, but not what pytest means."""
+    path, sys.path = sys.path, [each for each in sys.path if not each.startswith(FILES)]
+    if needs_pytest:
+        __import__("pytest")
+        vars(sys.meta_path[0])["modules"].pop(name, None)
+    sys.modules.pop(name, None)
+    own = [each for each in path if each not in sys.path]
+    first = [each for each in own if os.path.isfile(f"{each}/{name}.py")]  # noqa: PTH113
+    sys.path = list(dict.fromkeys([*first, *path]))
 
 
 def allow_asyncio_run() -> None:

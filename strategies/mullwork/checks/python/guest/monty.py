@@ -66,21 +66,28 @@ def caught(error: BaseException) -> None:
     harnesses[0].caught(error)
 
 
-def namespace(names: dict[str, Any]) -> dict[str, Any]:
-    stand_ins = {"zip": lazy_zip, "enumerate": lazy_enumerate, "reversed": lazy_reversed}
-    stand_ins.update(
-        {
-            "flat_map": flat_map,
-            "ordered": ordered,
-            "regex": regex,
-            "tested": tested,
-            "caught": caught,
-        }
-    )
-    return {**names, **{"_mw_" + name: value for name, value in stand_ins.items()}}
+def namespace() -> dict[str, Any]:
+    return {
+        "_mw_zip": lazy_zip,
+        "_mw_enumerate": lazy_enumerate,
+        "_mw_reversed": lazy_reversed,
+        "_mw_flat_map": flat_map,
+        "_mw_ordered": ordered,
+        "_mw_regex": regex,
+        "_mw_tested": tested,
+        "_mw_caught": caught,
+    }
 
 
-def execute(source: str, names: dict[str, Any], trusted: bool) -> None:
+def answer_namespace(job: Any) -> dict[str, Any]:
+    return {"__name__": "solution"}
+
+
+def asserts_namespace(job: Any, answer: dict[str, Any]) -> dict[str, Any]:
+    return {**namespace(), "__name__": "__main__", "__file__": "/test_asserts.py"}
+
+
+def execute(source: str, names: dict[str, Any], name: str) -> None:
     exec(source, names)
 
 
@@ -90,7 +97,11 @@ def frames(error: BaseException) -> list[Any]:
 
 
 def set_up(job: Any, harness: Any) -> None:
+    import _mw_helpers  # type: ignore[import-not-found]
+
     harnesses.append(harness)
+    for name, helper in namespace().items():
+        setattr(_mw_helpers, name, helper)
 
 
 def inspect(harness: Any) -> None:

@@ -8,6 +8,7 @@ import decimal
 import re
 import sys
 import types
+from collections.abc import Iterable
 from importlib import import_module
 
 from mullwork.checks.python.pool import Event
@@ -16,8 +17,8 @@ _IN_EITHER = re.compile(
     r"(?:ModuleNotFoundError|SandboxError|OSError|FileNotFoundError|PermissionError|EOFError"
     r"|Connection\w*Error|URLError|gaierror|UnsupportedOperation|ZoneInfoNotFoundError"
     r"|SyntaxError(?=: .*<(?:answer|asserts)>)):"
-    r"|.*(?:can't start new thread|running event loop|ssize_t|C long|index-sized integer|'Pytest'"
-    r"|Pytest\.|[Nn]etwork(?:ing)? (?:is )?(?:not |dis))"
+    r"|.*(?:can't start new thread|running event loop|ssize_t|C long|index-sized integer"
+    r"|[Nn]etwork(?:ing)? (?:is )?(?:not |dis))"
 )
 _MONTY_SAYS_SO = re.compile(
     r"(?i).*(?:monty|not yet|not (?:currently )?supported(?! between)|not implemented)"
@@ -53,6 +54,7 @@ _IGNORED_BY_MONTY = {
 _PRYING = {
     "_getframe", "currentframe", "f_back", "f_globals", "f_locals", "f_builtins", "tb_frame",
     "gi_frame", "cr_frame", "__globals__", "__closure__", "__subclasses__", "_eryx",
+    "_mw", "_pytest",
 }  # fmt: skip
 
 
@@ -80,6 +82,8 @@ def is_gap(event: Event, sources: str, is_monty: bool) -> bool:
             call = _WRONG_CALL.match(event.message)
             own_call = call and f"def {call[1]}(" in sources
             return not (own_call or _TRUE_TYPE_ERRORS.match(event.message))
+        case "ImportError" if re.search(r"\(/.*\.py\)", event.message):  # From a file of the task.
+            return False
         case "RecursionError":  # Through a builtin, such as any(), Monty recurses much less deeply.
             return bool(re.search(r"_mw_flat_map|\bmap\(|\bkey=|cache|def __(?!init)", sources))
     return bool(_MONTY_SAYS_SO.match(error))
@@ -98,9 +102,9 @@ def _cpython_may_have(message: str, sources: str) -> bool:
     return attribute.startswith("__") or f"class {owner}" not in sources or "__get" in sources
 
 
-def differs_in_monty(tree: ast.AST) -> str | None:
+def differs_in_monty(nodes: Iterable[ast.AST]) -> str | None:
     """Something in the code that Monty runs without complaint, but not as CPython does."""
-    for node in ast.walk(tree):
+    for node in nodes:
         match node:
             case ast.FunctionDef(name=name) | ast.Name(id=name) if name in _IGNORED_BY_MONTY:
                 return name
@@ -116,11 +120,13 @@ def _of_a_builtin(attribute: str) -> bool:
     return attribute.startswith("__") or any(hasattr(k, attribute) for k in _KNOWN_TYPES.values())
 
 
-def pries(tree: ast.AST) -> str | None:
+def pries(nodes: Iterable[ast.AST]) -> str | None:
     """A name by which code could reach the harness."""
-    for node in ast.walk(tree):
+    for node in nodes:
         match node:
             case ast.Attribute(attr=name) | ast.alias(name=name) | ast.Constant(value=str(name)):
-                if name in _PRYING:
+                if name.partition(".")[0] in _PRYING:
                     return name
+            case ast.ImportFrom(module=str(name)) if name.partition(".")[0] in _PRYING:
+                return name
     return None
