@@ -9,7 +9,8 @@ import pytest
 
 from mullwork.core.errors import Refused
 from mullwork.core.task import File
-from mullwork.workspace.edits import patch_bytes, prepare_edits
+from mullwork.workspace import Workspace
+from mullwork.workspace.edits import file_bytes, patch_bytes, prepare_edits
 
 CART = """class Cart:
     def __init__(self):
@@ -103,6 +104,8 @@ def refusal(texts, reply):
         ("a.go", "package a\n\nfunc f() {\n\tx()\n\ty()\n}\n", "package a\n\nfunc f() {\n\tz()\n"),
         ("a.go", "package a\n\nfunc f() {\n\tx()\n}\n", "func f() {\n\tz()\n}\n"),
         ("a.sh", SCRIPT, "make test\n"),
+        ("a.py", RATES, "pip install shop\npytest -q\n"),
+        (".gitignore", "*.pyc\nbuild/\n", "dist/\n.env\n"),
     ],
 )
 def test_a_fragment_does_not_replace_a_file_unless_it_is_sent_as_advised(path, old, part, labelled):
@@ -124,6 +127,29 @@ def test_a_fragment_does_not_replace_a_file_unless_it_is_sent_as_advised(path, o
 )
 def test_a_command_or_a_tool_call_is_not_the_file(lead, old, command):
     assert "not run" in refusal({"a.sh": old}, lead + block(command, "bash"))
+
+
+@pytest.mark.parametrize("path", ["a.py", "requirements.txt", "Makefile"])
+@pytest.mark.parametrize("old", ["", "flask\n"])
+def test_a_block_of_shell_is_not_a_file_of_another_kind(path, old):
+    command = block("pip install -U flask\n", "bash")
+    assert "not run" in refusal({path: old}, f"{path}\n{command}")
+    assert "holds no edit" in refusal({path: old}, command)
+
+
+def test_a_file_may_be_marked_as_shell_if_it_is_a_script_or_plainly_that_file():
+    for path, old, new in (("a.sh", "", "ls\n"), ("Makefile", "CC = cc\n", "CC = gcc\n")):
+        assert edits({path: old}, f"{path}\n{block(new, 'bash')}") == {path: new}
+
+
+def test_an_edit_described_in_json_is_not_the_file():
+    call = block('{\n  "old": "RATE = 5",\n  "new": "RATE = 7"\n}\n', "json")
+    assert "not run" in refusal({"a.py": RATES}, f"a.py\n{call}")
+
+
+def test_a_section_of_a_document_does_not_give_way_to_a_sentence():
+    new = DOC.replace("small", "tiny").replace("## Use\n\nRun it daily.", "Lo demás sigue igual.")
+    assert "## Use" in refusal({"a.md": DOC}, f"a.md\n{block(new)}")
 
 
 @pytest.mark.parametrize("lead", ["{path}\n", "", "Here it is:\n"])
@@ -190,6 +216,12 @@ REMARKS = [
     *("/* wie zuvor */", "<!-- 省略 -->", "-- inchangé", "; igual", "% idem", "REM gleich", "…"),
     *("{# idem #}", "(* idem *)", "[el resto igual]", "（其余不变）", '"""Sin cambios."""', "..."),
     *("def add(self, price): ...", "def add(self, price):\n        pass  # 不变"),
+    *(
+        "其余不变",
+        "REST_OF_CLASS",
+        "# def add 不变",
+        "def add(self, price):\n    # igual\n    pass",
+    ),
 ]
 
 
@@ -209,6 +241,7 @@ def test_a_placeholder_is_refused_in_every_form_unless_it_is_confirmed(remark):
         "def f(xs):\n    # 前面不变\n    return round(total)\n",
         "def f(xs):\n    # 前面不变\n    print(total, xs, sep=' ')\n    return total\n",
         "def f(xs):\n    total = 1\n    # igual\n",
+        "def f(xs):\n    # igual\n    return -total\n",
         "def f(xs):\n    # existing code\n    log()\n",
     ],
 )
@@ -239,6 +272,8 @@ def test_a_confirmed_answer_applies_with_git_and_a_refused_one_has_no_patch(tmp_
         ("a.py", "P = 1\n", 'P = """Like this:\n```\nSELECT 1\n```\nNo more.\n"""\n'),
         ("a.js", "const p = 1;\n", "const p = 1;\n/*\n```\nuse(p)\n```\n*/\n"),
         ("a.sh", SCRIPT, f"{SCRIPT}cat <<EOF\n```\nx\n```\nEOF\n"),
+        ("a.rb", "P = 1\n", "P = 1\n=begin\n```\nuse(P)\n```\n=end\n"),
+        ("a.sh", SCRIPT, f"{SCRIPT}echo '\n```\nx\n```\n'\n"),
         ("a.j2", "# T\n", "# T\n\n```\nx\n```\n\nEnd.\n"),
         ("NOTES", "T\n", "T\n```sh\nx\n```\n```\ny\n```\n"),
         ("a.md", "# T\n", "# T\n```\nsetup.py\n```\nEnd.\n"),
@@ -269,6 +304,7 @@ def test_a_fence_that_lost_its_space_does_not_cut_a_diff():
         *("=======", ">>>>>>> REPLACE", "+++++++ REPLACE", "<<<<<<< HEAD", ">>>>>>> fix"),
         *(":start_line:2", ":end_line:2", "*** End Patch", "@@ -1,2 +1,2 @@", "</replace>"),
         *("\\=======", "<<<<<<< SEARCH", "------- SEARCH", "-CAP = 9"),
+        *("<<<< OLD", ">>>> NEW", "<<<FIND", "REPLACE:"),
     ],
 )
 def test_a_marker_is_not_written_into_a_file(path, marker):
@@ -285,6 +321,20 @@ def test_a_marker_is_not_written_into_a_file(path, marker):
 )
 def test_a_marker_in_a_replacement_is_refused(new):
     refusal({"a.py": RATES}, replace("CAP = 9\n", new))
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        "1: RATE = 7\n2: CAP = 9\n",
+        "1\tRATE = 7\n2\tCAP = 9\n",
+        "--- BEGIN a.py ---\nRATE = 7\nCAP = 9\n--- END a.py ---\n",
+        "<![CDATA[\nRATE = 7\nCAP = 9\n]]>\n",
+        "RATE = 7\nCAP = 9\nEOF\n",
+    ],
+)
+def test_line_numbers_and_wrappers_are_not_written_into_code(new):
+    assert "marker" in refusal({"a.py": RATES}, replace(RATES, new))
 
 
 def test_a_search_may_hold_the_files_own_dividers():
@@ -417,6 +467,21 @@ def test_examples_beside_an_edit_are_left_out():
     reply = replace("CAP = 9\n", "CAP = 3\n") + "Now a.py has:\n" + block("CAP = 3\n", "python")
     reply += "Try a.py:\n" + block("import a\nprint(a.CAP)\n", "python") + block("pytest\n", "sh")
     assert edits({"a.py": RATES}, reply) == {"a.py": RATES.replace("9", "3")}
+
+
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("old", [CART, CART.rstrip()])
+def test_the_way_a_file_is_saved_changes_no_reading(mark, newline, old, tmp_path):
+    (tmp_path / "a.py").write_bytes(mark + old.encode().replace(b"\n", newline))
+    files = Workspace(tmp_path).read([], ["a.py"])
+    hunk = diff("a.py", CART, FIXED)
+    patch = v4a("a.py", "@@ class Cart:" + hunk.split("@@")[2])
+    for reply in (block(FIXED), replace(CART, FIXED), block(hunk, "diff"), patch):
+        new = file_bytes(files[0], prepare_edits(reply, files).edits["a.py"])
+        assert new == (tmp_path / "a.py").read_bytes().replace(b" + 1", b"")
+    for part in (FIXED.replace(ADD, ""), FIXED.replace(ADD, "    # igual\n")):
+        assert prepare_edits(block(part), files).failure
 
 
 UNITS = {

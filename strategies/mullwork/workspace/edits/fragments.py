@@ -46,18 +46,19 @@ def _loss(file: File, text: str, claimed: bool) -> str | None:
     if stub and len(new) >= len(old):
         return None
     # A text that has nothing of the file may be an addition. A translation is no shorter.
-    replaces = claimed and len(new) >= len(old) and not any(entry.body for entry in old)
+    prose = is_prose(file.path)
+    replaces = claimed and len(new) >= len(old) and (prose or len(old_lines) == 1)
     if not replaces and not _related(old, new):
         return old_lines[0]
     edits = changes(*([x.strip().rstrip(",") for x in side] for side in (old_lines, new_lines)))
     adds = any(edit.new_end > edit.new_start for edit in edits)
-    lost, at_edge = _vanished(old, new, count_comments=adds, prose=is_prose(file.path))
+    lost, at_edge = _vanished(old, new, count_comments=adds, prose=prose)
     if adds and len(old) >= 10 and len(new) * 2 < len(old):
         return (lost or old)[0].line
     if not lost:
         return old_lines[-1] if _stops_early(old_lines, new_lines) else None
     if adds:
-        suspect = at_edge or any(entry.body for entry in lost) or len(lost) * 4 >= len(old)
+        suspect = at_edge or any(entry.is_section for entry in lost) or len(lost) * 4 >= len(old)
     else:
         # Read as an excerpt, a text that only leaves out one passage would be no edit at all.
         most = len(lost) * (2 if claimed else 3) > len(old) or len(new_lines) * 4 < len(old_lines)
@@ -133,9 +134,9 @@ def _unreplaced(old: list[Entry], new: list[Entry]) -> list[Entry]:
     if not all(entry.comment for entry in old):
         new = [entry for entry in new if not entry.comment]
     old_words, new_words = (words(" ".join(e.key for e in side)) for side in (old, new))
-    functions = [entry for entry in old if entry.body and entry.name not in new_words]
-    if len(functions) > sum(bool(e.body) and e.name not in old_words for e in new):
-        return functions
+    sections = [entry for entry in old if entry.is_section and entry.name not in new_words]
+    if len(sections) > sum(entry.is_section and entry.name not in old_words for entry in new):
+        return sections
     # A reworded line stands for one. New text may be shorter than what it replaces.
     room = sum(1 if _share(e.key, old_words) > 0.5 else 1.5 + len(e.body) for e in new)
     return sorted(old, key=lambda entry: -_share(entry.key, new_words))[int(room) :]

@@ -8,7 +8,8 @@ from mullwork.core.task import File
 from mullwork.workspace.edits.syntax import in_strings, is_code, is_prose
 
 _MARKER = re.compile(
-    r"""\\?(?: (?P<block>[<>+=-]{3,9}\ ?(SEARCH|REPLACE|ORIGINAL|UPDATED)\b\W*)
+    r"""\\?(?: (?P<block>[<>+=-]{3,9}\ ?(SEARCH|REPLACE|ORIGINAL|UPDATED)\b\W*
+                        | (<{3,9}|>{4,9})\ ?[A-Z]{2,}\W* | (SEARCH|REPLACE):)
              | (?P<conflict>(<{5,9}|>{5,9})(\ ?\w.*)?)
              | (?P<rule>={7}|-{7}) )
       | (?P<line>:(start|end)_line:.*)
@@ -18,9 +19,10 @@ _MARKER = re.compile(
     re.X,
 )
 _CODE_MARKER = re.compile(
-    r"(?P<fence>```[\w+-]*$)|(?P<sign>\+(?!\+))|(?P<number>\d+ ?[|→] )"
-    r"|(?P<wrapper></(file|content|code|diff)>$)"
+    r"(?P<fence>```[\w+-]*$)|(?P<sign>\+(?!\+))|(?P<number>\d+( ?[|→] |\t\S))"
+    r"|(?P<wrapper></(file|content|code|diff)>$|<!\[CDATA\[$|[=-]{3,9} (?i:begin|start|end)\b)"
 )
+_PREFIX = re.compile(r"[-<]|\d+:")
 _CONFLICT = re.compile(r"<{7} (?!SEARCH|ORIGINAL)")
 
 
@@ -31,9 +33,8 @@ def find_marker(file: File, text: str) -> str | None:
     known = {line.strip() for line in old} - {""}
     # A file that holds markers of some kind is about them, and may get more.
     allowed = {kind for kind, _ in _markers(old, file.path, set())}
-    found = _markers(text.split("\n"), file.path, known)
     had = Counter(line.strip() for line in old)
-    for kind, line in found:
+    for kind, line in _markers(text.split("\n"), file.path, known):
         had[line] -= 1
         if kind not in allowed and had[line] < 0:
             return line
@@ -46,6 +47,7 @@ def _markers(lines: list[str], path: str, known: set[str]) -> Iterator[tuple[str
     quoted = in_strings(lines, path) if code else _in_fences(lines)
     padded = ["", *(line.strip() for line in lines), ""]
     example, closed = False, any(line.startswith(">" * 7) for line in lines)
+    heredoc = any("<<" in line for line in lines)
     for at, raw in enumerate(lines):
         above, line, below = padded[at : at + 3]
         # A conflict whose first side is not from the file is an example of one, not an edit.
@@ -55,10 +57,18 @@ def _markers(lines: list[str], path: str, known: set[str]) -> Iterator[tuple[str
             example &= not line.startswith(">" * 7)
             if found and found.lastgroup in ("block", "line") and code and known & {above, below}:
                 yield found.lastgroup, line
+        elif found and found.lastgroup == "fence":
+            # Between two new lines, it is more likely in a string than around the change.
+            if not (above and below) or known & {above, below}:
+                yield "fence", line
         elif found and not (found.lastgroup == "rule" and _is_rule(above, line, below, prose)):
             yield found.lastgroup, line
-        elif raw[:1] == "-" and raw[1:].strip() in known and (code or below[:1] == "+"):
-            yield "sign", line
+        elif (prefix := _PREFIX.match(raw)) and raw[prefix.end() :].strip() in known:
+            # An old line behind a diff's sign or its number. Lists in YAML and prose look the same.
+            if below[:1] == "+" or (code and not path.endswith((".yml", ".yaml"))):
+                yield "sign", line
+        elif code and raw == "EOF" and not heredoc:
+            yield "wrapper", line
 
 
 def _is_rule(above: str, line: str, below: str, prose: bool) -> bool:

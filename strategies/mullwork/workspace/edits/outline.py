@@ -27,6 +27,11 @@ class Entry:
     body: list[str] = field(default_factory=list)
 
     @property
+    def is_section(self) -> bool:
+        """Whether it is a function, or a heading in a document."""
+        return bool(self.body) or (self.line.startswith("##") and not self.comment)
+
+    @property
     def name(self) -> str:
         return "".join(re.findall(r"\w+", self.key)[-1:])
 

@@ -10,10 +10,11 @@ from mullwork.workspace.edits.blocks import Block
 from mullwork.workspace.edits.naming import Names
 from mullwork.workspace.edits.outline import outline
 from mullwork.workspace.edits.problem import EditProblem
-from mullwork.workspace.edits.syntax import is_comment, words
+from mullwork.workspace.edits.syntax import is_code, is_comment, words
 
-_ASIDES = {"bash", "sh", "shell", "zsh", "console", "output", "text", "txt", "plaintext"}
-_ASIDES |= {"powershell", "cmd"}
+_SHELLS = {"bash", "sh", "shell", "zsh", "console", "powershell", "cmd"}
+_ASIDES = _SHELLS | {"output", "text", "txt", "plaintext"}
+_SCRIPT = re.compile(r"\.((ba|z|k)?sh|ps1|bat|cmd)$|(^|/)(\.?[a-z_-]+|\.env\.\w+)$")
 _DEFINITION = re.compile(
     r"^(?:(?:export|default|pub|public|async) +)*(?:def|class|function|fn|func|struct|interface)"
     r" +(\w+)",
@@ -55,11 +56,22 @@ def refuse_write(text: str, editable: Sequence[File]) -> None:
             raise _not_run(file)
 
 
+def refuse_shell(file: File, block: Block) -> None:
+    """Raise if a block of shell under the file's path is neither a script nor like the file."""
+    if block.info.lower() in _SHELLS and not _SCRIPT.search(file.path):
+        own = {entry.key for entry in outline(file.text.split("\n"), file.path)}
+        if own.isdisjoint(entry.key for entry in outline(block.lines, file.path)):
+            raise EditProblem(f"{_not_run(file)} Do not mark the block as {block.info}.")
+
+
 def refuse_command(file: File, text: str) -> None:
     """Raise if what was sent as the file is about it: a file seldom opens with its own name."""
     name = PurePosixPath(file.path).name
     if text.lstrip().startswith(("{", "[", "<")) and name not in file.text:
         refuse_write(text, [file])
+    takes_json = re.search(r"json|ya?ml", name) or file.text.lstrip().startswith("{")
+    if re.match(r'\s*\{\s*"', text) and is_code(file.path) and not takes_json:
+        raise _not_run(file)
     known = {line.strip() for line in file.text.split("\n")}
     lines = [line.strip() for line in text.split("\n") if line.strip() and not is_comment(line)]
     for line in lines[: 5 if file.text.strip() else 1]:
@@ -155,8 +167,10 @@ class Owners:
             file = self._editable[0] if len(self._editable) == 1 else None
         if file is None or file.path in edited:
             return None
-        script = PurePosixPath(file.path).suffix in (".sh", ".txt", ".ps1", "")
-        return file if script or not is_aside(block) else None
+        if block.info.lower() in _SHELLS:
+            return file if _SCRIPT.search(file.path) else None
+        plain = PurePosixPath(file.path).suffix in (".txt", "")
+        return file if plain or not is_aside(block) else None
 
     def _new_file_waits(self, edited: set[str]) -> bool:
         return any(not file.text and file.path not in edited for file in self._editable)

@@ -6,7 +6,7 @@ from collections import Counter
 from mullwork.core.task import File
 from mullwork.workspace.edits.lines import changes
 from mullwork.workspace.edits.outline import outline
-from mullwork.workspace.edits.syntax import is_comment, is_prose, words
+from mullwork.workspace.edits.syntax import is_code, is_comment, is_prose, words
 
 _ASIDE = re.compile(
     r"""(?=.*(\w\ \w|[^\0-\x7f]|\.{3}|unchanged))
@@ -14,6 +14,8 @@ _ASIDE = re.compile(
       | ("{3}|'{3}).+("{3}|'{3})$ | "(_+comment_*|//)": | pass\s*\#""",
     re.X,
 )
+_BARE_WORDS = re.compile(r"(?=.*[^\0-\x7f]|(?i:rest|existing)[_ ])[\w ]+[.。]?")
+_MARKUP = re.compile(r"#+ |\*[ *]|\.\. \S+:")
 _EMPTY_BODY = re.compile(r"[:{\[(>]\s*(\.\.\.|…|/\*.*\*/|<!--.*-->|pass\b)\s*([})\]]|</|#|$)")
 # Dots that open or close a remark; not JavaScript's spread, nor the end of a message in quotes.
 _ELLIPSIS = re.compile(r"^\W*(\.{3}(?![\w(\[{]\S*$)|…|⋮)|(?!(?<=\w)\.{3}\))(\.{3}|…)[^\w\"']*$")
@@ -46,7 +48,7 @@ def find_placeholder(file: File, text: str, deliberate: bool) -> str | None:
 class _Comparison:
     def __init__(self, file: File, text: str, old: list[str], new: list[str]) -> None:
         self._new = new
-        self._prose = is_prose(file.path)
+        self._prose, self._code = is_prose(file.path), is_code(file.path)
         self.added, self._removed = Counter(new) - Counter(old), Counter(old) - Counter(new)
         entries = outline(file.text.split("\n"), file.path)
         self._statements = {line[:200] for entry in entries for line in entry.body}
@@ -55,17 +57,18 @@ class _Comparison:
     def placeholder(self, before: list[str], places: list[int], alone: bool) -> str | None:
         """Which of the new lines at `places` stands for the lines that were there before."""
         new = {at: self._new[at] for at in places if self._new[at] in self.added}
-        remarks = {at for at, line in new.items() if _is_remark(line)}
+        remarks = {at for at, line in new.items() if self._is_remark(line)}
         if not remarks:
             return None
         # Beside new code, a line that is still somewhere in the file has only moved.
         gone = [line for line in before if line in self._removed or len(remarks) == len(places)]
         gone, reworded = _unpaired(gone, new)
-        fresh = new.keys() - reworded - remarks
+        fresh = {at for at in new.keys() - reworded - remarks if words(new[at]) - {"pass"}}
         code = [line for line in gone if words(line) and (self._prose or not is_comment(line))]
         shrinks = len(code) > len(fresh)
-        rewritten = shrinks and self._is_rewritten(code, places, len(fresh))
-        said = words(" ".join(gone))
+        rewritten = shrinks and bool(fresh) and self._is_rewritten(code, places, len(fresh))
+        # A long comment may be cut short, but then the short one speaks of the same things.
+        cuts = len(gone) > len(new) == 1 and words(" ".join(gone)).isdisjoint(words(*new.values()))
         for at in sorted(remarks):
             line = new[at]
             if at in reworded and not _EMPTY_BODY.search(line):
@@ -73,18 +76,17 @@ class _Comparison:
             dots = _ELLIPSIS.search(line)
             if (dots or _REFERS_BACK.search(line)) and (shrinks or len(gone) > len(new)):
                 return line
-            # A comment that opens with dots stands for something even where little vanishes.
-            trails = self._prose or alone or is_comment(self._new[at - 1]) or not is_comment(line)
-            if dots and not dots.start() and (code or not trails):
+            continues = at > 0 and is_comment(line) and is_comment(self._new[at - 1])
+            # Opening dots stand for something even where little vanishes, or nothing.
+            adds_comment = is_comment(line) and not (self._prose or alone)
+            if dots and not dots.start() and not continues and (code or adds_comment):
                 return line
-            markup = self._prose and line.startswith(("# ", "##", "* ", "**"))
-            if alone or markup or at + 1 in remarks:
+            if alone or at + 1 in remarks or (self._prose and _MARKUP.match(line)):
                 continue
-            heads_code = at + 1 in fresh or at + 1 in reworded
-            if (shrinks and not rewritten) if heads_code else code:
-                return line
-            # A long comment may be cut short, but then the short one speaks of the same things.
-            if len(gone) > len(new) == 1 and not words(line) & said:
+            if at + 1 in fresh or at + 1 in reworded:
+                if shrinks and not rewritten and at - 1 not in remarks:
+                    return line
+            elif code or cuts:
                 return line
         return None
 
@@ -94,24 +96,28 @@ class _Comparison:
         needed = self._unset & set(_ASSIGNED.findall("\n".join(code))) & words(" ".join(following))
         return not needed and (self._statements.issuperset(code) or len(code) <= fresh + 1)
 
-
-def _is_remark(line: str) -> bool:
-    """Whether the line speaks of content instead of being content."""
-    return is_comment(line) or bool(
-        _ASIDE.match(line) or _EMPTY_BODY.search(line) or _ELLIPSIS.search(line)
-    )
+    def _is_remark(self, line: str) -> bool:
+        """Whether the line speaks of content instead of being content."""
+        shaped = _ASIDE.match(line) or _EMPTY_BODY.search(line) or _ELLIPSIS.search(line)
+        return bool(shaped or is_comment(line) or (self._code and _BARE_WORDS.fullmatch(line)))
 
 
 def _unpaired(old: list[str], new: dict[int, str]) -> tuple[list[str], set[int]]:
     """The old lines that no new one resembles, and the places of the new ones that resemble one."""
     if len(old) * len(new) > _MAX_COMPARISONS:
         return old, set()
-    left = {at: words(line) for at, line in enumerate(old)}
+    left = {at: words(line.lower()) for at, line in enumerate(old)}
     paired = set()
     for place, line in new.items():
-        own = words(line)
+        own = words(line.lower())
         scores = {at: len(own & was) / max(1, len(own), len(was)) for at, was in left.items()}
-        scores |= {at: 1 for at in left if line.lstrip("#/;% ").startswith(f"{old[at]} ")}
+        if is_comment(line):  # It resembles code only by being that code, commented out.
+            bare = line.lstrip("#/;%*- ") + " "
+            scores |= {
+                at: bare.startswith(f"{old[at].lstrip('- ')} ")
+                for at in left
+                if not is_comment(old[at])
+            }
         best = max(scores, key=scores.__getitem__, default=None)
         if best is not None and scores[best] >= 0.5:
             paired.add(place)

@@ -15,6 +15,7 @@ from mullwork.workspace.edits.ownership import (
     definitions,
     is_aside,
     refuse_command,
+    refuse_shell,
     refuse_write,
     which_file,
 )
@@ -65,8 +66,8 @@ class _Draft:
         self._hunks: list[Hunk] = []
         self._labelled: dict[str, list[str]] = defaultdict(list)
         self._unlabelled: list[tuple[Block, str]] = []
-        self._unsure_ends: dict[str, str] = {}
-        """The texts whose closing fence may have opened an inner block, each with that fence."""
+        self._unsure_ends: dict[str, tuple[str, list[str]]] = {}
+        """Each text whose closing fence may open an inner block, that fence, and that block."""
 
     def bare_code(self, reply: str) -> list[Block]:
         """A reply with no fence is a file only if it begins and ends as code, not as prose."""
@@ -97,8 +98,8 @@ class _Draft:
             self._add(diff_hunks(lines, self._names, path), block)
         else:
             text = self._add_whole(block, path)
-            if unsure:
-                self._unsure_ends[text] = block.fence
+            if following and unsure:
+                self._unsure_ends[text] = block.fence, following.lead
 
     def finish(self, sole: bool) -> Reading:
         """`sole`: the reply is one block and no prose."""
@@ -170,12 +171,14 @@ class _Draft:
 
     def _home(self, hunk: Hunk, hinted: str | None) -> str:
         """The file for a hunk that names none."""
+        if len(self._editable) == 1:
+            return self._editable[0].path
         old = "".join("".join(hunk.old).split())
         holders = [file.path for file in self._editable if old in "".join(file.text.split())]
         if hinted in holders or (hinted and not holders):
             return hinted
-        if len(self._editable) == 1 or len(holders) == 1:
-            return holders[0] if holders else self._editable[0].path
+        if len(holders) == 1:
+            return holders[0]
         raise which_file(self._editable)
 
     def _add_whole(self, block: Block, path: str | None) -> str:
@@ -195,7 +198,8 @@ class _Draft:
         if not path:
             self._unlabelled.append((block, text))
         elif path not in self._files or text.split() != self._files[path].text.split():
-            self._labelled[self._allowed(path).path].append(text)
+            refuse_shell(self._allowed(path), block)
+            self._labelled[path].append(text)
         elif self._files[path].editable:
             self._labelled[path].append(text)
         return text
@@ -224,13 +228,15 @@ class _Draft:
         return text.removesuffix("\n") if file.text and file.text[-1] != "\n" else text
 
     def _refuse_early_end(self, file: File, text: str) -> None:
-        fence = self._unsure_ends.get(text)
+        fence, between = self._unsure_ends.get(text, ("", []))
         if not fence or (len(fence) > 3 and fence not in file.text):
             return
         # In code, a fence can only stand inside a string or a comment.
         lines = text.removesuffix("\n").split("\n")
         unclosed = text.count('"') % 2 or sum(map(text.count, "([{")) > sum(map(text.count, ")]}"))
-        if not is_code(file.path) or unclosed or in_strings(lines, file.path)[-1]:
+        # Prose between two blocks is set off by a blank line, or leads up to the second.
+        prose = not between or not between[0].strip() or "".join(between).rstrip("* ")[-1:] in ":："
+        if not (is_code(file.path) and prose) or unclosed or in_strings(lines, file.path)[-1]:
             raise EditProblem(
                 f"It is not clear where {file.path} ends. Put all of it in one fence of four "
                 "backticks (more, if it holds four), and send no other block."
