@@ -82,7 +82,10 @@ def exercises(checkout: Path) -> Iterator[Exercise]:
         tests = next(name for name in files["test"] if name.endswith("_test.py"))
         texts = {file.name: file.read_text("utf-8") for file in sorted(folder.glob("*.py"))}
         stub, tests = texts.pop(path), texts.pop(tests)
-        yield Exercise(folder.name, path, stub, (folder / code).read_text("utf-8"), tests, texts)
+        code = (folder / code).read_text("utf-8")
+        if "import random" in code:  # Or else a fault would show in one run and not in another.
+            tests = f"import random\nrandom.seed(0)\n{tests}"
+        yield Exercise(folder.name, path, stub, code, tests, texts)
 
 
 def put_fault(node: ast.AST) -> bool:

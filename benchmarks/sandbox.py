@@ -17,6 +17,7 @@ import anyio
 
 from mullwork.checks import Checks
 from mullwork.core.check import Check, CheckResult
+from mullwork.core.errors import Refused
 from mullwork.core.task import Task
 
 TARGET_MS = 25
@@ -37,7 +38,12 @@ async def main(data: Path) -> bool:
     try:
         print(f"Python {sys.version.split()[0]}: {await checks.probe()}")
         for row in map(json.loads, lines):
-            result, milliseconds = await check(checks, row, row["solution"])
+            try:
+                result, milliseconds = await check(checks, row, row["solution"])
+            except Refused as refusal:
+                solved["refused"] += 1
+                print(f"  {row['id']}: refused: {refusal}")
+                continue
             solved[result.outcome] += 1
             times.append(milliseconds)
             if result.outcome != "passed":
@@ -53,7 +59,7 @@ async def main(data: Path) -> bool:
         f"{quantiles(times, n=10)[-1]:.1f} ms, slowest {max(times):.0f} ms "
         f"(target: a median under {TARGET_MS} ms)"
     )
-    unsure = solved["inconclusive"] if sys.version_info >= (3, 12) else 0
+    unsure = solved["inconclusive"] + solved["refused"] if sys.version_info >= (3, 12) else 0
     return not (solved["failed"] or unsure or emptied["passed"]) and median(times) < TARGET_MS
 
 

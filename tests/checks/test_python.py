@@ -322,6 +322,7 @@ async def test_what_neither_sandbox_has_is_inconclusive(check, body):
         "class A:\n        def __bool__(self): return False\n    return int(not A())",
         "class A:\n        def __lt__(self, o): return True\n    return int(A() < A())",
         "return int(hasattr([], '__len__'))",
+        "from datetime import timedelta\n    return timedelta(days=1.5).days",
         "import re\n    return int(re.sub('a', lambda m: '1', 'a'))",
         "from functools import cache\n    g = cache(lambda n: n and g(n - 1))\n"
         "    return g(900) + 1",
@@ -466,6 +467,22 @@ async def test_the_tasks_other_files_serve_the_tests_except_on_monty(checks, ass
             await run
     else:
         assert await run == ["passed", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("pytest.ini", "[pytest]\naddopts = -k four"),
+        ("conftest.py", "def pytest_collection_modifyitems(items): items.pop()"),
+    ],
+)
+async def test_an_edit_cannot_tell_pytest_to_leave_a_test_out(checks, path, text):
+    asserts = f"import pytest\ndef test_four():\n    assert add(2, 2) == 4\n{FIVE}"
+    files = (*workspace("calc.py"), *workspace(path))
+    suite = await checks.build([Check(python=asserts)], Task(text="", files=files))
+    edits = {"calc.py": f"{WRONG}  # See {path}.", path: text}
+    result = await suite.checkers[0].run(Candidate("", edits))
+    assert result.summary.startswith("failed 1 of 2 asserts")
 
 
 @pytest.mark.parametrize("runner", ["test_a()\nprint('ok')", "if __name__ == '__main__': test_a()"])

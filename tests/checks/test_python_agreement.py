@@ -280,6 +280,17 @@ CASES = {
         wrong="def ask(): return input()",
         on_monty=False,
     ),
+    "a mock's calls": Case(
+        "from unittest.mock import Mock, call\ndef test_a():\n    tell(listener := Mock())\n"
+        "    assert listener.mock_calls == [call(1)]",
+        right="def tell(listener): listener(1)",
+        wrong="def tell(listener): listener(2)",
+        on_monty=False,
+    ),
+    "the code's source": Case(
+        "import solution\ndef test_a(): assert '//' not in open(solution.__file__).read()",
+        on_monty=False,
+    ),
     "a log and a warning": Case(
         "import pytest\ndef test_a(caplog):\n    with pytest.warns(UserWarning):\n        old()\n"
         "    assert 'old' in caplog.text",

@@ -100,6 +100,26 @@ async def test_an_endless_loop_times_out(body):
     assert "timed out after 0.5 s" in result.summary
 
 
+@pytest.mark.parametrize(
+    ("body", "outcome"),
+    [
+        (
+            "for _ in range(n * 10**7):\n        for _ in range(n): pass\n    return 0",
+            "inconclusive",
+        ),
+        ("while n: pass\n    return 0", "failed"),
+        ("return 0 if n < 2 else f(n - 1) + f(n - 2)", "failed"),
+    ],
+)
+async def test_code_that_must_end_is_not_called_wrong_for_being_slow(body, outcome):
+    checks = Checks(python_seconds=3)
+    suite = await checks.build([Check(python="assert f(0) == 0\nassert f(99)")], Task(text=""))
+    result = await suite.checkers[0].run(suite.prepare(f"def f(n):\n    {body}"))
+    await checks.aclose()
+    assert result.outcome == outcome
+    assert "assert f(99)" in result.feedback
+
+
 async def test_checks_at_the_same_time_keep_their_own_results(checks):
     outcomes = {}
 

@@ -46,7 +46,9 @@ _WELL_KNOWN_PACKAGES = {
     "parameterized", "PIL", "polars", "pydantic", "pytest_asyncio", "pytz", "requests", "scipy",
     "sklearn", "sqlalchemy", "sympy", "tensorflow", "torch", "typing_extensions", "yaml",
 }  # fmt: skip
-_MAY_DEFINE_TESTS = re.compile(r"\b(?:[Tt]est\w*\b(?!['\"])|\w*TestCase|pytest|globals|setattr)")
+_MAY_DEFINE_TESTS = re.compile(
+    r"\b(?:[Tt]est|\w*TestCase|(?:__test__|pytest|globals|locals|vars|setattr|exec)\b)"
+)
 _DEFINES_OPERATOR = re.compile(r"__(?:eq|contains|[lg][te]|r?sub)__")
 _CLASS_NAME = re.compile(r"\b(?:class |type\(['\"])(\w+)")
 _STARTS_RUNNER = re.compile(r"\b(?:unittest|pytest)\.main\(|\bTextTestRunner\(.*\.run\(")
@@ -130,12 +132,15 @@ class Asserts:
         ]
 
     def _find_tests(self, nodes: Sequence[ast.AST], task: Task) -> None:
-        texts = [self.source, *(file.text for file in self._imported_files)]
-        self.may_have_tests = any(map(_MAY_DEFINE_TESTS.search, texts))
+        identifiers = " ".join(
+            {last_name(node) or getattr(node, "name", "") or "" for node in nodes}
+        )
+        texts = [identifiers, *(file.text for file in self._imported_files)]
+        self.may_have_tests = any(map(_MAY_DEFINE_TESTS.search, texts)) or "pytest" in self.watched
         # The answer must not be able to change how it is tested.
         trusted = any(file.path == "conftest.py" and not file.editable for file in task.files)
         self.has_conftest = trusted and self.may_have_tests
-        texts += [file.text for file in _python_files(task)]
+        texts = [self.source, *(file.text for file in _python_files(task))]
         names = (name for text in texts for name in re.findall(r"\b[Tt]est\w*", text))
         self.test_names = list(dict.fromkeys(names))
         self._used = {last_name(n) for n in nodes if isinstance(n, ast.Name | ast.Attribute)}

@@ -165,6 +165,7 @@ class Python:
             "patched": asserts.patched,
             "patches": bool(re.search(r"\.start\(|setattr\(", asserts.source)),
             "runner": "pytest" if asserts.may_have_tests else "",
+            "has_conftest": asserts.has_conftest,
             "raising": False,
             "probing": False,
         }

@@ -65,6 +65,8 @@ def validate_asserts(
             # Its copy of a Python file is rewritten.
             case ast.Constant(value=str(text)) if text.endswith(".py") and used & _READS:
                 lacking.append(f"the text of {text}")
+            case ast.Attribute(attr="__file__"):
+                lacking.append("a module's __file__")
     if what := next(iter(lacking), None) or differs_in_monty(nodes):
         raise Refused(f"check.python uses {what}, which the sandbox on Python 3.11 lacks. {CURE}")
 
@@ -139,7 +141,7 @@ class _TestRewriter(ast.NodeTransformer):
         )
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
-        if isinstance(node.value, ast.Name) and node.value.id in self._aliases:
+        if getattr(node.value, "id", "") in self._aliases and not node.attr.startswith("__"):
             names = ast.Attribute(ast.Name("_mw", ast.Load()), "answer", ast.Load())
             return ast.Subscript(names, ast.Constant(node.attr), node.ctx)
         return self.generic_visit(node)

@@ -50,7 +50,8 @@ class Report:
         if faults := [event for event in sound if self._is_fault(event)]:
             return self._failure(faults)
         if gap := next(filter(None, map(self._gap, self.events)), None) or self._doubtful_skip():
-            feedback = f"The code could not be checked: {gap}. Write it without that, if you can."
+            cure = "Make it faster" if self._first("timed_out") else "Write it without that"
+            feedback = f"The code could not be checked: {gap}. {cure}, if you can."
             return inconclusive("python", gap, feedback, passes / (total + 1))
         skipped = len({event.test for event in self.events if event.kind == "skipped"})
         if not passes and skipped:
@@ -156,10 +157,13 @@ class Report:
         return "\n".join(source.text for source in self.sources.values())
 
     @cached_property
-    def _was_progressing(self) -> bool:
-        """New asserts were still beginning in the second half of the time, so none is endless."""
-        began = [event.at for event in self.events if event.kind == "began"]
-        return bool(began) and began[-1] - self.events[0].at > self.sandbox.seconds / 2
+    def _may_only_be_slow(self) -> bool:
+        """After a time-out. Python itself is faster than either sandbox, and might have ended."""
+        began = [event for event in self.events if event.kind == "began"]
+        if began and began[-1].at - self.events[0].at > self.sandbox.seconds / 2:
+            return True
+        code = (source.original for name, source in self.sources.items() if name != "<asserts>")
+        return any(event.passes for event in began) and not sandbox_limits.may_never_end(code)
 
     def _is_missing_name(self, event: Event) -> bool:
         loaded = self._first("loaded") if event.error in _LOOKUP_ERRORS else None
@@ -174,8 +178,10 @@ class Report:
             return f"the code uses {event.message}, with which it could reach the asserts"
         if event.kind == "invalid":
             return f"pytest cannot run the tests: {event.message}"
-        if event.kind == "timed_out" and self._was_progressing:
-            return f"the tests need more than {self.sandbox.seconds:g} s in the sandbox"
+        if event.kind == "timed_out" and self._may_only_be_slow:
+            site = self._interrupted
+            where = "" if site is None else f", in {clip(self.asserts.sites[site].source, 100)}"
+            return f"the code needs more than {self.sandbox.seconds:g} s in the sandbox{where}"
         if self._is_skip(event):
             return "the tests are skipped"
         if self._is_missing_name(event):

@@ -12,11 +12,12 @@ from collections.abc import Iterable
 from importlib import import_module
 
 from mullwork.checks.python.pool import Event
+from mullwork.checks.python.syntax import try_parse
 
 _IN_EITHER = re.compile(
     r"(?:ModuleNotFoundError|SandboxError|OSError|FileNotFoundError|PermissionError|EOFError"
     r"|Connection\w*Error|URLError|gaierror|UnsupportedOperation|ZoneInfoNotFoundError"
-    r"|SyntaxError(?=: .*<(?:answer|asserts)>)):"
+    r"|SyntaxError(?=: .*(?:<asserts>|\.py), line)):"
     r"|.*(?:can't start new thread|running event loop|ssize_t|C long|index-sized integer"
     r"|[Nn]etwork(?:ing)? (?:is )?(?:not |dis))"
 )
@@ -51,6 +52,7 @@ _IGNORED_BY_MONTY = {
     "__getattribute__", "__del__", "__new__", "__slots__", "__get__", "__set__", "__set_name__",
     "__init_subclass__", "__copy__", "__deepcopy__", "__reversed__", "__missing__", "__iadd__",
 }  # fmt: skip
+_ENDLESS = re.compile(r"(?:itertools\.)?(?:count|cycle|repeat)")
 _PRYING = {
     "_getframe", "currentframe", "f_back", "f_globals", "f_locals", "f_builtins", "tb_frame",
     "gi_frame", "cr_frame", "__globals__", "__closure__", "__subclasses__", "_eryx",
@@ -79,6 +81,8 @@ def is_gap(event: Event, sources: str, is_monty: bool) -> bool:
         case "AttributeError":
             return _cpython_may_have(event.message, sources)
         case "TypeError":
+            if "'float' object cannot be" in event.message and "timedelta" in sources:
+                return True
             call = _WRONG_CALL.match(event.message)
             own_call = call and f"def {call[1]}(" in sources
             return not (own_call or _TRUE_TYPE_ERRORS.match(event.message))
@@ -118,6 +122,22 @@ def differs_in_monty(nodes: Iterable[ast.AST]) -> str | None:
 
 def _of_a_builtin(attribute: str) -> bool:
     return attribute.startswith("__") or any(hasattr(k, attribute) for k in _KNOWN_TYPES.values())
+
+
+def may_never_end(sources: Iterable[str]) -> bool:
+    """Whether the code has a `while`, recursion, or an iterator with no end."""
+    trees = filter(None, map(try_parse, sources))
+    for node in (node for tree in trees for node in ast.walk(tree)):
+        match node:
+            case ast.While():
+                return True
+            case ast.Call(func=callee) if _ENDLESS.fullmatch(ast.unparse(callee)):
+                return True
+            case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
+                called = (each.func for each in ast.walk(node) if isinstance(each, ast.Call))
+                if {name, f"self.{name}"} & set(map(ast.unparse, called)):
+                    return True
+    return False
 
 
 def pries(nodes: Iterable[ast.AST]) -> str | None:

@@ -1,7 +1,6 @@
 """What the harness needs of CPython in WebAssembly, and the watch kept on the answer there."""
 
 import builtins
-import linecache
 import marshal
 import os
 import sys
@@ -28,6 +27,8 @@ get_frame = sys._getframe
 write = __import__("_eryx")._eryx_report_output
 originals: list[tuple[str, Any, str, Any]] = []
 watching = [True]
+paths: dict[str, str] = {}
+"""Where the answer is kept as a file, for tests that look at its source or its frames."""
 PYTEST = ""
 """The bytecode of pytest and of what it imports, if the asserts may have tests."""
 
@@ -38,9 +39,12 @@ def emit(line: str) -> None:
 
 def answer_namespace(job: Any) -> dict[str, Any]:
     module = type(sys)([*job["answer_modules"], "solution"][0])
+    file = module.__name__.rpartition(".")[2] + ".py"
+    is_taken = job["edited"] != ["<answer>"] or file in job["files"]
+    paths["<answer>"] = f"{FILES}/{'_answer.py' if is_taken else file}"
     # The real builtins, so that a test can patch input() or open().
     names = vars(module)
-    names.update(__file__="<answer>", __builtins__=vars(builtins))
+    names.update(__file__=paths["<answer>"], __builtins__=vars(builtins))
     is_a_file = any("solution" in path.removesuffix(".py").split("/") for path in job["files"])
     for name in job["answer_modules"] + ([] if is_a_file else ["solution"]):
         sys.modules[name] = child = module
@@ -70,7 +74,7 @@ def namespace() -> dict[str, Any]:
 
 
 def execute(source: str, names: dict[str, Any], name: str) -> None:
-    exec(compile(source, name, "exec"), names)
+    exec(compile(source, paths.get(name, name), "exec"), names)
 
 
 def tested(value: Any) -> Any:
@@ -82,7 +86,8 @@ def frames(error: BaseException) -> list[tuple[str, int, str]]:
     watching[0] = False
     while step:
         code = step.tb_frame.f_code
-        found.append((code.co_filename.removeprefix(FILES + "/"), step.tb_lineno, code.co_name))
+        name = "<answer>" if code.co_filename == paths["<answer>"] else code.co_filename
+        found.append((name.removeprefix(FILES + "/"), step.tb_lineno, code.co_name))
         step = step.tb_next
     watching[0] = True
     return found[-12:]
@@ -152,9 +157,7 @@ def compile_pytest(folders: list[str]) -> str:
 
 def set_up(job: Any, harness: Any) -> None:
     sys.maxsize = 2**63 - 1  # Code uses it for infinity, and WebAssembly has 32 bits.
-    enter_workspace(job["files"])
-    lines = job["answer"].splitlines(keepends=True)
-    linecache.cache["<answer>"] = (0, None, lines, "<answer>")  # For inspect.getsource().
+    enter_workspace({**job["files"], paths["<answer>"].removeprefix(FILES + "/"): job["answer"]})
     if PYTEST:
         sys.meta_path.insert(0, Precompiled(PYTEST))
     if any("cache" in text for text in (job["answer"], *job["files"].values())):
@@ -166,7 +169,7 @@ def set_up(job: Any, harness: Any) -> None:
     for name in job["edited_modules"]:
         if name in sys.stdlib_module_names:
             prefer_edited(name, bool(PYTEST))
-    watch(harness, {"<answer>", *(f"{FILES}/{path}" for path in job["edited"])})
+    watch(harness, {paths["<answer>"], *(f"{FILES}/{path}" for path in job["edited"])})
 
 
 def prefer_edited(name: str, needs_pytest: bool) -> None:

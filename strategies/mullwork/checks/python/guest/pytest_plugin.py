@@ -8,13 +8,17 @@ from typing import Any
 DISABLED = ("cacheprovider", "faulthandler", "threadexception", "unraisableexception", "stepwise")
 
 
-def run_pytest(*plugins: Any) -> int:
+def run_pytest(*plugins: Any, has_conftest: bool = False) -> int:
     import pytest
 
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    open("test_asserts.py", "a").close()  # noqa: PTH123
+    for path in ("test_asserts.py", "/data/tmp/pytest.ini"):
+        open(path, "a").close()  # noqa: PTH123
     options = ["-qq", "--tb=no", "--no-summary", "--capture=no", "--assert=plain"]
     options += ["--basetemp=/data/tmp/pytest", "--log-file=/data/tmp/pytest.log"]
+    # An edit to pytest's config could leave tests out.
+    options += ["-c/data/tmp/pytest.ini", "--rootdir=."]
+    options += ["--confcutdir=." if has_conftest else "--noconftest"]
     options += [f"-pno:{name}" for name in DISABLED]
     return pytest.main(["test_asserts.py", *options], list(plugins))
 
@@ -31,10 +35,14 @@ def run_tests(harness: Any) -> None:
     # Nothing of the answer's is a test, a fixture or a hook: so pytest finds none of it here.
     hidden = {name: names.pop(name) for name in list(names) if harness.is_the_answers(name)}
     hidden.update(_mw=names.pop("_mw"))
+    # pytest unwraps mock's `call` a thousand times, which overflows the sandbox's stack.
+    hidden.update(
+        {name: names.pop(name) for name in list(names) if type(names[name]).__name__ == "_Call"}
+    )
     names["__builtins__"].update(hidden)
     if any(may_be_test(name, value) for name, value in names.items()):
         plugin = make_plugin(harness, hidden)
-        status = run_pytest(plugin)
+        status = run_pytest(plugin, has_conftest=harness.job["has_conftest"])
         if status not in (0, 5) and not plugin.explained:
             message = f"pytest ended with status {int(status)}"
             harness.tell("raised", None, error="SandboxError", message=message)
