@@ -130,6 +130,17 @@ async def test_a_part_of_a_token_or_an_empty_value_is_not_grounded(value):
     assert (result.outcome, result.error_type) == ("failed", "grounded")
 
 
+@pytest.mark.parametrize(
+    ("source", "held", "not_held"),
+    [("10² items", 10, 102), ("总价1,200，含税", 1200, 200), ("9 of one hundred twenty", 9, 20)],
+)
+async def test_a_number_is_neither_joined_to_what_follows_nor_cut(source, held, not_held):
+    results = [
+        await judge(f'{{"v": {v}}}', Task(text=source), grounded=["v"]) for v in (held, not_held)
+    ]
+    assert [result.outcome for result in results] == ["passed", "failed"]
+
+
 async def test_grounding_stops_reading_when_its_run_ends(monkeypatch):
     read, stopped, fold, check = (
         [],

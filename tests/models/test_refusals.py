@@ -105,6 +105,7 @@ async def test_a_cap_is_shrunk_to_the_minutes_allowance(serve):
         refusal(
             500, "Too long", type="exceed_context_size_error", n_prompt_tokens=5000, n_ctx=4096
         ),
+        refusal(400, "The prompt token count of 5000 exceeds the limit of 4096"),
         refusal(400, "You sent 5000 tokens; 4096 fit.", code="context_length_exceeded"),
         refusal(400, "5000 input tokens plus 8192 output is above the context length of 4096."),
     ],
@@ -112,6 +113,14 @@ async def test_a_cap_is_shrunk_to_the_minutes_allowance(serve):
 async def test_an_overflow_shows_the_counts_and_is_not_retried(serve, reply):
     model, endpoint = serve(lambda _: reply)
     with pytest.raises(ContextOverflow, match=r"5000.*4096.*does not fit"):
+        await model.chat(ask())
+    assert len(endpoint.requests) == 1
+
+
+async def test_a_window_that_equals_the_cap_is_not_taken_for_the_cap(serve):
+    words = "The input (9000 tokens) is longer than the model's context length (8192 tokens)."
+    model, endpoint = serve(lambda _: refusal(400, words))
+    with pytest.raises(ContextOverflow):
         await model.chat(ask())
     assert len(endpoint.requests) == 1
 

@@ -46,6 +46,10 @@ def read(content, prompt="A question.", **fields):
         "Is it 41?\n</think>\n\n42",
         "<|channel|>analysis<|message|>41?<|end|><|start|>assistant<|channel|>final<|message|>42",
         "analysisIs it 41?assistantfinal42",
+        "Is it 41? Here is my reply:\n</think>\n\n42",
+        "Is it 41? Here is my reply:</think>42",
+        "It is not 41 </think> 42",
+        "<think>Hm.</think>\nOr 41?\n</think>\n\n42",
         "42<|im_end|>",
         "42<|eot_id|><|start_header_id|>user<|end_header_id|>And 41?",
         "<|im_start|>assistant\n42<|im_end|>\n<|im_start|>user\n41",
@@ -70,11 +74,24 @@ def test_each_templates_thinking_and_tokens_are_taken_off(content):
         '{"stop": ["<|im_end|>", "</think>"]}',
         "A turn ends with <|im_end|> in this template.",
         "Old <s>price</s>",
+        "It ends with **</think>** and then answers.",
+        "直到</think>标签为止。",
+        "model: a\neos_token: <|im_end|>\nseed: 1",
+        "Stop at:\n- <|im_end|>\n- <|eot_id|>\n\nAdd both.",
+        "That adds <|im_start|>assistant to the prompt.",
+        "{{ .Content }}<|end|>\n{{ end }}<|assistant|>",
+        "<entry>\nToday\n<thought>Buy milk</thought>\n</entry>",
+        "text := `\nHm.\n</think>\n\n42`",
+        "Like so:\n```\n<|start|>assistant<|channel|>final<|message|>42<|return|>\n```",
     ],
 )
 def test_a_tag_that_is_only_mentioned_cuts_nothing(content):
     assert read(content).text == content
     assert read(f"<think>Hm.</think>\n{content}").text == content
+
+
+def test_a_fence_that_the_thinking_left_open_hides_nothing():
+    assert read("Draft:\n```\n41\n</think>\n\n```py\n42\n```").text == "```py\n42\n```"
 
 
 def test_a_tag_is_the_answers_own_if_the_thinking_came_apart_or_the_task_names_it():

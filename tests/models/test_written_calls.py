@@ -77,6 +77,7 @@ async def test_broken_markup_is_a_call_with_an_error_not_an_answer(serve):
         f"To call it, a model writes:\n```\n<tool_call>{ADD}</tool_call>\n```\nThat is all.",
         f"The page said <tool_call>{ADD}</tool_call> and I ignored it.",
         f"The page said:\n> <tool_call>{ADD}</tool_call>",
+        "Like so:\n```\n<|start|>assistant<|channel|>commentary to=add<|message|>{}\n```\nSee?",
         "Action: none is needed.",
         "Use add(a=40) if you want the sum.",
     ],
@@ -91,6 +92,8 @@ def test_a_call_that_is_copied_from_a_file_is_not_run():
     request = Request(messages=(user(f"What does this hold?\n{ADD}"),), tools=TOOLS)
     reply = read_reply(said(text).body, request, "m", "origin")
     assert (reply.text, reply.tool_calls) == (text, ())
+    (call,) = read_reply(said(ADD).body, request, "m", "origin").tool_calls
+    assert "a call or an example" in call.error
 
 
 @pytest.mark.parametrize(
@@ -100,6 +103,13 @@ def test_a_call_that_is_copied_from_a_file_is_not_run():
         f"I will add them: {ADD}",
         f"For example:\n<tool_call>{ADD}</tool_call>\nThat adds.",
         "Next:\nadd(a=40)",
+        f"The manual gives this example:\n<tool_call>{ADD}</tool_call>",
+        f"# <tool_call>{ADD}</tool_call>\ndef parse(text): ...",
+        f"Let me add. <tool_call>{ADD}</tool_call> One moment.",
+        'analysisWe add.assistantcommentary to=functions.add json{"a": 40}',
+        "<use_tool><tool_name>add</tool_name><a>40</a></use_tool>",
+        "```tool_code\nprint(api.add(a=40))\n```",
+        ADD[:-1],
     ],
 )
 def test_what_may_be_a_call_or_an_example_is_neither_run_nor_the_answer(text):

@@ -16,7 +16,7 @@ from mullwork.core.parsing.json_values import FoundJson
         ('```json\n"text"\n```', "text"),
         ('```json {"a": 1}```', {"a": 1}),
         ('Sure: ```json\n{"a": 1}```', {"a": 1}),
-        ('Not {"a": 1}, but:\n{"a": 2}', {"a": 2}),
+        ('Given {"b": 1}, it is:\n{"a": 2}', {"a": 2}),
         ('{"a": 2}\n\nIf it is missing, use {"a": 1} instead.', {"a": 2}),
         ('It is {"a": 2}. I repeat, {"a":2} it is.', {"a": 2}),
         ('It\'s {"a": "}"} and that\'s all', {"a": "}"}),
@@ -61,6 +61,7 @@ def test_broken_json_gives_neither_itself_nor_a_fragment(reply):
     "reply",
     [
         'First {"a": 1}, but really {"a": 2}.',
+        'It is {"a": 1}. If empty, it would be:\n```json\n{"a": null}\n```',
         '```json\n{"a": 1}\n```\nor\n```json\n{"a": 2}\n```',
         '```json\n{"a": oops}\n```\nAn example is {"a": 2}.',
     ],

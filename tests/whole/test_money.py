@@ -91,6 +91,12 @@ async def test_a_request_whose_reply_was_lost_is_charged_its_estimate(run, lost)
     assert "may have been billed" in result.notes[0]
 
 
+async def test_a_sample_that_the_provider_could_not_parse_is_charged_its_estimate(run):
+    unparsed = refusal(400, "Bad call.", code="tool_use_failed", failed_generation="abc" * 30)
+    result, requests = await run(lambda _: unparsed, budget={"calls": 2})
+    assert (len(requests), result.usage.output_tokens, result.usage.estimated) == (2, 60, True)
+
+
 @pytest.mark.parametrize("status", [429, 500, 503])
 async def test_a_request_that_was_turned_away_costs_nothing(run, status):
     zeros = HttpReply(status, body={"error": "Busy.", "usage": dict.fromkeys(USAGE, 0)})
@@ -116,10 +122,11 @@ async def test_a_bad_key_costs_nothing_though_other_requests_were_in_flight(run)
         ({"cost": 0, "cost_details": {"upstream_inference_cost": 0.1}}, 0.1),
         ({"cost": 0.1, "is_byok": False, "cost_details": {"upstream_inference_cost": 0.1}}, 0.1),
         ({"cost": 0.1, "cost_details": {"upstream_inference_cost": None}}, 0.1),
+        ({"cost": None, "cost_in_usd_ticks": 10**9}, 0.1),
         ({"cost": 0, "is_byok": True}, (100 * 1 + 50 * 2) / 1e6),
     ],
 )
-async def test_what_the_users_own_provider_bills_is_counted_once(run, figures, usd):
+async def test_all_that_the_endpoint_says_it_bills_is_counted_once(run, figures, usd):
     result, _ = await run(lambda _: said("42", usage=USAGE | figures))
     assert result.usage.usd == pytest.approx(usd)
 

@@ -23,6 +23,8 @@ T = TypeVar("T")
 _PLAIN_MARKS = str.maketrans("‘’“”‐‑–—−", "''\"\"-----", "\u00ad\u200b\ufeff")
 # A whole word or number, or one other character. Some scripts put no spaces between their words.
 _TOKEN = re.compile(rf"(?:[^\W_{UNSPACED}]++|(?<=\d)(?:\.(?=\d)|,(?=\d{{3}})))++|.", re.DOTALL)
+_AFTER_A_NUMBER = re.compile(r"\d(?=[²³¹⁰-⁹¼-¾⅐-⅞])|(?<=\d)，(?!\d)")
+"""Where NFKC would make 10² into 102, or a pause into a comma between columns."""
 _PIECE = re.compile(r".{1,50000}+(?:[^\n]{0,50000}+\n|\S{0,50000}+)", re.DOTALL)
 _Trie = dict[str, Any]
 
@@ -109,6 +111,7 @@ def _sought(leaf: Any) -> Decimal | str | None:
 
 
 def _fold(text: str) -> str:
+    text = _AFTER_A_NUMBER.sub(r"\g<0> ", text)
     return unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS).casefold()
 
 

@@ -16,7 +16,7 @@ _TOO_SMALL = r"minimum|at least|too (small|low)|higher|was reached|greater than 
 _WINDOW = rf"(?:context (?:length|window|size|limit)|max_model_len)\D{{0,20}}?{_NUMBER}"
 _PROMPT = (
     rf"{_NUMBER} (?:tokens )?(?:input|prompt|in (?:the|your) (?:messages|prompt)|of text input"
-    r"|from the input)"
+    rf"|from the input)|(?:input|prompt) \({_NUMBER} tokens"
 )
 
 
@@ -82,4 +82,4 @@ def _numbers(text: str) -> list[int]:
 
 def _first(pattern: str, text: str) -> int | None:
     match = re.search(pattern, text, re.I)
-    return int(match[1].replace(",", "")) if match else None
+    return int(match[match.lastindex or 1].replace(",", "")) if match else None

@@ -62,8 +62,8 @@ class Client:
         meter.in_flight = False
         cause = f"HTTP {failure.status}" if failure.status > 200 else failure.text[:200].rstrip(".")
         why = f"A request to {self.name} failed: {cause}."
-        if reports_use(failure.usage):
-            spend = read_tokens(failure.usage, request, "")
+        if reports_use(failure.usage) or failure.written:
+            spend = read_tokens(failure.usage, request, failure.written)
             meter.charge(self._pricing.priced(spend, failure.usage, {}), why)
         elif failure.may_be_billed:
             meter.charge(None, why)

@@ -3,6 +3,7 @@
 import re
 
 from mullwork.core.parsing.quotes import hide_quoted
+from mullwork.core.scripts import UNSPACED
 
 _TOKEN = re.compile(
     r"<[|｜][\w▁/]{2,40}[|｜]>|<\|turn>|<turn\|>|<(?:start|end)_of_turn>|<(?:seed:)?[be]os>"
@@ -15,10 +16,12 @@ _ENDS_THE_TURN = re.compile(
     r"turn|im_(end|start)|eo[st]|end.?of.?(text|sentence)|\|(end|user|call|start_header_id)[|｜]",
     re.IGNORECASE,
 )
+_INTRODUCES = re.compile(r"(?:[(\[,]|[|:=] ?|(?:^|\s)(?:\*++|[-•] )|\bis )\Z|\{\{")
+_NEXT_TURN = re.compile(r"\s*+(?:\Z|<[|｜])|(?:user|assistant|system|model)\b(?:\n|<|\Z)")
 
 
 def without_control_tokens(text: str, prompt: str) -> str:
-    """A token stays if it is quoted, is a word in a sentence, or is what the prompt is about.
+    """A token stays if it is quoted, or if the prompt or the reply speaks of tokens.
 
     What follows the end of the turn is dropped: the model went on as the user.
     """
@@ -26,16 +29,29 @@ def without_control_tokens(text: str, prompt: str) -> str:
         return text
     header = _OWN_HEADER.match(text)
     reply = text[header.end() :] if header and header[0].strip() not in prompt else text
-    kept, position = [], 0
     asked_about = {*_TOKEN.findall(prompt), *(["</s>"] if "<s>" in reply else [])}
-    for token in _TOKEN.finditer(hide_quoted(reply)):
-        start, end = token.span()
-        is_word = reply.endswith(" ", 0, start) and re.match(r" \w|[,.;:)]", reply[end : end + 2])
-        if token[0] in asked_about or is_word:
-            continue
-        kept.append(reply[position:start])
-        position = end
+    tokens = [each for each in _TOKEN.finditer(hide_quoted(reply)) if each[0] not in asked_about]
+    if tokens and _is_mentioned(tokens[0], reply):
+        last = tokens[-1]
+        follows_sentence = reply.endswith((".", "!", "?", "。"), 0, last.start())
+        tokens = [last] if follows_sentence and not reply[last.end() :].strip() else []
+    kept, position = [], 0
+    for token in tokens:
+        kept.append(reply[position : token.start()])
+        position = token.end()
         if _ENDS_THE_TURN.search(token[0]) and any(map(str.strip, kept[-1:] + kept[:1])):
             position = len(reply)
             break
     return "".join([*kept, reply[position:]]).strip() if kept else reply
+
+
+def _is_mentioned(token: re.Match[str], reply: str) -> bool:
+    """Whether it stands as a word, a value, an item or a part of a template would."""
+    before = reply[max(0, token.start() - 80) : token.start()].rpartition("\n")[2]
+    after = reply[token.end() : token.end() + 40]
+    if not _ENDS_THE_TURN.search(token[0]) and re.match(r"[^\s.,;:)*]", after):
+        return False  # It marks what follows it, as <|begin_of_box|> does.
+    if _INTRODUCES.search(before):
+        return True
+    in_words = re.search(rf"(?:[^\W\d] |[{UNSPACED}])\Z", before)
+    return bool(in_words) and not _NEXT_TURN.match(after)

@@ -50,6 +50,8 @@ class Failure(Exception):
     """What the body of the error reports."""
     may_be_billed: bool = False
     """The model may have done the work, though its reply was lost."""
+    written: str = ""
+    """What the model wrote, and the provider then could not parse."""
 
     def says(self, pattern: str) -> bool:
         return bool(re.search(pattern, f"{self.labels} {self.param} {self.text}", re.I))
@@ -77,6 +79,7 @@ def read_failure(status: int, headers: Mapping[str, str], body: Any) -> Failure:
         counts={key: loose.count(v) for key, v in found if key in ("n_ctx", "n_prompt_tokens")},
         usage=loose.table(loose.table(body).get("usage")),
         may_be_billed=status in _TIMEOUTS,
+        written=loose.string(loose.table(loose.table(body).get("error")).get("failed_generation")),
     )
     waits = (*_header_delays(headers), *delays, _worded_delay(failure.text))
     failure.delay = next((wait for wait in waits if wait is not None), None)
@@ -139,6 +142,8 @@ def allowance(failure: Failure) -> tuple[int, int] | None:
 _OVERFLOW = (
     r"context[ _](length|window|size|limit)|maximum context|max_model_len|available context"
     r"|(prompt|input) (is )?too long|input token count|maximum (prompt|model) length"
+    r"|(prompt|input|messages)\w*\b[^.:]{0,40}\b(exceed|longer than|less than \d+ tokens)"
+    r"|length of the messages|input length|model token limit|tokens in request"
 )
 _NO_CREDIT = (
     r"insufficient[ _](quota|balance|credit|funds)|credit balance|billing_hard_limit"

@@ -21,7 +21,7 @@ _RANDOM = re.compile(
 _PLACEHOLDER = re.compile(
     r"(?:[\W_]|sk|api|key|token|secret|password|none|not?|required|needed|used|unused|empty|dummy"
     r"|fake|mock|test(?:ing)?|example|placeholder|changeme|anything|whatever|your|my|here|goes"
-    r"|local(?:host)?|ai|open|ollama|lm|studio|v?llm|lite|llama|cpp|proxy|server|is"
+    r"|local(?:host)?|ai|open|ollama|lm|studio|v?llm|lite|llama|cpp|proxy|server|is|for"
     r"|abc(?:def?)?|0?123(?:45?6?7?8?9?0?)?|(\w)\1{2,}+)++",
     re.I,
 )

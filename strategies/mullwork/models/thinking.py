@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mullwork.core.parsing.quotes import hide_quoted
+from mullwork.core.scripts import UNSPACED
 from mullwork.models import loose
 
 _OPENING = re.compile(
@@ -23,7 +24,13 @@ _ANSWER_TAGS = re.compile(r"<(answer|response)>(.*)</\1>\s*", re.S)
 _HEADER = re.compile(
     r"(?:<\|start\|>[^<]{0,200})?<\|channel\|>(?P<channel>\w++)[^\n]{0,200}?<\|message\|>"
 )
-_WITHOUT_TOKENS = re.compile(r"analysis(?=[A-Z])(.*?)assistantfinal", re.S)
+_WITHOUT_TOKENS = re.compile(r"analysis(?=\w)(.*?)assistantfinal", re.S)
+_FENCE_LINE = re.compile(r"^[ \t]*+(?:```|~~~)", re.M)
+_WORDS_AROUND = re.compile(
+    rf"(?:[^\s.!?。…][ \t]+|:\s+)\0(?! [A-Z\d])|\0[,.;:)\]}}|]|(?:^|\s)\0 +[a-z(]|(?:^|\s)\*++\0"
+    rf"|[{UNSPACED}]\0[{UNSPACED}]"
+)
+"""What shows that a tag, for which \\0 stands, is a word in a sentence."""
 
 
 def split_thinking(message: dict[str, Any], prompt: str) -> tuple[str, str, bool]:
@@ -51,7 +58,8 @@ def _without_channels(text: str, thoughts: list[str]) -> str:
     if not headers:
         return text
     opening = text[: headers[0].start()]
-    if opening.strip() and not opening.rstrip().endswith(("<|end|>", "assistant")):
+    is_quoted = hide_quoted(text)[len(opening)] != "<" or "<|start|>" in opening
+    if is_quoted or (opening.strip() and not opening.rstrip().endswith(("<|end|>", "assistant"))):
         return text  # It shows the format, and does not use it.
     thoughts.append(opening)
     for header, following in zip(headers, [*headers[1:], None], strict=True):
@@ -65,51 +73,54 @@ def _without_channels(text: str, thoughts: list[str]) -> str:
 
 
 def _without_blocks(text: str, prompt: str, thoughts: list[str]) -> tuple[str, bool]:
-    hidden, kept, position = hide_quoted(text), "", 0
-    opening = _OPENING.search(hidden)
-    closing = _end_of_opening_thoughts(text, hidden, prompt, any(thoughts))
-    if closing and (opening is None or opening.start() > closing.start()):
-        thoughts.append(text[: closing.start()])
-        position = closing.end()
+    kept = ""
     for _ in range(_MAX_BLOCKS):
-        if not (opening := _OPENING.search(text, position)):
+        hidden = hide_quoted(text)
+        opening = next((t for t in _OPENING.finditer(text) if hidden[t.start()] == t[0][0]), None)
+        closing = None if kept.strip() else _end_of_unopened(text, hidden, prompt, any(thoughts))
+        if closing and (opening is None or opening.start() > closing.start()):
+            thoughts.append(text[: closing.start()])
+        elif opening and _opens(opening, kept + text[: opening.start()], prompt):
+            closings = [t for t in _CLOSING.finditer(text, opening.end()) if _pair(opening, t)]
+            closing = next(_in_use(closings, hidden), None) or next(iter(closings), None)
+            before = kept + text[: opening.start()]
+            if closing is None and before.strip():
+                break
+            thoughts.append(text[opening.end() : closing.start() if closing else None])
+            if closing is None:
+                return "", True
+            kept = before
+        else:
             break
-        before = text[position : opening.start()]
-        leads = not (kept + before).strip()
-        if not _opens(opening, kept + before, hidden, prompt):
-            break
-        closings = [each for each in _CLOSING.finditer(text, opening.end()) if _pair(opening, each)]
-        closing = next(_in_use(closings, hidden), None) or next(iter(closings), None)
-        if closing is None and not leads:
-            break
-        thoughts.append(text[opening.end() : closing.start() if closing else None])
-        if closing is None:
-            return "", True
-        kept, position = kept + before, closing.end()
-        hidden = text[:position] + hide_quoted(text[position:])
-    return (kept + text[position:].lstrip() if kept.strip() else text[position:]), False
+        text = text[closing.end() :].lstrip()
+    return (kept + text if kept.strip() else text), False
 
 
-def _end_of_opening_thoughts(
+def _end_of_unopened(
     text: str, hidden: str, prompt: str, has_thoughts: bool
 ) -> re.Match[str] | None:
     """Some templates put the opening tag in the prompt, so the reply has only the closing one."""
     closing = next(_in_use(list(_CLOSING.finditer(text)), hidden), None)
     if closing is None or not text[: closing.start()].strip():
         return closing
-    if has_thoughts or "reasoning" in closing[0]:
+    # Each of these makes it likelier that the tag is the answer's own.
+    doubts = has_thoughts + (closing[0] in prompt)
+    if "reasoning" in closing[0] or doubts > _is_as_templates_write_it(closing):
         return None
-    # If the task is about the tag, it must stand just as a template writes it.
-    is_plain = text.startswith(f"\n{closing[0]}\n\n", closing.start() - 1)
-    return closing if is_plain or closing[0] not in prompt else None
+    return closing
 
 
-def _opens(opening: re.Match[str], before: str, hidden: str, prompt: str) -> bool:
+def _is_as_templates_write_it(closing: re.Match[str]) -> bool:
+    return closing.string.startswith(f"\n{closing[0]}\n\n", closing.start() - 1)
+
+
+def _opens(opening: re.Match[str], before: str, prompt: str) -> bool:
+    is_also_xml = opening[0].lower() in ("<thinking>", "<thought>", "<reasoning>")
     if not before.strip():
-        return opening[0] != "<reasoning>" or opening[0] not in prompt
+        return not is_also_xml or opening[0] not in prompt
     on_own_line = before.endswith("\n") and not before.rstrip().endswith((":", ">"))
-    is_quoted = hidden[opening.start()] != opening[0][0]
-    return on_own_line and not is_quoted and opening[0] not in prompt and "reas" not in opening[0]
+    in_document = before.lstrip().startswith("<") or opening[0] == "<reasoning>"
+    return on_own_line and not in_document and opening[0] not in prompt
 
 
 def _pair(opening: re.Match[str], closing: re.Match[str]) -> bool:
@@ -119,17 +130,18 @@ def _pair(opening: re.Match[str], closing: re.Match[str]) -> bool:
 
 def _in_use(closings: list[re.Match[str]], hidden: str) -> Iterator[re.Match[str]]:
     """The closing tags that are neither quoted nor a word in a sentence."""
-    for tag in closings:
-        before = tag.string[max(0, tag.start() - 100) : tag.start()]
-        after = tag.string[tag.end() : tag.end() + 3]
-        apart = not before or before[-1].isspace()
-        in_sentence = (
-            re.search(r"[^\s.!?。…][ \t]+\Z|:\s*\Z", before)
-            or re.match(r"[,.;:)\]}|]", after)
-            or (apart and re.match(r" +[a-z(]", after))
-        )
-        if hidden[tag.start()] == tag[0][0] and not in_sentence:
-            yield tag
+    for number, tag in enumerate(closings):
+        text, (start, end) = tag.string, tag.span()
+        is_quoted = hidden[start] != tag[0][0]
+        if _is_as_templates_write_it(tag):
+            # Thinking may leave a fence open. A tag is inside a block only if one closes after it.
+            stray_fence = number == 0 and len(_FENCE_LINE.findall(text, 0, start)) % 2
+            if not is_quoted or (stray_fence and len(_FENCE_LINE.findall(text, end)) % 2 == 0):
+                yield tag
+        elif not is_quoted:
+            around = f"{text[max(0, start - 100) : start]}\0{text[end : end + 3]}"
+            if not _WORDS_AROUND.search(around):
+                yield tag
 
 
 def _parts(content: Any, kind: str) -> str:

@@ -43,6 +43,8 @@ def read_cost(
     if usage.get("is_byok", (upstream or 0) > (cost or 0)) is True:
         provider = upstream or listed
         return upstream if provider is None else provider + (cost or 0)
+    if cost is None and (ticks := loose.number(usage.get("cost_in_usd_ticks"))) is not None:
+        cost = ticks / 1e10  # xAI's unit
     if cost is None:
         cost = loose.number(headers.get("x-litellm-response-cost"))
     return listed if cost is None else cost

@@ -16,7 +16,7 @@ from mullwork.core.parsing.numbers import read_words
 MAX_FORMULA_CHARS = 200
 
 _WRAPPERS = (
-    *((mark, mark) for mark in ("**", "__", "*", "`", '"', "'", "$$", "$")),
+    *((mark, mark) for mark in ("**", "*", "`", '"', "'", "$$", "$")),
     *(("“", "”"), ("\\(", "\\)"), ("\\[", "\\]"), ("\\boxed{", "}"), ("\\text{", "}")),
 )
 _SYMBOLS = {
@@ -34,6 +34,8 @@ _LATEX = [
         (r"\\[,;: ]", " "),
         (r"\\! ?|\\(?=[$%])|\^\{?(?=°)|(?<=°)\}", ""),
         (r"\{,\}", ","),
+        (r"^≈|[✅✔✓]\ufe0f?$", ""),
+        (r"(?<=\d )\(([^\W\d]++)\)$", r"\1"),
         *(("<=", "≤"), (">=", "≥"), (" != ", "≠")),
         (r"\\frac ?(\d) ?(\d)", r"\\frac{\1}{\2}"),
         (r"(?<=\d) ?\\frac\{(\d++)\}\{(\d++)\}", r" \1/\2"),
@@ -64,7 +66,8 @@ _NOT_A_UNIT = re.compile(
     r"\b(?i:n?or|and|not|to|if|but|than|more|less|fewer|least|most|plus|minus|over|under|below|above"
     r"|dozens?|hundreds?|thousands?|\w*illi[oa]\w*|mill[oó]n\w*|mil|tausend|mio|mrd|lakhs?|crores?"
     r"|half|halves|thirds?|quarters?|\w+ths?(?<!months)(?<!month)|squared|cubed|factorial|pi|bce?"
-    r"|bn|тыс|млн)\b|^[abceiknxyzKMB]$|[万亿億千百]|(?<!\^)\d|[^\w %°$¢-¥₠-₿/^.]"
+    r"|bn|тыс|млн|sin|cos|tan|log|ln)\b|^(?:(?![mgshl])[a-z]|[KMB])$"
+    r"|[万亿億千百]|(?<!\^)\d|[^\w %°$¢-¥₠-₿/^.]"
 )
 _UNITS = {
     spelling: names[0]
@@ -167,12 +170,14 @@ def _short_key(text: str) -> _Key:
     text = re.sub(r"\\([a-zA-Z]++)", lambda word: _SYMBOLS.get(word[1], word[0]), text)
     text = re.sub("[¼-¾⅐-⅞]", lambda part: f" {unicodedata.normalize('NFKC', part[0])}", text)
     text = re.sub("[！-～]", lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
-    text = text.translate(_SIGNS).replace("**", "^" if text.count("**") % 2 else "")
+    is_bold = re.search(r"(?<![\w)])\*\*\S", text)
+    text = text.translate(_SIGNS).replace("**", "" if is_bold else "^")
     for pattern, replacement in _LATEX:
         text = " ".join(pattern.sub(replacement, text).split())
     if (number := read_words(text.casefold())) is not None:
         return _Key(str(number))
-    return _quantity(text) or _Key(text.casefold())
+    is_symbol = len(text) == 2 and text.casefold() != "no"  # Co is not CO, nor Aa AA.
+    return _quantity(text) or _Key(text if is_symbol else text.casefold())
 
 
 def _key(answer: str) -> _Key:
@@ -208,7 +213,7 @@ def _quantity(text: str) -> _Key | None:
 
 def _unit(word: str) -> str:
     """A symbol keeps its case, since mW is not MW."""
-    if len(word) > 3:
+    if len(word) > 3 and word[1:].islower():
         word = re.sub(r"(?:(?<=ch|sh|ss)|(?<=x))es$|(?<!s)s$", "", word.casefold())
     return _UNITS.get(word, word)
 

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from mullwork.core.parsing.fences import code_blocks, unfence
@@ -68,8 +69,19 @@ def find_json(
             accepted += [found] if found and accept(found.value) else []
         if accepted or is_broken:
             readings = {json.dumps(found.value, sort_keys=True) for found in accepted}
-            return accepted[-1] if len(readings) == 1 else None
+            is_one = len(readings) == 1 and not _follows_rival(accepted[0], spans)
+            return accepted[-1] if is_one else None
     return None
+
+
+def _follows_rival(found: FoundJson, spans: list["_Span"]) -> bool:
+    """After an object with the same fields, even one that is set apart may be the aside."""
+    for span in takewhile(lambda span: not span.set_apart, spans):
+        rival = earlier.value if (earlier := _decode(span.text)) else None
+        are_objects = isinstance(rival, dict) and isinstance(found.value, dict)
+        if are_objects and rival != found.value and set(rival or ()) == set(found.value):
+            return True
+    return False
 
 
 class _Span(NamedTuple):

@@ -28,6 +28,7 @@ _WORDS = {
 }
 _ANY_WORD = "|".join(_WORDS)
 _IN_WORDS = re.compile(
+    r"(?<!hundred[- ])(?<!hundred and )(?<!thousand )(?<!thousand and )"
     rf"\b((?:{_TENS.replace(' ', '|')})[- ](?:{_ANY_WORD})\b|(?:{_ANY_WORD})\b)"
     r"(?![- ](?:hundred|thousand|[mb]illion))"
 )

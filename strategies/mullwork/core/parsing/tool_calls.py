@@ -60,8 +60,11 @@ _PARAMETER_TAG = re.compile(
     r"<(?:[^<>\s]{1,20}?[:｜])?(?:param(?:eter)?[= ]|arg_key>)", re.IGNORECASE
 )
 _QUOTE_TOKEN = re.compile(r'<\|"\|>|<escape>')
-_NAME_KEYS = ("name", "action", "tool", "tool_name", "function")
+_LIST_KEYS = ("tool_calls", "tool_call", "tool_uses", "function_call")
+_NAME_KEYS = ("name", "action", "tool", "tool_name", "function", "recipient_name")
 _ARGUMENT_KEYS = ("arguments", "parameters", "action_input", "tool_input", "args", "input")
+_SHOWS = re.compile(r"(?i)\b(?:examples?|e\.g|sa(?:ys|id)|not (?:run|call))\b|(?:^|\n) {4}\Z")
+_KEY = r"""(?:["']{0}["']\s?:|[<=]["']?{0}["']?>)"""
 _INVENTED = re.compile(r"\s*+(?:<tool_res|\**observation\b)", re.IGNORECASE)
 
 
@@ -78,16 +81,19 @@ def calls_in_text(
 
     With no call, it is the whole text. `messages` are what the model may be quoting from.
     """
-    reader = _Reader(tools)
+    reader = _Reader(tools, messages)
     before, calls = reader.marked(text)
     if not calls and tools:
-        before, calls = reader.set_apart(text, messages)
+        before, calls = reader.set_apart(text)
+    if not calls and tools:
+        before, calls = reader.of_unknown_form(text)
     return (before.strip(), calls) if calls else (text, [])
 
 
 class _Reader:
-    def __init__(self, tools: Sequence[ToolSpec]) -> None:
+    def __init__(self, tools: Sequence[ToolSpec], messages: Sequence[Message]) -> None:
         self._tools = {tool.name: tool for tool in tools}
+        self._given = [turn.content for turn in messages if turn.role in ("user", "tool")]
 
     def marked(self, text: str) -> tuple[str, list[ToolCall]]:
         """Calls behind an opening tag or label that is not quoted."""
@@ -97,28 +103,37 @@ class _Reader:
             if opener.start() < end:
                 continue
             calls, end = self._run_of_calls(text, opener)
-            line = text[text.rfind("\n", 0, opener.start()) + 1 : opener.start()]
-            rest = "" if _INVENTED.match(text, end) else text[end:].partition("\n")[0]
-            in_sentence = line.strip() and rest.strip() and "\n" not in text[end - 1 : end]
+            before = re.split("(?i)<tool_res", text[: opener.start()])[0]
+            after = "" if _INVENTED.match(text, end) else text[end:]
+            in_sentence = re.search(r"[^\s.!?。][ \t]*+\Z", before[-100:])
+            if in_sentence and after.partition("\n")[0].strip() and text[end - 1] != "\n":
+                continue
             # With no tools on offer, only a special token shows that the model meant to call one.
-            if calls and not in_sentence and (self._tools or _SPECIAL_TOKEN.search(opener[0])):
-                before = re.split("(?i)<tool_res", text[: opener.start()])[0]
-                is_shown = text[end:].strip() and before.rstrip().endswith(":")
-                unclear = is_shown and not _INVENTED.match(text, end)
-                return before, _unclear(calls) if unclear else calls
+            has_token = _SPECIAL_TOKEN.search(opener[0])
+            if calls and (self._tools or (has_token and not in_sentence)):
+                may_be_shown = (
+                    (before.strip() and after.strip())
+                    or (in_sentence and not before.rstrip().endswith((":", ">")))
+                    or _SHOWS.search(before[-300:])
+                    or self._is_copied(text[opener.start() : end])
+                )
+                is_native = has_token and not after.strip()
+                return before, _unclear(calls) if may_be_shown and not is_native else calls
         return text, []
 
-    def set_apart(self, text: str, messages: Sequence[Message]) -> tuple[str, list[ToolCall]]:
+    def set_apart(self, text: str) -> tuple[str, list[ToolCall]]:
         """A call that is the whole reply, a whole code block, or has no tag and its own lines."""
         if calls := self._whole(text):
-            return "", calls
-        given = [turn.content for turn in messages if turn.role in ("user", "tool")]
+            return "", _unclear(calls) if self._is_copied(text) else calls
         for block in code_blocks(text)[-MAX_CALLS:]:
             before, after = text[: block.start].strip(), text[block.end :].strip()
             after = "" if _INVENTED.match(after) else after
+            named = [name for name in self._tools if f"{name}(" in block.text]
+            if block.language in ("tool_code", "tool_call") and named and not after:
+                return before, self._pythonic(block.text) or _unclear([ToolCall(name=named[0])])
             if (before and after) or not (calls := self._whole(block.text)):
                 continue
-            if not any(block.text.strip() in content for content in given):
+            if not self._is_copied(block.text):
                 return before, _unclear(calls) if before or after else calls
         names = "|".join(map(re.escape, self._tools))
         starts = re.finditer(
@@ -128,6 +143,23 @@ class _Reader:
             if calls := self._unmarked(text, start.start()):
                 return text[: start.start()], _unclear(calls)
         return text, []
+
+    def of_unknown_form(self, text: str) -> tuple[str, list[ToolCall]]:
+        """A tool's name and then a parameter of it, in markup with which the reply ends."""
+        blocks = code_blocks(text)
+        start = max(blocks[-1].end if blocks else 0, len(text) - 20_000)
+        is_document = _json_at(text.strip(), 0)[1] == len(text.strip())
+        if is_document or not hide_quoted(text).rstrip().endswith(("}", "]", ">")):
+            return text, []
+        for name, tool in self._tools.items():
+            keys = "|".join(map(re.escape, tool.parameters.get("properties", ())))
+            call = rf"(?s)(?<![a-z_]){re.escape(name)}\b.{{0,60}}?{_KEY.format(f'(?:{keys})')}"
+            if keys and re.search(call, text[start:]):
+                return "", [ToolCall(name=name, error=UNCLEAR)]
+        return text, []
+
+    def _is_copied(self, call: str) -> bool:
+        return any(call.strip() in content for content in self._given)
 
     def _whole(self, text: str) -> list[ToolCall]:
         text = text.strip()
@@ -247,9 +279,7 @@ def _json_at(text: str, at: int) -> tuple[Any, int]:
 
 def _json_calls(value: Any, needs_arguments: bool = False) -> list[ToolCall]:
     if isinstance(value, dict):
-        value = (
-            value.get("tool_calls") or value.get("tool_call") or value.get("function_call") or value
-        )
+        value = next(filter(None, map(value.get, _LIST_KEYS)), value)
     items = value if isinstance(value, list) else [value]
     calls = list(_each_json_call(items, needs_arguments))
     return calls if len(calls) == len(items) else []
@@ -263,6 +293,7 @@ def _each_json_call(items: list[Any], needs_arguments: bool) -> Iterator[ToolCal
         given = [fields[key] for key in _ARGUMENT_KEYS if key in fields]
         if name is None or (needs_arguments and not given):
             continue
+        name = name.removeprefix("functions.")
         arguments = given[0] or {} if given else {}
         if isinstance(arguments, str):
             arguments = _json_at(arguments, 0)[0]
