@@ -87,6 +87,13 @@ def test_a_call_that_is_quoted_is_not_run(text):
     assert (reply.text, reply.tool_calls) == (text, ())
 
 
+@pytest.mark.parametrize("gap", [" ", "\n"])
+def test_what_a_model_invents_after_its_call_is_dropped(gap):
+    text = f"Let me add.{gap}<tool_call>{ADD}</tool_call>{gap}It is 44."
+    reply = read_reply(said(text).body, ask(tools=TOOLS), "m", "origin")
+    assert (reply.text, [call.error for call in reply.tool_calls]) == ("Let me add.", [None])
+
+
 def test_a_call_that_is_copied_from_a_file_is_not_run():
     text = f"The file holds:\n```json\n{ADD}\n```"
     request = Request(messages=(user(f"What does this hold?\n{ADD}"),), tools=TOOLS)
@@ -105,7 +112,6 @@ def test_a_call_that_is_copied_from_a_file_is_not_run():
         "Next:\nadd(a=40)",
         f"The manual gives this example:\n<tool_call>{ADD}</tool_call>",
         f"# <tool_call>{ADD}</tool_call>\ndef parse(text): ...",
-        f"Let me add. <tool_call>{ADD}</tool_call> One moment.",
         'analysisWe add.assistantcommentary to=functions.add json{"a": 40}',
         "<use_tool><tool_name>add</tool_name><a>40</a></use_tool>",
         "```tool_code\nprint(api.add(a=40))\n```",

@@ -6,7 +6,8 @@ from typing import Any
 
 from mullwork.core.messages import ToolCall
 from mullwork.core.model import Request
-from mullwork.core.parsing.tool_calls import bare_name, calls_in_text
+from mullwork.core.parsing.call_markup import bare_name
+from mullwork.core.parsing.tool_calls import calls_in_text
 from mullwork.models import loose
 from mullwork.models.history import keep_echo, mint_id, wire_name
 

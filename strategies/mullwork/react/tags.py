@@ -4,8 +4,8 @@ import json
 import re
 
 from mullwork.core.messages import ToolCall
+from mullwork.core.parsing.call_markup import ENTITIES
 from mullwork.core.parsing.quotes import hide_quoted
-from mullwork.core.parsing.tool_calls import ENTITIES
 from mullwork.core.prompts import Prompt
 
 _CALL = Prompt(__file__, "call.j2")
