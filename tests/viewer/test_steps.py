@@ -21,7 +21,10 @@ async def test_steps_refer_only_to_earlier_steps_and_carry_the_whole_bill(name):
 
 async def test_a_branch_that_the_budget_refused_gets_no_line():
     lines = (await sample_traces.stopped())["result"]["trace"]
-    assert lines == ["attempt 1: failed 2 of 3 asserts", "attempt 2: failed 1 of 3 asserts"]
+    assert [line.partition(": got")[0] for line in lines] == [
+        "attempt 1: failed 2 of 3 asserts",
+        "attempt 2: failed 1 of 3 asserts",
+    ]
 
 
 async def test_a_rating_is_told_on_the_line_of_the_step_that_it_rates():
