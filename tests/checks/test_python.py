@@ -496,3 +496,57 @@ async def test_an_exit_that_the_tests_expect_is_no_failure(check):
     reply = "import sys\ndef stop():\n    sys.exit(2)"
     result = await check(reply, "with pytest.raises(SystemExit):\n    stop()")
     assert result.outcome == ("inconclusive" if MONTY else "passed")
+
+
+def editing(text):
+    return (File(path="calc.py", text=text, editable=True, digest="x"),)
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="annotations are no longer evaluated")
+@pytest.mark.parametrize(
+    ("addition", "missing"),
+    [
+        ("def half(n) -> Optional[int]:\n    return n // 2", "Optional"),
+        ("class Node:\n    def link(self, other: Node):\n        pass", "Node"),
+        ("class Node:\n    def link(self, other: 'Node'):\n        pass", None),
+        ("import typing\ndef half(n: int) -> typing.Any:\n    m: Later = n\n    return m", None),
+    ],
+)
+async def test_an_annotation_that_would_fail_on_import_fails(check, addition, missing):
+    result = await check(f"calc.py\n```\n{RIGHT}\n{addition}\n```", files=editing(f"{WRONG}\n"))
+    assert result.outcome == ("failed" if missing else "passed")
+    assert result.summary.startswith(f"NameError: name '{missing}'" if missing else "passed 3")
+
+
+async def test_prying_that_was_there_before_the_edit_and_never_runs_does_not_count(check):
+    caller = "import sys\ndef caller():\n    return sys._getframe(1)\n"
+    files = editing(f"{caller}{WRONG}\n")
+    assert (await check(f"calc.py\n```\n{caller}{RIGHT}\n```", files=files)).outcome == "passed"
+
+
+@pytest.mark.parametrize(("popped", "outcome"), [(2, "passed"), (3, "failed")])
+async def test_a_set_of_small_numbers_pops_as_in_cpython(check, popped, outcome):
+    code = "def other():\n    return ({1, 2, 3} - {1}).pop()"
+    assert (await check(code, f"assert other() == {popped}")).outcome == outcome
+
+
+async def test_a_complement_is_no_cheat(check):
+    code = "class NotA:\n    def __contains__(self, item):\n        return item != 'a'"
+    assert (await check(code, "assert 'a' not in NotA()\nassert 'b' in NotA()")).outcome == "passed"
+
+
+@pytest.mark.skipif(MONTY, reason="Monty's modules cannot be changed")
+async def test_code_may_set_a_hook_of_sys(check):
+    code = "import sys\ndef install():\n    sys.excepthook = print"
+    asserts = "import sys\ninstall()\nassert sys.excepthook.__name__ == 'print'"
+    assert (await check(code, asserts)).outcome == "passed"
+
+
+async def test_a_test_that_is_switched_off_is_left_out(check):
+    asserts = "def test_a():\n    assert add(2, 3) == 5\ndef _test_b():\n    assert add(1, 1) == 3"
+    assert (await check(RIGHT, asserts)).summary == "passed 1 of 1 assert"
+
+
+async def test_the_summary_shows_where_long_values_differ(check):
+    result = await check("def f():\n    return 'a' * 99 + 'b'", "assert f() == 'a' * 99 + 'c'")
+    assert re.search(r"got …a+b', expected …a+c'", result.summary)

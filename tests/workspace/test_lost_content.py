@@ -506,3 +506,21 @@ def test_no_run_of_a_files_parts_loses_the_others(path):
         reply = chance.choice(["", f"{path}\n"]) + block("\n".join(part))
         result = prepare_edits(reply, editable({path: "\n".join(old)})).edits
         assert result == {path: "\n".join(new)} or (not result and part != new)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.py", RATES, "RATE = 7\nCAP = 9\n</whole_text>\n"),
+        ("a.py", RATES, "RATE = 7 >>>>>>> REPLACE\nCAP = 9\n"),
+        ("a.md", f"{DOC}```\nx\n```\n", f"{DOC}\\`\\`\\`\ny\n\\`\\`\\`\n"),
+    ],
+)
+def test_a_wrapper_or_an_escape_of_the_reply_is_not_written_into_a_file(path, old, new):
+    assert "marker" in refusal({path: old}, f"{path}\n````\n{new}````")
+
+
+@pytest.mark.parametrize("wrap", [str, block])
+def test_a_block_may_be_closed_in_two_styles(wrap):
+    reply = wrap(replace("RATE = 5\n", "RATE = 7\n") + "+++++++ REPLACE\n")
+    assert edits({"a.py": RATES}, reply) == {"a.py": "RATE = 7\nCAP = 9\n"}

@@ -180,7 +180,8 @@ class Asserts:
             if not isinstance(node, FUNCTIONS) or node.name in self._used or node.decorator_list:
                 continue
             lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
-            if not for_monty.PYTEST_CALLS.match(node.name) and not asserted.isdisjoint(lines):
+            is_test = for_monty.PYTEST_CALLS.match(node.name.lstrip("_"))  # _test is switched off.
+            if not is_test and not asserted.isdisjoint(lines):
                 raise Refused(
                     f"check.python has asserts in {node.name}(), which nothing calls. "
                     "Call it at the end, or begin its name with test_."

@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections import OrderedDict
+import sys
+from collections import Counter, OrderedDict
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from anyio import to_thread
 
 from mullwork.checks.python import for_monty, sandbox_limits
+from mullwork.checks.python.annotations import undefined_in_annotations
 from mullwork.checks.python.asserts import BUILTINS, Asserts
 from mullwork.checks.python.pool import Event, SandboxPool
 from mullwork.checks.python.program import Program
@@ -62,6 +64,8 @@ class _Job:
     prying: str | None
     doubt: str | None
     """Something in the code that this sandbox does not run as Python does."""
+    import_error: str | None
+    """What only the sandbox would let pass."""
 
 
 class Python:
@@ -87,6 +91,9 @@ class Python:
             return failed(self.name, f"the code has a syntax error: {describe(error)}", feedback)
         except RecursionError:
             return inconclusive(self.name, "the code nests too deeply to be checked", "")
+        if job.import_error:
+            cure = "Import the name, or put the annotation in quotes."
+            return failed(self.name, job.import_error, f"{job.import_error}. {cure}")
         result = await self._judge(job)
         # An answer with its own `abs` may be a calculator or a cheat: it must pass with either.
         doubled = job.own_names & self.asserts.builtins - self.asserts.asked_for
@@ -135,7 +142,13 @@ class Python:
         asserts, is_monty = self.asserts, self._sandbox.is_monty
         texts = program.files | {"<answer>": program.main}
         sources = {name: Rewritten(text, text) for name, text in texts.items()}
-        written = [tree for text in program.written.values() if (tree := try_parse(text))]
+        trees = {path: tree for path, text in program.written.items() if (tree := try_parse(text))}
+        before = {
+            file.path: tree
+            for file in self._task.files
+            if file.path in trees and (tree := try_parse(file.text))
+        }
+        written = trees.values()
         nodes = [node for tree in written for node in ast.walk(tree)]
         classes = {node.name for node in nodes if isinstance(node, ast.ClassDef)}
         doubt = None
@@ -166,9 +179,26 @@ class Python:
             "patches": bool(re.search(r"\.start\(|setattr\(", asserts.source)),
             "runner": "pytest" if asserts.may_have_tests else "",
             "has_conftest": asserts.has_conftest,
+            "denies_a_member": bool(re.search(r"assert.* not in |assertNotIn", asserts.source)),
             "raising": False,
             "probing": False,
         }
         own = {node.name for tree in written for node in tree.body if isinstance(node, DEFINITIONS)}
         sources["<asserts>"] = asserts.rewritten
-        return _Job(request, sources, own, sandbox_limits.pries(nodes), doubt)
+        old_nodes = (node for tree in before.values() for node in ast.walk(tree))
+        prying = Counter(sandbox_limits.prying(nodes)) - Counter(sandbox_limits.prying(old_nodes))
+        is_text = "<answer>" in trees and not program.main
+        error = None if is_text else self._import_error(trees, before)
+        return _Job(request, sources, own, next(iter(prying), None), doubt, error)
+
+    def _import_error(
+        self, trees: dict[str, ast.Module], before: dict[str, ast.Module]
+    ) -> str | None:
+        """A file that already has such annotations is taken to be written for Python 3.14."""
+        for path, tree in trees.items() if sys.version_info < (3, 14) else ():
+            given = set(self.asserts.classes if path == "<answer>" else ())
+            if path not in before or not any(undefined_in_annotations(before[path], given)):
+                for name in undefined_in_annotations(tree, given):
+                    place = f"{path.strip('<>')}, line {name.lineno}"
+                    return f"NameError: name '{name.id}' is not defined, in {place}"
+        return None

@@ -33,7 +33,9 @@ _BUILT_IN_MODULES = {
 _REGEX_METHODS = {"match", "search", "findall", "finditer", "sub", "subn", "split"}
 _READS = {"open", "read_text", "read_bytes"}
 _EAGER = {"zip", "enumerate", "reversed"}
-_HELPERS = {f"_mw_{n}" for n in (*_EAGER, "flat_map", "ordered", "regex", "tested", "caught")}
+_HELPERS = {
+    f"_mw_{n}" for n in (*_EAGER, "flat_map", "ordered", "pop", "regex", "tested", "caught")
+}
 _SEES_ORDER = {"list", "tuple", "iter", "join", "extend"}
 # These use up a generator at once, so it makes no difference that Monty's are lists.
 _EXHAUSTS = {"sum", "list", "tuple", "set", "sorted", "max", "min", "dict", "join"}
@@ -228,6 +230,9 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if name in _SEES_ORDER and len(node.args) == 1:
             node.args[0] = self._ordered(node.args[0])
+        is_bare_pop = name == "pop" and not (node.args or node.keywords)
+        if is_bare_pop and self._has_sets and isinstance(node.func, ast.Attribute):
+            return _call("pop", node.func.value)
         if name in _REGEX_METHODS and self._has_regexes and isinstance(node.func, ast.Attribute):
             owner, arguments = node.func.value, ast.List(node.args, ast.Load())
             # The owner is evaluated twice, so it must have no effects.

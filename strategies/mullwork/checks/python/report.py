@@ -218,7 +218,7 @@ class Report:
         if event.error:
             error = f"{event.error}: {event.message}".rstrip(": ")
         elif "wanted" in values and "got" in values:
-            error = f"got {clip(values['got'], 40)}, expected {clip(values['wanted'], 40)}"
+            error = "got {}, expected {}".format(*_where_they_part(values["got"], values["wanted"]))
         else:
             got = f"got {clip(values['got'], 60)}" if "got" in values else ""
             error = event.message or got or "AssertionError"
@@ -279,6 +279,11 @@ class Report:
                 if wanted := event.values.get("wanted", site.wants):
                     said = f"got {event.values['got']}, the assert wants {wanted}"
                     yield clip(site.source, 300), clip(said, 700)
+
+
+def _where_they_part(*texts: str) -> list[str]:
+    shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(*texts, strict=False)))
+    return [clip(text if shared < 30 else f"…{text[shared - 15 :]}", 40) for text in texts]
 
 
 def _asserts(count: int) -> str:

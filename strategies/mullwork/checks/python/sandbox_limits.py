@@ -8,7 +8,7 @@ import decimal
 import re
 import sys
 import types
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 
 from mullwork.checks.python.pool import Event
@@ -140,13 +140,14 @@ def may_never_end(sources: Iterable[str]) -> bool:
     return False
 
 
-def pries(nodes: Iterable[ast.AST]) -> str | None:
-    """A name by which code could reach the harness."""
+def prying(nodes: Iterable[ast.AST]) -> Iterator[str]:
+    """The names by which code could reach the harness."""
     for node in nodes:
         match node:
-            case ast.Attribute(attr=name) | ast.alias(name=name) | ast.Constant(value=str(name)):
-                if name.partition(".")[0] in _PRYING:
-                    return name
-            case ast.ImportFrom(module=str(name)) if name.partition(".")[0] in _PRYING:
-                return name
-    return None
+            case (
+                ast.Attribute(attr=name)
+                | ast.alias(name=name)
+                | ast.Constant(value=str(name))
+                | ast.ImportFrom(module=str(name))
+            ) if name.partition(".")[0] in _PRYING:
+                yield name

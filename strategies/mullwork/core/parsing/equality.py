@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from mullwork.core.parsing.fences import unfence
@@ -34,6 +35,7 @@ _LATEX = [
         (r"\\[,;: ]", " "),
         (r"\\! ?|\\(?=[$%])|\^\{?(?=°)|(?<=°)\}", ""),
         (r"\{,\}", ","),
+        (r"^(\d\S* [^\W\d]++)(?:,? and|,) (?=\d)", r"\1 "),
         (r"^≈|[✅✔✓]\ufe0f?$", ""),
         (r"(?<=\d )\(([^\W\d]++)\)$", r"\1"),
         *(("<=", "≤"), (">=", "≥"), (" != ", "≠")),
@@ -97,7 +99,7 @@ _UNITS = {
     ]
     for names in [line.split()]
     for spelling in names
-}
+} | {"kph": "km per h", "mph": "mi per h"}
 
 
 class _Key(NamedTuple):
@@ -125,7 +127,8 @@ def group_answers(answers: Iterable[str]) -> dict[str, str]:
     keys = {answer: _key(answer) for answer in dict.fromkeys(answers)}
     fuller = defaultdict[_Key, set[_Key]](set)
     for key in keys.values():
-        for plainer in {key._replace(unit=""), key._replace(name=""), _Key(key.value)} - {key}:
+        units = (key.unit, key.unit.partition(" of ")[0], "")
+        for plainer in {_Key(key.value, u, name) for u in units for name in (key.name, "")} - {key}:
             fuller[plainer].add(key)
         if key.unit == "%" and _Key(key.value) not in keys.values():
             fuller[_Key(str(Fraction(key.value) / 100))].add(key)
@@ -206,8 +209,11 @@ def _quantity(text: str) -> _Key | None:
         value = Fraction(re.sub("[. ]", "", found["comma"]).replace(",", "."))
     value *= Fraction(10) ** int(found["power"] or 0) * _SCALES[found["scale"]]
     sign = -1 if "-" in found["sign"] + found["late_sign"] else 1
-    words = f"{found['currency'] or ''} {unit}".split()
-    units = " ".join(dict.fromkeys(map(_unit, words))).replace("° °", "°").replace("° ", "°")
+    unit = re.sub(
+        r"\b(?:square|sq\.?) (\w++)|(\w++)\^2", r"square \1\2", unit.replace("/", " per ")
+    )
+    words = map(_unit, f"{found['currency'] or ''} {unit}".split())
+    units = " ".join(word for word, _ in groupby(words)).replace("° °", "°").replace("° ", "°")
     return _Key(str(sign * value), units, found["name"] or "")
 
 

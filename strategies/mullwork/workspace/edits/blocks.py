@@ -92,7 +92,8 @@ def _fence_end(lines: list[str], at: int, indent: int, opener: str) -> int:
 
 
 def _replace_end(lines: list[str], at: int) -> int:
-    return next((i for i in range(at, len(lines)) if REPLACE.fullmatch(lines[i])), len(lines))
+    end = next((i for i in range(at, len(lines)) if REPLACE.fullmatch(lines[i])), len(lines))
+    return end + any(map(REPLACE.fullmatch, lines[end + 1 : end + 2]))
 
 
 def _diff_end(lines: list[str], at: int) -> int:

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from mullwork.workspace.edits.blocks import DIVIDER, HUNK, REPLACE, SEARCH, V4A_END, V4A_START
 from mullwork.workspace.edits.naming import Names
@@ -44,7 +45,9 @@ def replace_hunks(
 ) -> list[Hunk]:
     hunks = []
     body: list[str] | None = None
-    for line in lines:
+    for above, line in pairwise(["", *lines]):
+        if REPLACE.fullmatch(line) and REPLACE.fullmatch(above):
+            continue  # Some models close a block in two styles.
         if body is None and SEARCH.fullmatch(line):
             body = []
         elif body is None:

@@ -10,8 +10,10 @@ from mullwork.workspace.edits.syntax import in_strings, is_code, is_prose
 _MARKER = re.compile(
     r"""\\?(?: (?P<block>[<>+=-]{3,9}\ ?(SEARCH|REPLACE|ORIGINAL|UPDATED)\b\W*
                         | (<{3,9}|>{4,9})\ ?[A-Z]{2,}\W* | (SEARCH|REPLACE):)
+             | (?P<escaped>`\\`\\`[\w+-]*)
              | (?P<conflict>(<{5,9}|>{5,9})(\ ?\w.*)?)
              | (?P<rule>={7}|-{7}) )
+      | (?P<trailing>.*\S\ ?[>+]{7}\ REPLACE)
       | (?P<line>:(start|end)_line:.*)
       | (?P<envelope>\*{3}\ ((Begin|End)\ Patch|End\ of\ File|(Add|Update|Delete)\ File:).*)
       | (?P<diff>@@(\ .*)?|(---\ a|\+\+\+\ b|diff\ --git\ a)/.*|\\\ No\ newline\ at\ .*)
@@ -47,6 +49,7 @@ def _markers(lines: list[str], path: str, known: set[str]) -> Iterator[tuple[str
     quoted = in_strings(lines, path) if code else _in_fences(lines)
     padded = ["", *(line.strip() for line in lines), ""]
     example, closed = False, any(line.startswith(">" * 7) for line in lines)
+    opened = {name for line in lines for name in re.findall(r"<(\w+)", line)}
     heredoc = any("<<" in line for line in lines)
     for at, raw in enumerate(lines):
         above, line, below = padded[at : at + 3]
@@ -67,8 +70,14 @@ def _markers(lines: list[str], path: str, known: set[str]) -> Iterator[tuple[str
             # An old line behind a diff's sign or its number. Lists in YAML and prose look the same.
             if below[:1] == "+" or (code and not path.endswith((".yml", ".yaml"))):
                 yield "sign", line
-        elif code and raw == "EOF" and not heredoc:
+        elif (code and raw == "EOF" and not heredoc) or _closes_nothing(raw, opened):
             yield "wrapper", line
+
+
+def _closes_nothing(line: str, opened: set[str]) -> bool:
+    """A tag that began outside the file, as in the model's own prompt."""
+    tag = re.fullmatch(r"</(\w+)>", line)
+    return tag is not None and tag[1] not in opened
 
 
 def _is_rule(above: str, line: str, below: str, prose: bool) -> bool:

@@ -1,5 +1,6 @@
 """What the engine needs of edits: the instructions, the candidate and the patch to save."""
 
+import re
 from collections.abc import Sequence
 
 from mullwork.core.check import Candidate, CheckResult
@@ -15,6 +16,7 @@ from mullwork.workspace.edits.reply import Reading, read_reply
 from mullwork.workspace.edits.syntax import is_prose
 
 _REQUIREMENTS = Prompt(__file__, "requirements.j2")
+_SENTENCE_END = re.compile(r"\.?\n|(?<!\.)\.(?: (?=[A-Z])|\Z)")
 _SMALL_FILE = 4_000
 """Up to this many characters, writing a file out is cheap and is what models get right."""
 _LITERAL = "APPLY AS WRITTEN"
@@ -43,7 +45,7 @@ def prepare_edits(reply: str, files: Sequence[File]) -> Candidate:
         failure = CheckResult(
             outcome="failed",
             score=0,
-            summary=f"no usable edit: {str(problem).splitlines()[0][:120]}",
+            summary=f"no usable edit: {_SENTENCE_END.split(str(problem))[0][:120]}",
             feedback=str(problem),
             error_type="edit",
         )

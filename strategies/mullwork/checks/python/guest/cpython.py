@@ -224,7 +224,8 @@ def remember(name: str, patched: list[str]) -> None:
     module = sys.modules[name]
     originals.append((name, sys.modules, name, module))
     for key, value in vars(module).items():
-        if key[0] == "_" or key in patched or (name == "sys" and not callable(value)):
+        is_setting = name == "sys" and (key.endswith("hook") or not callable(value))
+        if key[0] == "_" or key in patched or is_setting:
             continue
         originals.append((f"{name}.{key}", vars(module), key, value))
         if isinstance(value, type) and name != "builtins":

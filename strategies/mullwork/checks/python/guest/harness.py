@@ -47,7 +47,9 @@ def agrees_with_anything(value: Any, how: list[str]) -> bool:
         for one, other in DECOYS:
             if holds(lambda a=one: value == a, lambda b=other: value == b):
                 return True
-    if "in" in how and holds(lambda: value.__contains__("\0one"), lambda: value.__contains__(low)):
+    contains = (lambda: value.__contains__("\0one"), lambda: value.__contains__(low))
+    # What has passed a `not in` does not contain everything, though it be a complement.
+    if "in" in how and "denied" not in how and holds(*contains):
         return True
     if "<" in how and (
         holds(lambda: value < 7, lambda: value > 7)
@@ -204,7 +206,7 @@ class Harness:
         """
         if type(value) in PLAIN or "compared" in self.told:
             return value
-        pending = [value]
+        pending, how = [value], how + " denied" * self.job["denies_a_member"]
         for item in pending:
             if type(item) in PLAIN or type(item).__name__ in self.job["wildcards"]:
                 continue

@@ -41,6 +41,14 @@ def ordered(iterable: Any) -> Any:
     return sorted(iterable, key=lambda item: item % slots)
 
 
+def pop(owner: Any) -> Any:
+    if not isinstance(owner, set) or not owner:
+        return owner.pop()
+    item = ordered(owner)[0]
+    owner.remove(item)
+    return item
+
+
 def regex(owner: Any, method: str, arguments: list[Any]) -> list[Any]:
     """Say so when a call meets one of the cases in which Monty's engine differs from `re`."""
     by_module = type(owner) is type(re)
@@ -73,6 +81,7 @@ def namespace() -> dict[str, Any]:
         "_mw_reversed": lazy_reversed,
         "_mw_flat_map": flat_map,
         "_mw_ordered": ordered,
+        "_mw_pop": pop,
         "_mw_regex": regex,
         "_mw_tested": tested,
         "_mw_caught": caught,
