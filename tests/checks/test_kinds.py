@@ -132,9 +132,15 @@ async def test_a_part_of_a_token_or_an_empty_value_is_not_grounded(value):
 
 @pytest.mark.parametrize(
     ("source", "held", "not_held"),
-    [("10² items", 10, 102), ("总价1,200，含税", 1200, 200), ("9 of one hundred twenty", 9, 20)],
+    [
+        ("10² items", 10, 102),
+        ("总价1,200，含税", 1200, 200),
+        ("9 of one hundred twenty", 9, 20),
+        ("Mail jim.bob@x.org.", '"jim.bob@x.org"', '"bob@x.org"'),
+        ("किताब।", '"किताब"', '"कि"'),
+    ],
 )
-async def test_a_number_is_neither_joined_to_what_follows_nor_cut(source, held, not_held):
+async def test_a_value_is_neither_joined_to_what_follows_nor_cut(source, held, not_held):
     results = [
         await judge(f'{{"v": {v}}}', Task(text=source), grounded=["v"]) for v in (held, not_held)
     ]

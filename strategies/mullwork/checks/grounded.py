@@ -21,8 +21,13 @@ from mullwork.core.task import Task
 T = TypeVar("T")
 
 _PLAIN_MARKS = str.maketrans("‘’“”‐‑–—−", "''\"\"-----", "\u00ad\u200b\ufeff")
-# A whole word or number, or one other character. Some scripts put no spaces between their words.
-_TOKEN = re.compile(rf"(?:[^\W_{UNSPACED}]++|(?<=\d)(?:\.(?=\d)|,(?=\d{{3}})))++|.", re.DOTALL)
+_INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are not in \w.
+# A mailbox, a whole word or number, or one other character. Some scripts have no spaces.
+_TOKEN = re.compile(
+    r"[a-z\d][a-z\d._+-]{0,63}+(?=@)"
+    rf"|(?:[^\W_{UNSPACED}]++|[{_INDIC}]|(?<=\d)(?:\.(?=\d)|,(?=\d{{3}})))++|.",
+    re.DOTALL,
+)
 _AFTER_A_NUMBER = re.compile(r"\d(?=[²³¹⁰-⁹¼-¾⅐-⅞])|(?<=\d)，(?!\d)")
 """Where NFKC would make 10² into 102, or a pause into a comma between columns."""
 _PIECE = re.compile(r".{1,50000}+(?:[^\n]{0,50000}+\n|\S{0,50000}+)", re.DOTALL)
