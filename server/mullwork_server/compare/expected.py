@@ -21,8 +21,10 @@ def matches(answer: str, expected: str, choices: Sequence[str] = (), task: str =
         chosen = final_answer(answer, choices)
         return chosen is not None and answer_key(chosen) == answer_key(expected)
     stated = final_answer(answer)
-    if stated is not None and (stated.startswith(("{", "[")) or same_answer(stated, expected)):
-        return same_answer(stated, expected)
+    if stated is not None and same_answer(stated, expected):
+        return True
+    if stated is not None and stated.startswith(("{", "[")):
+        return False
     conclusion = (stated or answer.strip().rpartition("\n")[2])[-_LONGEST_CONCLUSION:]
     if _NUMBER.fullmatch(expected.strip()):
         given = set(_NUMBER.findall(task))

@@ -39,7 +39,7 @@ def redacted(value: T, redact: Redact) -> T:
 def redacted_job(job: Job, redact: Redact) -> Job:
     """Raises Refused if a key is in code that would be changed or checked."""
     clean = redacted(job, redact)
-    if clean is job or clean == job:
+    if clean == job:
         return job
     for name in ("check", "holdout", "options"):
         if getattr(clean, name) != getattr(job, name):

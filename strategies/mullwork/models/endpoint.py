@@ -90,11 +90,9 @@ class Endpoint:
                 turn.status = response.status
             answer = Answer(self._read(response, content), response.headers)
         except TimeoutError:
-            meter.in_flight = False
             text = f"no reply within the profile's timeout of {timeout:g} s"
             raise Failure(Kind.PASSING, text, may_be_billed=True) from None
         except Failure as failure:
-            meter.in_flight = False
             raise self.redacted(failure) from None
         self.address, self.has_answered = address, True
         return answer

@@ -39,9 +39,7 @@ def split_thinking(message: dict[str, Any], prompt: str) -> tuple[str, str, bool
     given = loose.string(message.get("reasoning_content")) or loose.string(message.get("reasoning"))
     thoughts = [given, _parts(content, "thinking"), _parts(content, "reasoning")]
     whole = content if isinstance(content, str) else _parts(content, "text")
-    text, unfinished = _without_channels(whole, thoughts), False
-    if "<" in text or "[" in text or "◁" in text:
-        text, unfinished = _without_blocks(text, prompt, thoughts)
+    text, unfinished = _without_blocks(_without_channels(whole, thoughts), prompt, thoughts)
     if text != whole:
         text = text.lstrip()
         if (tagged := _ANSWER_TAGS.fullmatch(text)) and f"<{tagged[1]}>" not in prompt:
@@ -75,15 +73,16 @@ def _without_channels(text: str, thoughts: list[str]) -> str:
 def _without_blocks(text: str, prompt: str, thoughts: list[str]) -> tuple[str, bool]:
     kept = ""
     for _ in range(_MAX_BLOCKS):
+        if not (_OPENING.search(text) or _CLOSING.search(text)):
+            break
         hidden = hide_quoted(text)
         opening = next((t for t in _OPENING.finditer(text) if hidden[t.start()] == t[0][0]), None)
         closing = None if kept.strip() else _end_of_unopened(text, hidden, prompt, any(thoughts))
         if closing and (opening is None or opening.start() > closing.start()):
             thoughts.append(text[: closing.start()])
-        elif opening and _opens(opening, kept + text[: opening.start()], prompt):
+        elif opening and _opens(opening, before := kept + text[: opening.start()], prompt):
             closings = [t for t in _CLOSING.finditer(text, opening.end()) if _pair(opening, t)]
             closing = next(_in_use(closings, hidden), None) or next(iter(closings), None)
-            before = kept + text[: opening.start()]
             if closing is None and before.strip():
                 break
             thoughts.append(text[opening.end() : closing.start() if closing else None])

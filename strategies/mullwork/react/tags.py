@@ -4,20 +4,19 @@ import json
 import re
 
 from mullwork.core.messages import ToolCall
-from mullwork.core.parsing.call_markup import ENTITIES
+from mullwork.core.parsing.call_markup import ENTITY
 from mullwork.core.parsing.quotes import hide_quoted
 from mullwork.core.prompts import Prompt
 
 _CALL = Prompt(__file__, "call.j2")
 _RESULT = Prompt(__file__, "result.j2")
-_ENTITY = re.compile("|".join(ENTITIES))
 _INVENTED = re.compile("<TOOL_RESULT", re.IGNORECASE)
 _FINAL = re.compile(r"^\**Final Answer\**:\**(?:\s+|\b)|^Final Answer:", re.MULTILINE)
 
 
 def escape(text: str) -> str:
     """With no opening bracket left, text can form no tag, in any case, spacing or nesting."""
-    text = _ENTITY.sub(lambda entity: "&amp;" + entity[0][1:], text)
+    text = ENTITY.sub(lambda entity: "&amp;" + entity[0][1:], text)
     return re.sub("[<\ufe64\uff1c]", "&lt;", text)
 
 

@@ -66,7 +66,9 @@ class Asserts:
             self._find_names(tree, nodes, task, calls_answer)
             self._find_tests(nodes, task)
             if is_monty:
-                for_monty.validate_asserts(nodes, self.edited_modules, self.has_conftest)
+                for_monty.validate_asserts(
+                    nodes, self._used, self.edited_modules, self.has_conftest
+                )
             self._rewrite(tree, is_monty)
         except SyntaxError as error:
             raise Refused(f"check.python has a syntax error: {describe(error)}") from None

@@ -42,10 +42,9 @@ _EXHAUSTS = {"sum", "list", "tuple", "set", "sorted", "max", "min", "dict", "joi
 
 
 def validate_asserts(
-    nodes: Sequence[ast.AST], edited_modules: Set[str], has_conftest: bool
+    nodes: Sequence[ast.AST], used: set[str], edited_modules: Set[str], has_conftest: bool
 ) -> None:
     """Refuse what Monty would leave out or get wrong in silence. A dry run finds the rest."""
-    used = {last_name(node) for node in nodes if isinstance(node, ast.Name | ast.Attribute)}
     lacking = [f"an edited module named {name}" for name in edited_modules & _BUILT_IN_MODULES]
     lacking += ["conftest.py"] if has_conftest else []
     classes = {node.name for node in nodes if isinstance(node, ast.ClassDef)}

@@ -88,7 +88,7 @@ class Report:
             return f"check.python cannot run faithfully: {why}. {cure}"
         idle = not self._counts[1] and not self._first("caught", "swallowed", "invalid")
         if idle and self.asserts.may_have_tests and not re.search(r"[st]attr\(", self._all_source):
-            if self._first("skipped") or any(map(self._is_skip, self.events)):
+            if self._has_skips():
                 return "check.python only has tests that are skipped or expected to fail."
             if self._first("finished") and not any(e.kind == "began" for e in self.events):
                 return (
@@ -118,9 +118,11 @@ class Report:
         is_limit = event.kind in ("timed_out", "flooded")
         return is_limit or event.kind == "failed" or (event.kind != "caught" and bool(event.error))
 
+    def _has_skips(self) -> bool:
+        return any(event.kind == "skipped" or self._is_skip(event) for event in self.events)
+
     def _doubtful_skip(self) -> str | None:
-        skips = self._first("skipped") or any(map(self._is_skip, self.events))
-        if skips and (reason := _ASKS_ABOUT_THE_MACHINE.search(self.asserts.source)):
+        if self._has_skips() and (reason := _ASKS_ABOUT_THE_MACHINE.search(self.asserts.source)):
             return f"a test that is skipped in the sandbox may run on your machine ({reason[0]})"
         return None
 

@@ -2,14 +2,13 @@
 
 import ast
 import symtable
-import threading
-import warnings
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import PurePosixPath
+
+from mullwork.core.parsing.python import quietly
 
 MAX_SOURCE_CHARS = 500_000
 
@@ -17,22 +16,13 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 
-_PARSING = threading.Lock()
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """One thread at a time, since the warning filters belong to the whole process."""
-    with _PARSING, warnings.catch_warnings(action="ignore"):
-        yield
-
 
 def parse(source: str, name: str = "<answer>") -> ast.Module:
     """Raises SyntaxError for whatever keeps the source from compiling."""
     if len(source) > MAX_SOURCE_CHARS:
         raise SyntaxError(f"the code is over {MAX_SOURCE_CHARS:,} characters long")
     try:
-        with _quietly():
+        with quietly():
             compile(source, name, "exec", dont_inherit=True)
             return ast.parse(source, name)
     except (ValueError, RecursionError, MemoryError) as error:
@@ -59,7 +49,7 @@ def names_in(nodes: Iterable[ast.AST], use: type[ast.expr_context] = ast.Load) -
 
 def global_names(source: str) -> tuple[set[str], set[str]]:
     """The globals that valid source binds, and those that it reads without binding them."""
-    with _quietly():
+    with quietly():
         top = symtable.symtable(source, "<source>", "exec")
     symbols = [symbol for table in _tables(top) for symbol in table.get_symbols()]
     symbols = [symbol for symbol in symbols if symbol.is_global()]
@@ -133,7 +123,7 @@ class Rewritten:
         ends = [0, *accumulate(text.count("\n") + 1 for text, _ in self.parts)]
         index = min(bisect_left(ends, number), len(self.parts)) - 1
         text, origins = self.parts[index]
-        with _quietly():
+        with quietly():
             lines = [ends[index] + node.lineno for node in _statements(ast.parse(text))]
         return dict(zip(lines, origins, strict=False)).get(number, 0)
 

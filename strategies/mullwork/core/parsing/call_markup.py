@@ -13,7 +13,8 @@ from mullwork.core.parsing.fences import unfence
 
 MAX_CALLS = 100
 UNREADABLE = "The arguments are not valid JSON. Send the call again."
-ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&amp;": "&"}
+_ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&amp;": "&"}
+ENTITY = re.compile("|".join(_ENTITIES))
 
 _NAME = r"[\w.-]{1,128}+"
 OPENER = re.compile(
@@ -129,7 +130,7 @@ class CallMarkup:
         while found := _PARAMETER.match(text, at):
             key, raw = found["key"] or found["keyed"], found["value"]
             if (found["tag"] or "").lower() == "param":  # Our own protocol, which escapes.
-                raw = re.sub("|".join(ENTITIES), lambda entity: ENTITIES[entity[0]], raw)
+                raw = ENTITY.sub(lambda entity: _ENTITIES[entity[0]], raw)
             else:
                 raw = raw.removeprefix("\n").removesuffix("\n")
             arguments[key] = _typed(raw, properties.get(key))

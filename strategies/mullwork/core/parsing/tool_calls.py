@@ -6,6 +6,7 @@ it gets an `error`, which asks the model again.
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import islice
 
 from mullwork.core.messages import Message, ToolCall
@@ -32,25 +33,30 @@ def calls_in_text(
 
     With no call, it is the whole text. `messages` are what the model may be quoting from.
     """
-    reader = _Reader(tools, messages)
-    before, calls = reader.marked(text)
+    reader = _Reader(text, tools, messages)
+    before, calls = reader.marked()
     if not calls and tools:
-        before, calls = reader.set_apart(text)
+        before, calls = reader.set_apart()
     if not calls and tools:
-        before, calls = reader.of_unknown_form(text)
+        before, calls = reader.of_unknown_form()
     return (before.strip(), calls) if calls else (text, [])
 
 
 class _Reader:
-    def __init__(self, tools: Sequence[ToolSpec], messages: Sequence[Message]) -> None:
+    def __init__(self, text: str, tools: Sequence[ToolSpec], messages: Sequence[Message]) -> None:
+        self._text = text
         self._tools = {tool.name: tool for tool in tools}
         self._markup = CallMarkup(tools)
         self._given = [turn.content for turn in messages if turn.role in ("user", "tool")]
 
-    def marked(self, text: str) -> tuple[str, list[ToolCall]]:
+    @cached_property
+    def _hidden(self) -> str:
+        return hide_quoted(self._text)
+
+    def marked(self) -> tuple[str, list[ToolCall]]:
         """Calls behind an opening tag or label that is not quoted."""
-        hidden, end = hide_quoted(text), 0
-        openers = (each for each in OPENER.finditer(text) if hidden[each.start()] == each[0][0])
+        text, end = self._text, 0
+        openers = (tag for tag in OPENER.finditer(text) if self._hidden[tag.start()] == tag[0][0])
         for opener in islice(openers, MAX_CALLS):
             if opener.start() < end:
                 continue
@@ -68,8 +74,9 @@ class _Reader:
                 return before, _unclear(calls) if is_shown and not is_native else calls
         return text, []
 
-    def set_apart(self, text: str) -> tuple[str, list[ToolCall]]:
+    def set_apart(self) -> tuple[str, list[ToolCall]]:
         """A call that is the whole reply, a whole code block, or has no tag and its own lines."""
+        text = self._text
         if calls := self._markup.whole(text):
             return "", _unclear(calls) if self._is_copied(text) else calls
         for block in code_blocks(text)[-MAX_CALLS:]:
@@ -84,20 +91,19 @@ class _Reader:
             if not self._is_copied(block.text):
                 return before, _unclear(calls) if before or after else calls
         names = "|".join(map(re.escape, self._tools))
-        starts = re.finditer(
-            rf"(?m)(?:^|(?<=[.:] ))(?:[\[{{]|<?(?:{names})[(>])", hide_quoted(text)
-        )
+        starts = re.finditer(rf"(?m)(?:^|(?<=[.:] ))(?:[\[{{]|<?(?:{names})[(>])", self._hidden)
         for start in islice(starts, MAX_CALLS):
             if calls := self._markup.unmarked(text, start.start()):
                 return text[: start.start()], _unclear(calls)
         return text, []
 
-    def of_unknown_form(self, text: str) -> tuple[str, list[ToolCall]]:
+    def of_unknown_form(self) -> tuple[str, list[ToolCall]]:
         """A tool's name and then a parameter of it, in markup with which the reply ends."""
+        text = self._text
         blocks = code_blocks(text)
         start = max(blocks[-1].end if blocks else 0, len(text) - 20_000)
         is_document = json_at(text.strip(), 0)[1] == len(text.strip())
-        if is_document or not hide_quoted(text).rstrip().endswith(("}", "]", ">")):
+        if is_document or not self._hidden.rstrip().endswith(("}", "]", ">")):
             return text, []
         for name, tool in self._tools.items():
             keys = "|".join(map(re.escape, tool.parameters.get("properties", ())))

@@ -3,10 +3,10 @@
 import ast
 import json
 import re
-import warnings
 from collections import Counter
 from contextlib import suppress
 
+from mullwork.core.parsing.python import quietly
 from mullwork.core.task import File
 from mullwork.workspace.edits.lines import changes, split_lines
 from mullwork.workspace.edits.outline import Entry, outline
@@ -176,7 +176,7 @@ def _spliced(original: str, text: str) -> str | None:
 
 def _python_definitions(text: str) -> _Definitions:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with quietly():
             body = ast.parse(text).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return {}

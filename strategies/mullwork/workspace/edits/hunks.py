@@ -41,7 +41,7 @@ class Hunk:
 
 
 def replace_hunks(
-    lines: list[str], names: Names, path: str | None, in_files: Callable[[list[str]], bool]
+    lines: list[str], names: Names, path: str | None, in_files: Callable[[list[str]], object]
 ) -> list[Hunk]:
     hunks = []
     body: list[str] | None = None
@@ -70,7 +70,9 @@ def refuse_stray_marker(line: str) -> None:
         raise EditProblem(f"{line.strip()} has no <<<<<<< SEARCH before it. Send the whole block.")
 
 
-def _replacement(body: list[str], path: str | None, in_files: Callable[[list[str]], bool]) -> Hunk:
+def _replacement(
+    body: list[str], path: str | None, in_files: Callable[[list[str]], object]
+) -> Hunk:
     start = 0
     line = None
     while start < len(body) and (hint := _LINE_HINT.fullmatch(body[start])):

@@ -85,7 +85,7 @@ class _Draft:
         unsure = following is not None and self._is_bare(following, block.fence, path)
         form = self._form(block, path)
         if form == "replace":
-            self._add(replace_hunks(lines, self._names, path, self._holds), block)
+            self._add(replace_hunks(lines, self._names, path, self._holders), block)
         elif not block.closed and not any(line.startswith(V4A_END) for line in lines):
             raise EditProblem(
                 "A block is cut off: it is never closed. Send all of it, in a fence of four "
@@ -156,9 +156,10 @@ class _Draft:
         other = named in self._files and named != before and len(self._files) > 1
         return not other and not SEARCH.fullmatch(first)
 
-    def _holds(self, lines: list[str]) -> bool:
+    def _holders(self, lines: list[str]) -> list[str]:
+        """The editable files that have these lines, whatever their whitespace."""
         wanted = "".join("".join(lines).split())
-        return any(wanted in "".join(file.text.split()) for file in self._editable)
+        return [file.path for file in self._editable if wanted in "".join(file.text.split())]
 
     def _add(self, hunks: list[Hunk], block: Block) -> None:
         previous = self._hunks[-1].path if self._hunks else None
@@ -173,8 +174,7 @@ class _Draft:
         """The file for a hunk that names none."""
         if len(self._editable) == 1:
             return self._editable[0].path
-        old = "".join("".join(hunk.old).split())
-        holders = [file.path for file in self._editable if old in "".join(file.text.split())]
+        holders = self._holders(hunk.old)
         if hinted in holders or (hinted and not holders):
             return hinted
         if len(holders) == 1:
