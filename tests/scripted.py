@@ -1,24 +1,46 @@
-"""A fake model that knows the built-in prompts by their words, and a way to resume a run."""
+"""A fake model that knows the built-in prompts by their templates, and a way to resume a run."""
 
 import json
 import re
+from pathlib import Path
 
+import mullwork
 from mullwork import Engine
 from mullwork.core.journal import Journal
 from mullwork.core.run import Run
 from mullwork.testing import FakeModel
 
-KINDS = {
-    "Split it into as few steps": "plan",
-    "Do only this step now": "step",
-    "Decide what happens next": "reflect",
-    "You are grading unfinished work": "rate_step",
-    "You are grading an answer": "rate",
-    "You are reviewing an answer": "review",
-    "This try did not succeed": "lesson",
-    "one step at a time": "propose",
-    "Choose the route": "classify",
+PACKAGE = Path(mullwork.__file__).parent
+QUESTIONS = {
+    "plan/plan.j2": "plan",
+    "plan/step.j2": "step",
+    "plan/reflect.j2": "reflect",
+    "tree_search/rate.j2": "rate_step",
+    "core/rate.j2": "rate",
+    "core/judge.j2": "review",
+    "tree_search/reflect.j2": "lesson",
+    "tree_search/propose.j2": "propose",
+    "route/classify.j2": "classify",
 }
+"""The templates that ask for something other than an answer to the task."""
+
+
+def fixed_words(template):
+    """The longest run of plain words that every rendering of a template has."""
+    text = (PACKAGE / template).read_text("utf-8")
+    optional = r"{% (if|for) (?:(?!{% (?:if|for) ).)*?{% end\1 %}"
+    while re.search(optional, text, re.DOTALL):
+        text = re.sub(optional, "\n", text, flags=re.DOTALL)
+    return max(re.split(r"{{.*?}}|\n", text), key=len)
+
+
+def quotes_the_task(template):
+    return re.search(r"task\.\w+ \| fenced", template.read_text("utf-8"))
+
+
+ASKING = {t.relative_to(PACKAGE).as_posix() for t in PACKAGE.rglob("*.j2") if quotes_the_task(t)}
+assert QUESTIONS.keys() == ASKING, "A new question needs a kind, or it would count as an answer."
+KINDS = {fixed_words(template): kind for template, kind in QUESTIONS.items()}
 
 
 def kind_of(request):

@@ -1,78 +1,56 @@
-"""Stores that earlier versions wrote. Each file in formats/ is a dump of one, in plain SQL.
+"""Stores that releases wrote. formats/N/ has dumps of format N, recorded by stored_formats.py."""
 
-A missing file for the current format is written by the first test, which then fails once.
-"""
-
-import sqlite3
-from contextlib import closing
-from pathlib import Path
+import json
 
 import pytest
 
-from mullwork.core.budget import Budget
-from mullwork.core.messages import ToolCall
-from mullwork.core.strategy import Strategy
+from mullwork import Budget
+from mullwork.catalog import BUILT_IN as STRATEGIES
+from mullwork.core.job import Job
+from mullwork.core.journal import Entry, Journal
+from mullwork.core.run import Run
+from mullwork_server.services import open_services
 from mullwork_server.store.migrations import MIGRATIONS
-from stored_runs import ME, begin, configure, finished, home, job, resumed, server
+from stored_formats import BUILT_IN, FORMATS, KEEP_RUNS, Fixed, connect, parrot, slow_learner
+from stored_runs import ME, configure, resumed, server
 
-FORMATS = Path(__file__).with_name("formats")
-
-
-class Fixed(Strategy):
-    """Its prompts are its own, so that a change to a built-in one does not age the fixtures."""
-
-    name = "fixed"
-
-    async def run(self, ctx):
-        ctx.say("Beginning.")
-        ctx.note("A note.")
-        await ctx.call_tool(ToolCall(name="calculator", arguments={"expression": "6 * 7"}))
-        async with ctx.as_completed(self._guess, ["40"]) as guesses:
-            async for _ in guesses:
-                pass
-        await self._guess(ctx, "41")
-        return await self._guess(ctx, "42")
-
-    async def _guess(self, ctx, number):
-        with ctx.branch(f"guess {number}") as branch:
-            return await branch.submit((await branch.ask(f"Say {number}")).text)
+NUMBERS = range(1, len(MIGRATIONS) + 1)
+every_built_in = pytest.mark.parametrize(
+    "fixture",
+    [path for path in sorted(FORMATS.glob("*/*.sql")) if path.stem != "fixed"],
+    ids=lambda path: f"{path.parent.name}-{path.stem}",
+)
 
 
 @pytest.fixture(autouse=True)
-def parrot(model):
-    configure("[runs]\nkeep_days = 36500")
-    model.respond = lambda request: request.text.split()[-1]
+def keep_old_runs():
+    configure(KEEP_RUNS)
 
 
-def connect():
-    (home() / "runs").mkdir(exist_ok=True)
-    return closing(sqlite3.connect(home() / "runs" / "runs.db"))
-
-
-async def test_the_current_format_has_a_fixture(model):
-    fixture = FORMATS / f"{len(MIGRATIONS)}.sql"
-    if fixture.exists():
-        return
-
-    def fixed(text, **fields):
-        task = {"text": text, "files": [{"path": "notes.txt", "text": "Six times seven.\n"}]}
-        return job(task, "fixed", tools=["calculator"], **fields)
-
-    async with server(Fixed) as runs:
-        await finished(runs, fixed("completed", holdout={"max_length": 2}))
-        await finished(runs, fixed("stopped", budget={"calls": 2}))
-        model.hold = lambda request: "42" in request.text
-        await begin(runs, fixed("interrupted"))
-        await model.is_holding()
-        with connect() as connection:  # As a kill would leave it.
-            fixture.write_text("\n".join(connection.iterdump()) + "\n")
-    pytest.fail(f"{fixture} was missing and has been written. Commit it.")
-
-
-@pytest.mark.parametrize("number", range(1, len(MIGRATIONS) + 1))
-async def test_every_format_is_read_whole_and_resumed(model, number):
+def restore(fixture):
+    """Load a dump. Gives each run's id, job and journal as stored, by the status it had."""
+    stored = {}
     with connect() as connection:
-        connection.executescript((FORMATS / f"{number}.sql").read_text())
+        connection.executescript(fixture.read_text())
+        for run_id, job in connection.execute("SELECT run_id, job FROM mullwork_calls").fetchall():
+            rows = connection.execute(
+                "SELECT entry FROM mullwork_entries WHERE run_id = ? ORDER BY place", (run_id,)
+            )
+            journal = [json.loads(entry) for (entry,) in rows]
+            stored[json.loads(job)["task"]["text"]] = run_id, job, journal
+    return stored
+
+
+def test_the_current_format_has_a_fixture_of_every_strategy():
+    recorded = {path.stem for path in (FORMATS / str(len(MIGRATIONS))).glob("*.sql")}
+    assert recorded == {"fixed", *BUILT_IN}, "Run tests/stored_formats.py, and commit its files."
+    assert {fields["strategy"] for fields in BUILT_IN.values()} == {s.name for s in STRATEGIES}
+
+
+@pytest.mark.parametrize("number", NUMBERS)
+async def test_every_format_is_read_whole_and_resumed(model, number):
+    model.respond = parrot
+    restore(FORMATS / str(number) / "fixed.sql")
     async with server(Fixed) as runs:
         listed = {summary.task: summary for summary in await runs.recent(ME)}
         assert sorted(listed) == ["completed", "interrupted", "stopped"]
@@ -88,15 +66,45 @@ async def test_every_format_is_read_whole_and_resumed(model, number):
     assert [request.text for request in model.requests] == ["Say 42", "Say 42"]
 
 
+@every_built_in
+async def test_a_built_in_strategys_runs_open_whole_and_resume(model, fixture):
+    model.respond = slow_learner
+    stored = restore(fixture)
+    if fixture.stem == "rag":
+        del stored["stopped"]  # With too few calls it completes, on its first answer.
+    async with server() as runs:
+        for status, (run_id, _, journal) in stored.items():
+            trace = await runs.trace(run_id, ME)
+            effects = [e["id"] for e in journal if e["kind"] in ("model", "tool", "check")]
+            assert {step["id"] for step in trace["steps"]} >= set(effects) != set()
+            assert trace["result"]["status"] == status
+        whole = await runs.wait(stored["completed"][0], ME, 1)
+        for status in stored.keys() - {"completed"}:
+            result = await resumed(runs, stored[status][0], Budget(calls=20))
+            assert (result.status, result.verdict) == ("completed", whole.verdict)
+
+
+@every_built_in
+async def test_replaying_a_finished_run_does_nothing_again(model, fixture):
+    """Fails if a prompt, an id or a hash changes. Users would then pay twice for a stored step."""
+    run_id, job, stored = restore(fixture)["completed"]
+    added = []
+    journal = Journal(map(Entry.model_validate, stored), watch=added.append)
+    async with open_services() as services:
+        run = Run(Job.model_validate_json(job), services.runtime, run_id, journal)
+        assert (await run.execute()).status == "completed"
+    assert model.requests == []
+    assert [entry for entry in added if entry.kind not in ("attempt", "order")] == []
+
+
 async def test_a_run_whose_prompts_an_upgrade_changed_asks_again(model):
     class Reworded(Fixed):
-        async def _guess(self, ctx, number):
+        async def guess(self, ctx, number):
             with ctx.branch(f"guess {number}") as branch:
                 return await branch.submit((await branch.ask(f"Now say {number}")).text)
 
-    with connect() as connection:
-        connection.executescript((FORMATS / "1.sql").read_text())
+    model.respond = parrot
+    run_id, _, _ = restore(FORMATS / "1" / "fixed.sql")["interrupted"]
     async with server(Reworded) as runs:
-        (run_id,) = (each.run_id for each in await runs.recent(ME) if each.task == "interrupted")
         result = await resumed(runs, run_id)
     assert (result.verdict, len(model.requests), result.usage.calls) == ("verified", 3, 6)

@@ -3,10 +3,12 @@
 import inspect
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -18,6 +20,23 @@ from mullwork.testing import FakeEndpoint
 
 ROOT = Path(__file__).parents[2]
 SNAPSHOT = Path(__file__).with_name("public_names.json")
+DOCUMENTED = [
+    "mullwork.models.Models",
+    "mullwork.models.probe",
+    "mullwork.plan.Plan",
+    "mullwork.rag.Rag",
+    "mullwork.react.ReAct",
+    "mullwork.retry.Retry",
+    "mullwork.route.Route",
+    "mullwork.route.Specialist",
+    "mullwork.self_correct.Exemplar",
+    "mullwork.self_correct.SelfCorrect",
+    "mullwork.tree_search.TreeSearch",
+    "mullwork.vote.Vote",
+    "mullwork_server.config.load_config",
+    "mullwork_server.terminal.tree.print_trace",
+]
+"""Public too: what docs and examples import, and the strategies' paths."""
 
 
 def script(name):
@@ -50,16 +69,28 @@ def members(name, kind):
 
 
 def public_facts():
+    exported = [f"{m.__name__}.{key}" for m in (mullwork, mullwork.testing) for key in m.__all__]
     facts = set()
-    for module in (mullwork, mullwork.testing):
-        for key in module.__all__:
-            name, value = f"{module.__name__}.{key}", getattr(module, key)
-            facts.add(name)
-            if inspect.isclass(value):
-                facts.update(members(name, value))
-            elif inspect.isfunction(value):
-                facts.update(parameters(name, value))
+    for name in [*exported, *DOCUMENTED]:
+        module, _, key = name.rpartition(".")
+        value = getattr(import_module(module), key)
+        facts.add(name)
+        if name in DOCUMENTED and key in mullwork.__all__:
+            assert value is getattr(mullwork, key)
+            continue
+        if inspect.isclass(value):
+            facts.update(members(name, value))
+        elif inspect.isfunction(value):
+            facts.update(parameters(name, value))
     return facts
+
+
+def test_docs_and_examples_import_only_public_names():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.py")]
+    text = "\n".join(page.read_text("utf-8") for page in pages)
+    imports = re.findall(r"^from (mullwork\S*) import (.+)", text, re.MULTILINE)
+    names = {f"{module}.{name}" for module, listed in imports for name in listed.split(", ")}
+    assert names and names <= set(json.loads(SNAPSHOT.read_text()))
 
 
 def test_the_public_names_only_grow():
