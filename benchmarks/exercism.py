@@ -28,9 +28,9 @@ from harness import exit_code, print_table, read_rows
 from platformdirs import user_cache_path
 
 from mullwork.checks import Checks
-from mullwork.core.check import Candidate, Check
-from mullwork.core.errors import Refused
-from mullwork.core.task import File, Task
+from mullwork.core.types.check import Candidate, Check
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.task import File, Task
 
 FORMS = ("edit", "reply")
 PYTEST_SECONDS = 30

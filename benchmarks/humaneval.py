@@ -19,7 +19,7 @@ import anyio
 
 from mullwork import Engine, Model, Profile, Reply, Request, assistant, user
 from mullwork.core.journal import digest
-from mullwork.core.model import repairs_code
+from mullwork.core.types.model import repairs_code
 from mullwork.models import Models
 from mullwork_server.compare.statistics import paired_difference, wilson
 

@@ -23,7 +23,7 @@ from pathlib import Path
 import anyio
 from harness import exit_code, print_table
 
-from mullwork.core.messages import ToolCall
+from mullwork.core.types.messages import ToolCall
 from mullwork.testing import FakeEndpoint
 from mullwork_server.store import entries
 from mullwork_server.store.choice import store_for

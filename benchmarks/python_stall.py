@@ -10,8 +10,8 @@ import anyio
 from harness import print_table
 
 from mullwork.checks import Checks
-from mullwork.core.check import Candidate, Check
-from mullwork.core.task import Task
+from mullwork.core.types.check import Candidate, Check
+from mullwork.core.types.task import Task
 
 TICK_SECONDS = 0.001
 FORMS = {

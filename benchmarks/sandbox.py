@@ -16,9 +16,9 @@ from statistics import median, quantiles
 import anyio
 
 from mullwork.checks import Checks
-from mullwork.core.check import Check, CheckResult
-from mullwork.core.errors import Refused
-from mullwork.core.task import Task
+from mullwork.core.types.check import Check, CheckResult
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.task import Task
 
 TARGET_MS = 25
 

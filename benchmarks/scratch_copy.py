@@ -13,7 +13,7 @@ from pathlib import Path
 import anyio
 
 from mullwork.checks.command import Command, Commands, Sandbox
-from mullwork.core.task import Task
+from mullwork.core.types.task import Task
 from mullwork.workspace import Workspace
 from mullwork.workspace.edits import prepare_edits
 

@@ -17,7 +17,7 @@ from itertools import count
 from multiprocessing.connection import Connection
 from random import Random
 
-from mullwork.core.messages import ToolCall
+from mullwork.core.types.messages import ToolCall
 from mullwork.testing import FakeEndpoint, Received
 from mullwork.testing.answers import count_tokens
 

@@ -16,8 +16,8 @@ from statistics import fmean, stdev
 import anyio
 from harness import data_parser, exit_code, print_table, read_rows
 
-from mullwork.core.parsing import answer_key, final_answer
 from mullwork.library import Engine
+from mullwork.parsing import answer_key, final_answer
 from mullwork.testing import FakeModel
 from mullwork.vote import Vote, next_wave, safe_lead
 

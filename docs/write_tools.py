@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from mullwork.catalog import built_in_registry
-from mullwork.core.budget import DEFAULT_BUDGET
+from mullwork.core.types.budget import DEFAULT_BUDGET
 from mullwork_server.calls import bounds, common, follow_up
 from mullwork_server.calls.schemas import model_schema, options_schema
 from mullwork_server.protocol import listing, prompts, replies, resources

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 
 import tomlkit
 
-from mullwork.core.job import Job
-from mullwork.core.run import Run
-from mullwork.core.task import Task
+from mullwork.core.runner.run import Run
+from mullwork.core.types.job import Job
+from mullwork.core.types.task import Task
 from mullwork_server.services import open_services
 
 

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 
 import anyio
 
-from mullwork.core.messages import ToolCall
 from mullwork.core.trace import TRACE_FORMAT, steps_of
+from mullwork.core.types.messages import ToolCall
 from mullwork.library import Engine
 from mullwork.testing import FakeModel
 

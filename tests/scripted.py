@@ -7,7 +7,7 @@ from pathlib import Path
 import mullwork
 from mullwork import Engine
 from mullwork.core.journal import Journal
-from mullwork.core.run import Run
+from mullwork.core.runner.run import Run
 from mullwork.testing import FakeModel
 
 PACKAGE = Path(mullwork.__file__).parent
@@ -16,8 +16,8 @@ QUESTIONS = {
     "plan/step.j2": "step",
     "plan/reflect.j2": "reflect",
     "tree_search/rate.j2": "rate_step",
-    "core/rate.j2": "rate",
-    "core/judge.j2": "review",
+    "core/effects/rate.j2": "rate",
+    "core/effects/judge.j2": "review",
     "tree_search/reflect.j2": "lesson",
     "tree_search/propose.j2": "propose",
     "route/classify.j2": "classify",

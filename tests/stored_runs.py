@@ -11,7 +11,7 @@ from pathlib import Path
 import anyio
 import pytest
 
-from mullwork.core.job import Job
+from mullwork.core.types.job import Job
 from mullwork.testing import FakeEndpoint
 from mullwork_server.runs.host import open_host
 from mullwork_server.runs.service import open_runs

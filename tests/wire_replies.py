@@ -1,7 +1,7 @@
 """Requests and raw replies for tests of the model client."""
 
-from mullwork.core.messages import user
-from mullwork.core.model import Request, ToolSpec
+from mullwork.core.types.messages import user
+from mullwork.core.types.model import Request, ToolSpec
 from mullwork.testing import HttpReply
 
 NUMBERS = {"type": "object", "properties": {"a": {"type": "number"}, "b": {"type": "number"}}}

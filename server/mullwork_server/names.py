@@ -1,6 +1,6 @@
 """The names that belong to the server, which plug-ins and recipes may not take."""
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork_server.calls.common import Common
 
 RUN_TOOLS = ("get_run", "cancel_run", "resume_run")

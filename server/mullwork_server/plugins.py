@@ -12,9 +12,9 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 
-from mullwork.core.errors import MullworkError, Refused, unknown_name
 from mullwork.core.registry import Registry, instance_of
 from mullwork.core.strategy import Strategy
+from mullwork.core.types.errors import MullworkError, Refused, unknown_name
 from mullwork_server.config import Config
 from mullwork_server.names import COMMON_ARGUMENTS, require_not_reserved
 

@@ -5,15 +5,15 @@ from typing import Any
 
 from pydantic import Field
 
-from mullwork.core.budget import Budget
-from mullwork.core.check import Check
-from mullwork.core.errors import Refused, unknown_name
 from mullwork.core.lifecycle import MOST_DEPTH, TOO_DEEP
-from mullwork.core.messages import Message
-from mullwork.core.record import Record
 from mullwork.core.registry import Registry
-from mullwork.core.strategy import Setup
-from mullwork.core.validation import validate
+from mullwork.core.types import Record
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.check import Check
+from mullwork.core.types.errors import Refused, unknown_name
+from mullwork.core.types.job import Setup
+from mullwork.core.types.messages import Message
+from mullwork.core.types.validation import validate
 from mullwork_server.config import Config, Recipe
 from mullwork_server.names import COMMON_ARGUMENTS, require_not_reserved, spelt_alike
 

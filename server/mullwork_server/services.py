@@ -13,10 +13,9 @@ from anyio.abc import TaskGroup
 from mullwork.catalog import built_in_registry
 from mullwork.checks import Checks
 from mullwork.checks.command import Commands
-from mullwork.core.budget import DEFAULT_BUDGET, DEFAULT_CEILING
-from mullwork.core.errors import Refused, unknown_name
-from mullwork.core.registry import Registry
-from mullwork.core.runtime import Runtime
+from mullwork.core.registry import Registry, Runtime
+from mullwork.core.types.budget import DEFAULT_BUDGET, DEFAULT_CEILING
+from mullwork.core.types.errors import Refused, unknown_name
 from mullwork.models import Models
 from mullwork.models.redaction import Redactor
 from mullwork.tools import LocalTools

@@ -3,11 +3,13 @@
 These, and the names in `mullwork.testing`, are all the public names.
 """
 
-from mullwork.core.attempt import Attempt
-from mullwork.core.budget import Budget
-from mullwork.core.check import Check, CheckResult
 from mullwork.core.context import Context
-from mullwork.core.errors import (
+from mullwork.core.result import Result
+from mullwork.core.strategy import Answer, StepStrategy, Strategy
+from mullwork.core.types.attempt import Attempt
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.check import Check, CheckResult
+from mullwork.core.types.errors import (
     BudgetExhausted,
     ModelError,
     MullworkError,
@@ -15,12 +17,11 @@ from mullwork.core.errors import (
     ToolError,
     UnknownTool,
 )
-from mullwork.core.messages import Message, ToolCall, assistant, system, user
-from mullwork.core.model import Model, Reply, Request
-from mullwork.core.result import Result
-from mullwork.core.strategy import Answer, Setup, StepStrategy, Strategy, ToolResult
-from mullwork.core.task import Task
-from mullwork.core.tool import Tool
+from mullwork.core.types.job import Setup
+from mullwork.core.types.messages import Message, ToolCall, assistant, system, user
+from mullwork.core.types.model import Model, Reply, Request
+from mullwork.core.types.task import Task
+from mullwork.core.types.tool import Tool, ToolResult
 from mullwork.library import Engine, run, run_sync
 from mullwork.models import Profile
 from mullwork.plan import Plan

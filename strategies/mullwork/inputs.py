@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import anyio.to_thread
 
-from mullwork.core.errors import Refused
-from mullwork.core.job import Item, Job
-from mullwork.core.task import File
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.job import Item, Job
+from mullwork.core.types.task import File
 from mullwork.workspace import Workspace
 
 

@@ -11,18 +11,17 @@ import anyio
 from mullwork.catalog import built_in_registry
 from mullwork.checks import Checks
 from mullwork.checks.command import Command, Commands, Sandbox
-from mullwork.core.budget import Budget
-from mullwork.core.check import Check, CheckFunction
-from mullwork.core.job import Job
-from mullwork.core.messages import Message
-from mullwork.core.model import Embedder, Model
-from mullwork.core.registry import Registry, instance_of
+from mullwork.core.registry import Registry, Runtime, instance_of
 from mullwork.core.result import Result
-from mullwork.core.run import Run
-from mullwork.core.runtime import Runtime
+from mullwork.core.runner.run import Run
 from mullwork.core.strategy import Strategy
-from mullwork.core.tool import Tool
-from mullwork.core.validation import validate
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.check import Check, CheckFunction
+from mullwork.core.types.job import Job
+from mullwork.core.types.messages import Message
+from mullwork.core.types.model import Embedder, Model
+from mullwork.core.types.tool import Tool
+from mullwork.core.types.validation import validate
 from mullwork.inputs import with_files
 from mullwork.models import Models, Profile
 from mullwork.tools import LocalTools, as_tool

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 from pydantic import Field
 
-from mullwork.core.clipping import one_line
 from mullwork.core.context import Context
-from mullwork.core.errors import BudgetExhausted, ModelError, Refused
-from mullwork.core.messages import assistant, user
 from mullwork.core.prompts import Prompt
-from mullwork.core.record import Record
 from mullwork.core.strategy import Answer, Strategy
+from mullwork.core.text import one_line
+from mullwork.core.types import Record
+from mullwork.core.types.errors import BudgetExhausted, ModelError, Refused
+from mullwork.core.types.messages import assistant, user
 from mullwork.retrieval import retrieve
 
 _ASK = Prompt(__file__, "rag.j2")

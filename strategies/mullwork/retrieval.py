@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import anyio.to_thread
 
-from mullwork.core.scripts import UNSPACED
-from mullwork.core.task import File
+from mullwork.core.text import UNSPACED
+from mullwork.core.types.task import File
 
 PASSAGE_LENGTH = 1_000
 _MOST_TERMS = 200

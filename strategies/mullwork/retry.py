@@ -5,10 +5,10 @@ from itertools import count
 
 from pydantic import Field
 
-from mullwork.core.attempt import fell_short
 from mullwork.core.context import Context
-from mullwork.core.record import Record
 from mullwork.core.strategy import Answer, Strategy
+from mullwork.core.types import Record
+from mullwork.core.types.attempt import fell_short
 
 USUAL_ATTEMPTS = 6
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import Field
 
-from mullwork.core.attempt import Attempt
 from mullwork.core.context import Context
 from mullwork.core.prompts import Prompt
-from mullwork.core.record import Record
-from mullwork.core.repair import repair_task, same_answer
-from mullwork.core.strategy import Answer, Setup, Strategy, StrategyName
-from mullwork.core.task import Task
+from mullwork.core.strategy import Answer, Strategy, StrategyName
+from mullwork.core.types import Record
+from mullwork.core.types.attempt import Attempt, repair_task, same_answer
+from mullwork.core.types.job import Setup
+from mullwork.core.types.task import Task
 
 _EXEMPLAR = Prompt(__file__, "self_correct_exemplar.j2")
 

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 
 from pydantic import Field
 
-from mullwork.core.attempt import Attempt
-from mullwork.core.clipping import clip, one_line
 from mullwork.core.context import Context
 from mullwork.core.prompts import Prompt
-from mullwork.core.record import Record
-from mullwork.core.strategy import Answer, Setup, Strategy
+from mullwork.core.strategy import Answer, Strategy
 from mullwork.core.tally import Camp
+from mullwork.core.text import clip, one_line
+from mullwork.core.types import Record
+from mullwork.core.types.attempt import Attempt
+from mullwork.core.types.job import Setup
 
 _FORM = Prompt(__file__, "vote.j2")
 _LONGEST_OPINION = 600

@@ -8,7 +8,7 @@ from mcp.server import MCPServer
 from starlette.responses import PlainTextResponse
 
 from configuring import services_from
-from mullwork.core.errors import Refused, ToolError
+from mullwork.core.types.errors import Refused, ToolError
 
 KEY = "canary-4f9a7c1e5b3d8a60"
 

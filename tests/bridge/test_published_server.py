@@ -8,7 +8,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from configuring import write_config
-from mullwork.core.messages import ToolCall
+from mullwork.core.types.messages import ToolCall
 from mullwork.testing import FakeEndpoint
 
 pytestmark = pytest.mark.outside

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from configuring import services_from
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 
 ENTRY = {"command": "npx", "args": ["-y", "a//b", "/*c*/", ",]"]}
 

@@ -9,8 +9,8 @@ import anyio
 import pytest
 
 from configuring import run_on, services_from, write_config
-from mullwork.core.errors import Refused, ToolError
-from mullwork.core.messages import ToolCall
+from mullwork.core.types.errors import Refused, ToolError
+from mullwork.core.types.messages import ToolCall
 from mullwork.testing import FakeModel
 
 KEY = "canary-4f9a7c1e5b3d8a60"

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mullwork.checks import Checks, grounded
-from mullwork.core.check import Check, CheckResult, combine
-from mullwork.core.errors import Refused
-from mullwork.core.messages import assistant
-from mullwork.core.task import File, Task
+from mullwork.core.types.check import Check, CheckResult, combine
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.messages import assistant
+from mullwork.core.types.task import File, Task
 
 TASK = Task(text="Do it.")
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}

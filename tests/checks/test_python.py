@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from mullwork.checks import Checks
-from mullwork.core.check import Candidate, Check
-from mullwork.core.errors import Refused
-from mullwork.core.task import File, Task
+from mullwork.core.types.check import Candidate, Check
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.task import File, Task
 
 MONTY = sys.version_info < (3, 12)
 RIGHT = "def add(a, b):\n    return a + b"

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import pytest
 
 from mullwork.checks import Checks
-from mullwork.core.check import Check
-from mullwork.core.errors import Refused
-from mullwork.core.task import Task
+from mullwork.core.types.check import Check
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.task import Task
 
 MONTY = sys.version_info < (3, 12)
 

@@ -10,8 +10,8 @@ import anyio
 import pytest
 
 from mullwork.checks import Checks
-from mullwork.core.check import Check
-from mullwork.core.task import Task
+from mullwork.core.types.check import Check
+from mullwork.core.types.task import Task
 
 CANARY = "canary-7d1f"
 ENDLESS = "while True: pass"
@@ -150,8 +150,8 @@ async def test_the_process_is_kept_warm_has_no_keys_and_is_killed_on_cancel(chec
 PARENT = f"""
 import anyio
 from mullwork.checks import Checks
-from mullwork.core.check import Candidate, Check
-from mullwork.core.task import Task
+from mullwork.core.types.check import Candidate, Check
+from mullwork.core.types.task import Task
 
 async def main():
     suite = await Checks(python_seconds=600).build([Check(python="assert f()")], Task(text=""))

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pytest
 
-from mullwork.core.errors import FatalModelError
+from mullwork.core.types.errors import FatalModelError
 from mullwork.testing import Stall
 from sample_traces import CONTROLS, MARKUP
 

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork.testing import FakeEndpoint
 from mullwork_server.compare.cases import MOST_CASES, read_cases
 from mullwork_server.compare.expected import matches

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from mullwork.core.errors import ModelError
-from mullwork.core.model import Reply
+from mullwork.core.types.errors import ModelError
+from mullwork.core.types.model import Reply
 from mullwork.testing import FakeEndpoint
 
 RIGHT = {"regex": "^right$"}

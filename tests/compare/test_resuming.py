@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from mullwork.core.errors import FatalModelError, ModelError
+from mullwork.core.types.errors import FatalModelError, ModelError
 from mullwork.testing import FakeEndpoint, Stall
 
 CASES = [{"task": f"case {number}", "check": {"regex": "^right$"}} for number in range(4)]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from configuring import write_config
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork_server.config import load_config
 
 KEY = "sk-canary-4f9a7c1e5b3d8a60"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from configuring import run_on, services_from, write_config
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork.testing import FakeEndpoint, FakeModel
 
 DOCS = Path(__file__).parents[2] / "docs/configuration.md"

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from configuring import run_on, services_from, write_config
-from mullwork.core.budget import DEFAULT_BUDGET, DEFAULT_CEILING
-from mullwork.core.errors import Refused
+from mullwork.core.types.budget import DEFAULT_BUDGET, DEFAULT_CEILING
+from mullwork.core.types.errors import Refused
 from mullwork.testing import FakeModel
 
 

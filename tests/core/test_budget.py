@@ -2,8 +2,8 @@ import anyio
 import pytest
 
 from mullwork import Refused, Reply, Strategy
-from mullwork.core.errors import ToolsUnsupported
-from mullwork.core.model import Spend
+from mullwork.core.types.errors import ToolsUnsupported
+from mullwork.core.types.model import Spend
 from mullwork.testing import FakeModel
 from scripted import EVERY_STRATEGY, asked, scripted, solve
 

@@ -4,7 +4,7 @@ import anyio
 import pytest
 
 from mullwork import Engine, Reply, StepStrategy, Strategy, ToolCall, Vote, as_tool, assistant, user
-from mullwork.core.errors import ContextOverflow
+from mullwork.core.types.errors import ContextOverflow
 from mullwork.testing import FakeModel
 from scripted import asked, scripted, solve, try_number
 

@@ -5,7 +5,7 @@ import pytest
 
 from mullwork import Budget, Engine, ToolCall, as_tool
 from mullwork.core.journal import Journal, digest
-from mullwork.core.run import Run
+from mullwork.core.runner.run import Run
 from mullwork.testing import FakeModel
 from scripted import EVERY_STRATEGY, plan_of, resumed, scripted, try_number
 

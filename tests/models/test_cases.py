@@ -7,8 +7,8 @@ from pathlib import Path
 import anyio
 import pytest
 
-from mullwork.core.errors import FatalModelError, ModelError, ToolsUnsupported
-from mullwork.core.messages import Message
+from mullwork.core.types.errors import FatalModelError, ModelError, ToolsUnsupported
+from mullwork.core.types.messages import Message
 from mullwork.testing import HttpReply
 from wire_replies import SCORE, TOOLS, ask
 

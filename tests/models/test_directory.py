@@ -10,9 +10,9 @@ import anyio
 import pytest
 from pydantic import ValidationError
 
-from mullwork.core.errors import ModelError, MullworkError, Refused, ToolsUnsupported
-from mullwork.core.messages import ToolCall
-from mullwork.core.meter import Meter, metered_by
+from mullwork.core.types.errors import ModelError, MullworkError, Refused, ToolsUnsupported
+from mullwork.core.types.messages import ToolCall
+from mullwork.core.types.model import Meter, metered_by
 from mullwork.models import Models, Profile, probe
 from mullwork.models.address import Address
 from mullwork.testing import FakeEndpoint, HttpReply

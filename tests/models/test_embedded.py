@@ -11,7 +11,7 @@ import anyio
 import httpx
 import pytest
 
-from mullwork.core.errors import ContextOverflow, FatalModelError, Refused, ToolsUnsupported
+from mullwork.core.types.errors import ContextOverflow, FatalModelError, Refused, ToolsUnsupported
 from mullwork.models import Models
 from wire_replies import TOOLS, ask
 
@@ -72,8 +72,8 @@ async def test_tools_that_the_template_would_ignore_are_refused(models):
 
 CHILD = f"""
 import sys, anyio
-from mullwork.core.messages import user
-from mullwork.core.model import Request
+from mullwork.core.types.messages import user
+from mullwork.core.types.model import Request
 from mullwork.models import Models
 models = Models(environ={{"MULLWORK_MODEL": "{SMOL}"}})
 anyio.run(models.get().chat, Request(messages=(user("Hi"),), max_tokens=2))

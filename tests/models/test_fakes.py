@@ -4,8 +4,8 @@ import anyio
 import httpx
 import pytest
 
-from mullwork.core.errors import FatalModelError
-from mullwork.core.messages import ToolCall
+from mullwork.core.types.errors import FatalModelError
+from mullwork.core.types.messages import ToolCall
 from mullwork.models import Models
 from mullwork.testing import FakeEndpoint, FakeModel
 from wire_replies import ask

@@ -3,9 +3,9 @@
 import anyio
 import pytest
 
-from mullwork.core.errors import ContextOverflow, ModelError, ToolsUnsupported
-from mullwork.core.messages import Message, ToolCall, assistant, system, user
-from mullwork.core.model import Request, ToolSpec
+from mullwork.core.types.errors import ContextOverflow, ModelError, ToolsUnsupported
+from mullwork.core.types.messages import Message, ToolCall, assistant, system, user
+from mullwork.core.types.model import Request, ToolSpec
 from mullwork.testing import HttpReply
 from wire_replies import SCORE, TOOLS, ask, refusal, said
 

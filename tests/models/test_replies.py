@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mullwork.core.messages import ToolCall
-from mullwork.core.model import Reply, ToolSpec
+from mullwork.core.types.messages import ToolCall
+from mullwork.core.types.model import Reply, ToolSpec
 from mullwork.models import Models, Prices, Profile
 from mullwork.models.completion import read_reply
 from mullwork.models.failures import Failure, read_failure

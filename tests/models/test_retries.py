@@ -8,7 +8,7 @@ from collections import Counter
 import anyio
 import pytest
 
-from mullwork.core.errors import FatalModelError, ModelError, Refused
+from mullwork.core.types.errors import FatalModelError, ModelError, Refused
 from mullwork.models import Models, Prices, Profile, connections
 from mullwork.testing import FakeEndpoint, HttpReply, Reset, Stall
 from wire_replies import ask, once, refusal, said

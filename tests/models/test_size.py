@@ -2,7 +2,7 @@
 
 import pytest
 
-from mullwork.core.model import repairs_code
+from mullwork.core.types.model import repairs_code
 from mullwork.models import Models, Profile
 from mullwork.models.size import billions_of_parameters
 

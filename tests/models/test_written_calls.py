@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from mullwork.core.messages import user
-from mullwork.core.model import Request
+from mullwork.core.types.messages import user
+from mullwork.core.types.model import Request
 from mullwork.models.completion import read_reply
 from wire_replies import TOOLS, ask, said
 

@@ -1,7 +1,7 @@
 import pytest
 
-from mullwork.core.parsing import final_answer
-from mullwork.core.parsing.equality import group_answers
+from mullwork.parsing import final_answer
+from mullwork.parsing.equality import group_answers
 
 
 @pytest.mark.parametrize(

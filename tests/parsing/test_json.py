@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from mullwork.core.parsing import code_blocks, find_json, unfence
-from mullwork.core.parsing.json_values import FoundJson
+from mullwork.parsing import code_blocks, find_json, unfence
+from mullwork.parsing.json_values import FoundJson
 
 
 @pytest.mark.parametrize(

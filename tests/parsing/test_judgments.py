@@ -1,6 +1,6 @@
 import pytest
 
-from mullwork.core.parsing import read_score, read_verdict
+from mullwork.parsing import read_score, read_verdict
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mullwork.core.parsing import (
+from mullwork.core.prompts import fenced
+from mullwork.parsing import (
     answer_key,
     code_blocks,
     final_answer,
@@ -14,8 +15,7 @@ from mullwork.core.parsing import (
     read_verdict,
     unfence,
 )
-from mullwork.core.parsing.equality import same_answer
-from mullwork.core.prompts import fenced
+from mullwork.parsing.equality import same_answer
 
 PIECES = [
     *"{}[]\"'\\:,.`*$/-\n 0179",

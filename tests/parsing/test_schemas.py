@@ -2,8 +2,8 @@ import socket
 
 import pytest
 
-from mullwork.core.errors import Refused
-from mullwork.core.schemas import MAX_ERRORS, MAX_SCHEMA_CHARS, MAX_SCHEMA_DEPTH, compile_schema
+from mullwork.core.json_schema import MAX_ERRORS, MAX_SCHEMA_CHARS, MAX_SCHEMA_DEPTH, compile_schema
+from mullwork.core.types.errors import Refused
 
 
 def test_errors_name_the_path_and_the_fault():

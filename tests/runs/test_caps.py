@@ -3,9 +3,9 @@ import time
 import anyio
 import pytest
 
-from mullwork.core.budget import Budget
-from mullwork.core.errors import Refused
-from mullwork.core.model import Reply, Spend
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.model import Reply, Spend
 from mullwork_server.runs.service import UnknownRun
 from mullwork_server.runs.settings import Caller
 from stored_runs import PATIENCE, begin, configure, finished, job, resumed, server

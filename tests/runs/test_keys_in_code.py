@@ -2,7 +2,7 @@
 
 import pytest
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork.models.redaction import credentials, is_distinctive
 from stored_runs import configure, finished, job, server
 

@@ -3,8 +3,8 @@ import json
 import anyio
 import pytest
 
-from mullwork.core.errors import Refused
 from mullwork.core.strategy import Strategy
+from mullwork.core.types.errors import Refused
 from mullwork_server.runs.service import UnknownRun
 from mullwork_server.runs.settings import Caller
 from stored_runs import ME, PATIENCE, begin, configure, finished, home, job, server, until

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from mullwork.core.budget import Budget
-from mullwork.core.errors import Refused
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.errors import Refused
 from mullwork.inputs import with_files
 from mullwork.workspace import Workspace
 from stored_runs import ME, configure, finished, home, job, resumed, server

@@ -8,7 +8,7 @@ from pathlib import Path
 import anyio
 import pytest
 
-from mullwork.core.messages import ToolCall
+from mullwork.core.types.messages import ToolCall
 from stored_runs import ME, PATIENCE, begin, configure, job, mullwork, resumed, server, until
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")

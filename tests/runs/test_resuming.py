@@ -1,8 +1,8 @@
 import anyio
 import pytest
 
-from mullwork.core.budget import Budget
-from mullwork.core.errors import FatalModelError, ModelError, Refused
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.errors import FatalModelError, ModelError, Refused
 from stored_runs import ME, PATIENCE, begin, finished, job, resumed, server
 
 

@@ -7,9 +7,9 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from opentelemetry.semconv._incubating.attributes import gen_ai_attributes as conventions
 
-from mullwork.core import spans
-from mullwork.core.errors import FatalModelError
-from mullwork.core.messages import ToolCall
+from mullwork.core.effects import telemetry
+from mullwork.core.types.errors import FatalModelError
+from mullwork.core.types.messages import ToolCall
 from stored_runs import finished, job, server
 
 PRIVATE = "a private matter"
@@ -20,7 +20,7 @@ def exporter(monkeypatch, model):
     exporter, provider = InMemorySpanExporter(), TracerProvider()
     provider.add_span_processor(SimpleSpanProcessor(exporter))
     # The global provider can be set only once, and would then record every later test.
-    monkeypatch.setattr(spans, "_tracer", lambda: provider.get_tracer("mullwork"))
+    monkeypatch.setattr(telemetry, "_tracer", lambda: provider.get_tracer("mullwork"))
     monkeypatch.delenv("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", raising=False)
     call = ToolCall(name="calculator", arguments={"expression": "6 * 7"})
     model.respond = lambda request: "42" if request.messages[-1].role == "tool" else call

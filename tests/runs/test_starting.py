@@ -7,7 +7,7 @@ from pathlib import Path
 import anyio
 import pytest
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork_server.runs import impatience
 from stored_runs import ME, PATIENCE, begin, configure, job, server
 

@@ -5,8 +5,8 @@ import anyio
 import numpy as np
 import pytest
 
-from mullwork.core.errors import ModelError
-from mullwork.core.model import Spend
+from mullwork.core.types.errors import ModelError
+from mullwork.core.types.model import Spend
 from mullwork.library import Engine
 from mullwork.route import semantic
 from mullwork.route.regression import PENALTY, regress

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from configuring import write_config
-from mullwork.core.errors import FatalModelError
-from mullwork.core.messages import ToolCall
+from mullwork.core.types.errors import FatalModelError
+from mullwork.core.types.messages import ToolCall
 from mullwork.testing import FakeEndpoint
 
 KEY = "sk-canary-4f9a7c1e5b3d8a60"

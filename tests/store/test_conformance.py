@@ -5,9 +5,9 @@ import time
 import anyio
 import pytest
 
-from mullwork.core.errors import JournalError
 from mullwork.core.journal import Entry
 from mullwork.core.result import Result, Usage
+from mullwork.core.types.errors import JournalError
 from mullwork_server.runs import recovery
 from mullwork_server.store import entries, expiry, leases, migrations, rows, spending
 from mullwork_server.store.entries import Line

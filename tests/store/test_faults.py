@@ -5,8 +5,8 @@ from contextlib import closing, contextmanager
 import anyio
 import pytest
 
-from mullwork.core.budget import Budget
-from mullwork.core.errors import JournalError, MullworkError
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.errors import JournalError, MullworkError
 from stored_runs import ME, PATIENCE, begin, finished, home, job, resumed, server
 
 

@@ -6,9 +6,9 @@ import pytest
 
 from mullwork import Budget
 from mullwork.catalog import BUILT_IN as STRATEGIES
-from mullwork.core.job import Job
 from mullwork.core.journal import Entry, Journal
-from mullwork.core.run import Run
+from mullwork.core.runner.run import Run
+from mullwork.core.types.job import Job
 from mullwork_server.services import open_services
 from mullwork_server.store.migrations import MIGRATIONS
 from stored_formats import BUILT_IN, FORMATS, KEEP_RUNS, Fixed, connect, parrot, slow_learner

@@ -1,6 +1,6 @@
 import pytest
 
-from mullwork.core.task import File
+from mullwork.core.types.task import File
 from mullwork.retrieval import retrieve
 from mullwork.testing import FakeModel
 from scripted import solve

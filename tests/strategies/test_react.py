@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mullwork import ReAct, ToolCall, as_tool
-from mullwork.core.errors import ContextOverflow, ToolsUnsupported
-from mullwork.core.parsing.tool_calls import calls_in_text
+from mullwork.core.types.errors import ContextOverflow, ToolsUnsupported
+from mullwork.parsing.tool_calls import calls_in_text
 from mullwork.react import tags
 from mullwork.testing import FakeModel
 from scripted import solve

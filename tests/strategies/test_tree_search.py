@@ -1,7 +1,7 @@
 import pytest
 
 from mullwork import ModelError, ToolCall, TreeSearch, as_tool
-from mullwork.core.errors import FatalModelError
+from mullwork.core.types.errors import FatalModelError
 from mullwork.testing import FakeModel
 from scripted import asked, scripted, solve, try_number
 

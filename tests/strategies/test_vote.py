@@ -2,7 +2,7 @@ import anyio
 import pytest
 
 from mullwork import Engine, Vote
-from mullwork.core.errors import FatalModelError
+from mullwork.core.types.errors import FatalModelError
 from mullwork.testing import FakeModel
 from scripted import solve, try_number
 

@@ -1,6 +1,6 @@
 import pytest
 
-from mullwork.core.errors import Refused, ToolError
+from mullwork.core.types.errors import Refused, ToolError
 from mullwork.tools import LocalTools, as_tool
 from mullwork.workspace import Workspace
 

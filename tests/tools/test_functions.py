@@ -8,7 +8,7 @@ import anyio
 import pytest
 from pydantic import BaseModel, Field
 
-from mullwork.core.errors import Refused, ToolError
+from mullwork.core.types.errors import Refused, ToolError
 from mullwork.tools import as_tool
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 import sample_traces
-from mullwork.core.check import CheckResult
 from mullwork.core.trace import Step
+from mullwork.core.types.check import CheckResult
 
 
 @pytest.mark.parametrize("name", sorted(sample_traces.SAMPLES.keys() - {"large"}))

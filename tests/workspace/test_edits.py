@@ -1,6 +1,6 @@
 import pytest
 
-from mullwork.core.task import File
+from mullwork.core.types.task import File
 from mullwork.workspace.edits import edit_requirements, prepare_edits
 
 OLD = """import math

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from mullwork.core.errors import Refused
-from mullwork.core.task import File
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.task import File
 from mullwork.workspace import Workspace
 from mullwork.workspace.edits import file_bytes, patch_bytes, prepare_edits
 

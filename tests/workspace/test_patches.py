@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mullwork.core.errors import Refused
-from mullwork.core.task import File
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.task import File
 from mullwork.workspace import Workspace
 from mullwork.workspace.edits import file_bytes, patch_bytes, prepare_edits
 

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork.workspace import Unreadable, Workspace
 from mullwork.workspace.reading import MAX_FILE_BYTES, MAX_FILES
 

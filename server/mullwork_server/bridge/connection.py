@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 import anyio
 from anyio.abc import TaskGroup
 
-from mullwork.core.clipping import clip
-from mullwork.core.errors import Refused, ToolError
-from mullwork.core.tool import Tool
+from mullwork.core.text import clip
+from mullwork.core.types.errors import Refused, ToolError
+from mullwork.core.types.tool import Tool
 from mullwork.models.redaction import Redactor
 from mullwork_server.bridge.content import spec_of, text_of
 from mullwork_server.bridge.directory import Listing

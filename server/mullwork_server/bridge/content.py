@@ -3,9 +3,9 @@
 import json
 from typing import TYPE_CHECKING, Any
 
-from mullwork.core.errors import Refused
-from mullwork.core.model import ToolSpec
-from mullwork.core.schemas import compile_schema
+from mullwork.core.json_schema import compile_schema
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.model import ToolSpec
 from mullwork.models.redaction import Redactor
 
 if TYPE_CHECKING:

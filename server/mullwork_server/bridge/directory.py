@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mullwork.core.errors import Refused, unknown_name
-from mullwork.core.validation import validate
+from mullwork.core.types.errors import Refused, unknown_name
+from mullwork.core.types.validation import validate
 from mullwork_server.bridge.itself import launches_mullwork
 from mullwork_server.config import Config, McpServer
 from mullwork_server.config.loading import read_text

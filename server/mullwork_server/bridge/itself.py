@@ -3,7 +3,7 @@
 import os
 import re
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork_server.config import McpServer
 
 GUARD_VARIABLE = "MULLWORK_BRIDGED"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from mullwork.core.errors import MullworkError, Refused, leaves_of
+from mullwork.core.types.errors import MullworkError, Refused, leaves_of
 from mullwork_server.bridge.directory import Listing
 from mullwork_server.bridge.itself import IS_MULLWORK
 

@@ -9,8 +9,8 @@ from difflib import get_close_matches
 import anyio
 from anyio.abc import TaskGroup
 
-from mullwork.core.errors import Refused, unknown_name
-from mullwork.core.tool import Tool
+from mullwork.core.types.errors import Refused, unknown_name
+from mullwork.core.types.tool import Tool
 from mullwork.models.redaction import Redactor
 from mullwork.tools import LocalTools
 from mullwork_server.bridge.connection import Connection

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from mullwork.core.errors import Refused
-from mullwork.core.job import Job
-from mullwork.core.messages import Message
-from mullwork.core.task import Task
-from mullwork.core.validation import validate
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.job import Job
+from mullwork.core.types.messages import Message
+from mullwork.core.types.task import Task
+from mullwork.core.types.validation import validate
 from mullwork_server.calls.coercion import Reading, fields_of, is_open, strategy_behind
 from mullwork_server.calls.common import Common
 from mullwork_server.calls.follow_up import Earlier, carried_over, history, rows_of

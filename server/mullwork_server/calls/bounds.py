@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 
 MOST_NESTING = 100
 MOST_CHARACTERS = 8_000_000

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from mullwork.core.errors import Refused, unknown_name
 from mullwork.core.registry import DEFAULT_STRATEGY, Registry
 from mullwork.core.strategy import Strategy
+from mullwork.core.types.errors import Refused, unknown_name
 from mullwork_server.calls.bounds import each_text, encodable, refuse_past_limits
 
 Fields = Mapping[str, FieldInfo]

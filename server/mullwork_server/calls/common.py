@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, WithJsonSchema, model_validator
 
-from mullwork.core.budget import Budget
-from mullwork.core.check import Check
-from mullwork.core.record import Record
+from mullwork.core.types import Record
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.check import Check
 
 DEFAULT_WAIT = 45
 """Seconds. Many clients give up on a call after 60."""

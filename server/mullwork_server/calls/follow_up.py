@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any
 
-from mullwork.core.errors import Refused
-from mullwork.core.messages import Message, assistant, user
 from mullwork.core.result import Result
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.messages import Message, assistant, user
 from mullwork_server.calls.coercion import fields_of, strategy_behind
 from mullwork_server.calls.common import Common
 from mullwork_server.calls.recipes import CHECKS, Arguments, joined, layers_of, merged

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 
 if TYPE_CHECKING:
     from mullwork_server.services import Services

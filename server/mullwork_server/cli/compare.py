@@ -10,9 +10,10 @@ import anyio
 import click
 from rich.console import Console
 
-from mullwork.core.budget import Amount, Budget
-from mullwork.core.errors import MullworkError
-from mullwork.core.validation import validate
+from mullwork.core.ledger import Amount
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.errors import MullworkError
+from mullwork.core.types.validation import validate
 from mullwork_server.compare import spending
 from mullwork_server.compare.cases import Cases, read_cases
 from mullwork_server.compare.contenders import contenders_for

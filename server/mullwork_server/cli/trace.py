@@ -6,7 +6,7 @@ from typing import Any
 import anyio
 import click
 
-from mullwork.core.errors import MullworkError
+from mullwork.core.types.errors import MullworkError
 from mullwork_server.runs.service import open_runs
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import open_services

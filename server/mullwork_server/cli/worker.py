@@ -7,7 +7,7 @@ import sys
 import anyio
 import click
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork_server.config.places import setting
 from mullwork_server.runs.host import Host, open_host
 from mullwork_server.services import open_services

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, BinaryIO, NoReturn
 
-from mullwork.core.clipping import one_line
-from mullwork.core.errors import Refused
+from mullwork.core.text import one_line
+from mullwork.core.types.errors import Refused
 from mullwork.workspace.decoding import decode
 
 MOST_BYTES = 100 * 2**20

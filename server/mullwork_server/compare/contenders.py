@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from mullwork.core.errors import Refused
 from mullwork.core.registry import Registry
+from mullwork.core.types.errors import Refused
 from mullwork_server.calls.coercion import Reading, fields_of, is_open, strategy_behind
 from mullwork_server.calls.common import Common
 from mullwork_server.compare.cases import Case

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from mullwork.core.parsing import answer_key, final_answer, same_answer
+from mullwork.parsing import answer_key, final_answer, same_answer
 
 _LONGEST_CONCLUSION = 500
 _NUMBER = re.compile(r"(?<![\w.])[-−]?[$€£]?(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)(?:/\d+)?")

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from mullwork.core.check import Check
-from mullwork.core.errors import Refused
-from mullwork.core.job import Job
-from mullwork.core.model import Model
-from mullwork.core.run import limits_of
-from mullwork.core.strategy import Setup, Strategy
+from mullwork.core.runner.run import limits_of
+from mullwork.core.strategy import Strategy
+from mullwork.core.types.check import Check
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.job import Job, Setup
+from mullwork.core.types.model import Model
 from mullwork_server.config.places import setting
 from mullwork_server.services import Services
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from mullwork.core.errors import FatalModelError
 from mullwork.core.result import Result
+from mullwork.core.types.errors import FatalModelError
 from mullwork_server.compare.expected import matches
 from mullwork_server.compare.requests import requests_of
 from mullwork_server.compare.trials import Trial

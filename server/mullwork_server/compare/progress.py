@@ -7,7 +7,7 @@ from itertools import count
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from mullwork.core.clipping import one_line
+from mullwork.core.text import one_line
 from mullwork_server.compare.outcomes import Outcome
 from mullwork_server.terminal.harmless import harmless
 

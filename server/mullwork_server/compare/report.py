@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal
 
-from mullwork.core.attempt import Verdict
-from mullwork.core.clipping import clip
-from mullwork.core.record import Record
 from mullwork.core.result import Status, Usage
+from mullwork.core.text import clip
+from mullwork.core.types import Record
+from mullwork.core.types.attempt import Verdict
 from mullwork_server.compare import statistics
 from mullwork_server.compare.contenders import ONE_CALL, RETRY
 from mullwork_server.compare.outcomes import Outcome

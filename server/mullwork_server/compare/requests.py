@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from mullwork.core.budget import Amount, Budget
+from mullwork.core.ledger import Amount
 from mullwork.core.result import Usage
 from mullwork.core.trace import Step
+from mullwork.core.types.budget import Budget
 from mullwork_server.runs.service import Runs
 from mullwork_server.runs.settings import Caller
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import anyio
 
-from mullwork.core.errors import FatalModelError, GaveUp, JournalError, MullworkError
 from mullwork.core.result import Result
+from mullwork.core.types.errors import FatalModelError, GaveUp, JournalError, MullworkError
 from mullwork_server.compare.outcomes import Outcome, outcome_of
 from mullwork_server.compare.requests import requests_of
 from mullwork_server.compare.trials import Trial

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from mullwork.core.budget import Amount
-from mullwork.core.job import Job
-from mullwork.core.model import Model
-from mullwork.core.run import limits_of
-from mullwork.core.runtime import Runtime
+from mullwork.core.ledger import Amount
+from mullwork.core.registry import Runtime
+from mullwork.core.runner.run import limits_of
+from mullwork.core.types.job import Job
+from mullwork.core.types.model import Model
 
 
 def most_spent(job: Job, runtime: Runtime, models: Sequence[Model | None], single: bool) -> Amount:

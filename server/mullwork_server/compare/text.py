@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mullwork.core.clipping import one_line
+from mullwork.core.text import one_line
 from mullwork_server.compare.chart import chart, dollars, letter
 from mullwork_server.compare.contenders import RETRY
 from mullwork_server.compare.report import Report

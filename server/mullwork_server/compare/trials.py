@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mullwork.core.budget import Amount, Budget
-from mullwork.core.check import Check
-from mullwork.core.errors import Refused, unknown_name
-from mullwork.core.job import Job
-from mullwork.core.run import Run
-from mullwork.core.validation import validate
+from mullwork.core.ledger import Amount
+from mullwork.core.runner.run import Run
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.check import Check
+from mullwork.core.types.errors import Refused, unknown_name
+from mullwork.core.types.job import Job
+from mullwork.core.types.validation import validate
 from mullwork_server.calls.arguments import call_from
 from mullwork_server.calls.coercion import Reading, fields_of, is_open, strategy_behind
 from mullwork_server.calls.common import Common
@@ -97,7 +98,7 @@ class Planner:
         note = f"From a comparison: {contender.label} on {case.id}."
         changes = {"budget": self._budget_for(case), "notes": (*call.job.notes, note)}
         job = call.job.model_copy(update=changes)
-        await Run(job, services.runtime).vet()
+        await Run(job, services.runtime).validate()
         parts = parts_of(services, job)
         given = [*parts[0].setup.checks, *parts[0].setup.holdouts]
         checks = tuple(check for check in given if check != Check())

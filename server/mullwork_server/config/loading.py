@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from mullwork.core.errors import Refused, unknown_name
-from mullwork.core.validation import validate
+from mullwork.core.types.errors import Refused, unknown_name
+from mullwork.core.types.validation import validate
 from mullwork.workspace import decode
 from mullwork_server.config.places import config_path, setting
 from mullwork_server.config.tables import Config

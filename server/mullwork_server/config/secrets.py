@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from urllib.parse import unquote
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork.models.redaction import credentials, names_a_secret
 from mullwork_server.config.places import setting
 from mullwork_server.config.servers import McpServer

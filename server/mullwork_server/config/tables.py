@@ -7,9 +7,9 @@ from typing import Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from mullwork.checks.command import Command, Sandbox
-from mullwork.core.budget import DEFAULT_CEILING, Budget
-from mullwork.core.errors import unknown_name
-from mullwork.core.record import Record
+from mullwork.core.types import Record
+from mullwork.core.types.budget import DEFAULT_CEILING, Budget
+from mullwork.core.types.errors import unknown_name
 from mullwork.models import Profile
 from mullwork_server.config.places import config_path, expand
 from mullwork_server.config.servers import McpServer

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork_server.config.servers import McpServer
 
 VARIABLE = re.compile(r"\$\{(?:(env|input):(?!-))?([\w.-]+|/)(?::-([^{}]*))?\}")

@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
-from mullwork.core.errors import MullworkError
+from mullwork.core.types.errors import MullworkError
 from mullwork_server.http import framing
 from mullwork_server.http.settings import HttpConfig
 from mullwork_server.http.tokens import Tokens

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import anyio
 import uvicorn
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork_server.http.app import App, allowing
 from mullwork_server.http.tokens import OWN_TOKEN, Tokens
 from mullwork_server.protocol.server import build_server

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from mullwork.core.record import Record
+from mullwork.core.types import Record
 
 
 class TokenConfig(Record):

@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 
-from mullwork.core.errors import Refused, unknown_name
+from mullwork.core.types.errors import Refused, unknown_name
 from mullwork_server.config.places import setting
 from mullwork_server.http.settings import TokenConfig
 from mullwork_server.names import RUN_TOOLS, spelt_alike

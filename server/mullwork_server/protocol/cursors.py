@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from mullwork.core.errors import Refused
 from mullwork.core.journal import digest
+from mullwork.core.types.errors import Refused
 
 _FORM = re.compile(r"(result|answer|trace)-([0-9]{1,12})-([0-9a-f]{8})")
 

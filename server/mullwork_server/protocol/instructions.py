@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from mullwork.core.clipping import one_line
-from mullwork.core.errors import Refused
+from mullwork.core.text import one_line
+from mullwork.core.types.errors import Refused
 from mullwork_server.services import Services
 
 _GUIDE = """\

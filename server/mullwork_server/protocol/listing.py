@@ -8,9 +8,9 @@ from typing import Literal
 from mcp.types import Tool, ToolAnnotations
 from pydantic import Field
 
-from mullwork.core.budget import Budget
-from mullwork.core.record import Record
 from mullwork.core.strategy import Strategy
+from mullwork.core.types import Record
+from mullwork.core.types.budget import Budget
 from mullwork_server.calls.coercion import strategy_behind
 from mullwork_server.calls.common import DEFAULT_WAIT
 from mullwork_server.calls.schemas import Schema, input_schema, model_schema

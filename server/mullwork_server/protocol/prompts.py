@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mcp import MCPError, types
 
-from mullwork.core.errors import unknown_name
+from mullwork.core.types.errors import unknown_name
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 from mcp import types
 from mcp.server.apps import APP_MIME_TYPE
 
-from mullwork.core.errors import Refused, unknown_name
+from mullwork.core.types.errors import Refused, unknown_name
 from mullwork_server.calls.bounds import as_json, encodable
 from mullwork_server.calls.coercion import strategy_behind
 from mullwork_server.calls.recipes import presets_of

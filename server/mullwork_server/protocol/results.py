@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mullwork.core.clipping import one_line
+from mullwork.core.text import one_line
 from mullwork.core.trace import Step, describe
 from mullwork_server.calls.follow_up import rows_of
 from mullwork_server.protocol.cursors import Cursor

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
-from mullwork.core.clipping import one_line
+from mullwork.core.text import one_line
 from mullwork_server.calls.bounds import as_json
 from mullwork_server.protocol.replies import reply
 from mullwork_server.protocol.results import result_page

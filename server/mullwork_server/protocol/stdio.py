@@ -14,7 +14,7 @@ import anyio.to_thread
 from mcp import stdio_server
 from mcp.server import Server
 
-from mullwork.core.errors import MullworkError
+from mullwork.core.types.errors import MullworkError
 from mullwork_server.calls.bounds import encodable
 from mullwork_server.protocol.server import broken_server, build_server
 from mullwork_server.protocol.signals import stop_signals

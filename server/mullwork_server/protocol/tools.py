@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import anyio
 from mcp.types import CallToolResult
 
-from mullwork.core.errors import MullworkError, Refused, unknown_name
-from mullwork.core.record import Record
-from mullwork.core.validation import validate
+from mullwork.core.types import Record
+from mullwork.core.types.errors import MullworkError, Refused, unknown_name
+from mullwork.core.types.validation import validate
 from mullwork_server.calls.arguments import call_from
 from mullwork_server.calls.bounds import as_json, each_text, encodable
 from mullwork_server.calls.coercion import Reading, fields_of

@@ -9,8 +9,8 @@ from mcp import MCPError
 from mcp.server import ServerRequestContext
 from mcp.types import INTERNAL_ERROR, INVALID_PARAMS
 
-from mullwork.core.errors import MullworkError, Refused, unknown_name
 from mullwork.core.registry import DEFAULT_STRATEGY
+from mullwork.core.types.errors import MullworkError, Refused, unknown_name
 from mullwork_server.calls.bounds import as_json, encodable
 from mullwork_server.names import spelt_alike
 from mullwork_server.runs.service import Runs

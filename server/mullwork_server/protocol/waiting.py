@@ -3,9 +3,9 @@
 import anyio
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from mullwork.core.clipping import clip
-from mullwork.core.errors import MullworkError
 from mullwork.core.result import Result
+from mullwork.core.text import clip
+from mullwork.core.types.errors import MullworkError
 from mullwork_server.protocol.visit import Context, Visit
 
 HEARTBEAT_SECONDS = 15

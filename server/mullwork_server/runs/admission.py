@@ -4,11 +4,12 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mullwork.core.budget import PARTS, Amount, Budget
-from mullwork.core.errors import BudgetExhausted, Refused
-from mullwork.core.job import Job
 from mullwork.core.journal import Entry
+from mullwork.core.ledger import Amount
 from mullwork.core.result import Result
+from mullwork.core.types.budget import PARTS, Budget
+from mullwork.core.types.errors import BudgetExhausted, Refused
+from mullwork.core.types.job import Job
 from mullwork_server.runs import caps
 from mullwork_server.runs.settings import Caller, RunsConfig
 from mullwork_server.store import entries, leases, rows

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mullwork.core.budget import SHORTEST_REPLY, Amount, Budget
-from mullwork.core.errors import Refused
-from mullwork.core.job import Job
 from mullwork.core.journal import Entry
-from mullwork.core.messages import user
-from mullwork.core.model import Request, estimate_input
-from mullwork.core.run import limits_of
-from mullwork.core.runtime import Runtime
+from mullwork.core.ledger import SHORTEST_REPLY, Amount
+from mullwork.core.registry import Runtime
+from mullwork.core.runner.run import limits_of
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.job import Job
+from mullwork.core.types.messages import user
+from mullwork.core.types.model import Request, estimate_input
 from mullwork_server.runs.settings import Caller
 from mullwork_server.store import rows, spending
 from mullwork_server.store.protocol import Transaction

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from mullwork.core.check import Check, Measurement, Suite
-from mullwork.core.errors import Refused
-from mullwork.core.runtime import CheckSource, Runtime
-from mullwork.core.task import Task
-from mullwork.core.tool import Tool
+from mullwork.core.registry import CheckSource, Runtime
+from mullwork.core.types.check import Check, Measurement, Suite
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.task import Task
+from mullwork.core.types.tool import Tool
 
 
 def away_from(workspace: str, runtime: Runtime) -> Runtime:
@@ -16,7 +16,7 @@ def away_from(workspace: str, runtime: Runtime) -> Runtime:
     Anything else can go on, because a run keeps the file contents that it started with.
     """
     guard = _Guard(workspace, runtime.checks)
-    return replace(runtime, checks=guard, tools=guard, meter=guard)
+    return replace(runtime, checks=guard, tools=guard, commands=guard)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager, suppress
 import anyio
 from anyio.abc import TaskGroup
 
-from mullwork.core.errors import JournalError
 from mullwork.core.journal import Entry
-from mullwork.core.runtime import Runtime
+from mullwork.core.registry import Runtime
+from mullwork.core.types.errors import JournalError
 from mullwork_server.runs.elsewhere import away_from
 from mullwork_server.runs.live import Live
 from mullwork_server.services import Services

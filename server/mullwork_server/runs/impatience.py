@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import anyio
 
-from mullwork.core.runtime import Runtime
-from mullwork.core.tool import Tool, Toolbox
+from mullwork.core.registry import Runtime
+from mullwork.core.types.tool import Tool, Toolbox
 
 LEAST_SECONDS = 2
 """Even with `wait: 0`, so that a mistake about a quick server is refused rather than run."""

@@ -6,13 +6,13 @@ from contextlib import suppress
 
 import anyio
 
-from mullwork.core.errors import JournalError, MullworkError
 from mullwork.core.journal import Entry, Journal
+from mullwork.core.registry import Runtime
 from mullwork.core.result import Result, Status
-from mullwork.core.run import Run
-from mullwork.core.runtime import Runtime
+from mullwork.core.runner.run import Run
 from mullwork.core.solving import explain
 from mullwork.core.trace import progress_of
+from mullwork.core.types.errors import JournalError, MullworkError
 from mullwork_server.runs import caps
 from mullwork_server.runs.recovery import CANCELLED, INTERRUPTED
 from mullwork_server.runs.redacting import Redact, redacted, redacted_result
@@ -108,7 +108,7 @@ class Live:
         """None if it was halted before it could begin."""
         try:
             with self._vetting:
-                await self._run.vet()
+                await self._run.validate()
                 self._vetted = True
             return await self._run.execute() if self._vetted else None
         except (Exception, SystemExit) as error:  # One run must not end the server.

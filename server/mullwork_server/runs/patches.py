@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from mullwork.core.each import task_for
-from mullwork.core.errors import Refused
 from mullwork.core.result import Result
-from mullwork.core.task import File
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.task import File
 from mullwork.workspace import Workspace
 from mullwork.workspace.edits import patch_bytes
 from mullwork_server.store import expiry

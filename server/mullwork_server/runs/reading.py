@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime
 
-from mullwork.core.attempt import Verdict
-from mullwork.core.record import Record
 from mullwork.core.result import Result, Status, Usage, usage_of
+from mullwork.core.types import Record
+from mullwork.core.types.attempt import Verdict
 from mullwork_server.runs import recovery
 from mullwork_server.store import entries, rows
 from mullwork_server.store.encoding import decode

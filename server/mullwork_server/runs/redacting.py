@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 from pydantic_core import to_json, to_jsonable_python
 
-from mullwork.core.errors import Refused
-from mullwork.core.job import Item, Job
 from mullwork.core.result import Result
-from mullwork.core.task import File
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.job import Item, Job
+from mullwork.core.types.task import File
 
 T = TypeVar("T")
 Redact = Callable[[str], str]

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 import anyio
 import anyio.to_thread
 
-from mullwork.core.budget import Amount, Budget
-from mullwork.core.errors import JournalError, Refused
-from mullwork.core.job import Job
 from mullwork.core.journal import Entry
+from mullwork.core.ledger import Amount
 from mullwork.core.result import Result
-from mullwork.core.run import Run, limits_of, new_run_id
+from mullwork.core.runner.run import Run, limits_of, new_run_id
 from mullwork.core.trace import TRACE_FORMAT, steps_of
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.errors import JournalError, Refused
+from mullwork.core.types.job import Job
 from mullwork_server.runs import admission, caps, patches, reading, recovery
 from mullwork_server.runs.following import Followers, OnProgress
 from mullwork_server.runs.host import Host, open_host
@@ -216,7 +217,7 @@ class Runs:
         job, runtime = call.job, self._host.runtime_for(call)
         if caller.usd is not None:
             runtime = replace(runtime, require_price=True)
-        await Run(job, impatient(runtime, patience)).vet()
+        await Run(job, impatient(runtime, patience)).validate()
         await self._upkeep.expire_if_due()
         least = Amount()
         if caller.usd is not None or caller.tokens is not None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from mullwork.core.record import Record
+from mullwork.core.types import Record
 
 
 class RunsConfig(Record):

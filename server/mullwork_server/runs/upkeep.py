@@ -4,7 +4,7 @@ import logging
 import math
 import time
 
-from mullwork.core.errors import JournalError
+from mullwork.core.types.errors import JournalError
 from mullwork_server.runs import patches, recovery
 from mullwork_server.runs.host import Host
 from mullwork_server.runs.settings import RunsConfig

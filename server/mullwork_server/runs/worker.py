@@ -8,8 +8,8 @@ import psycopg
 from procrastinate.exceptions import ProcrastinateException
 from procrastinate.worker import Worker
 
-from mullwork.core.errors import JournalError
 from mullwork.core.journal import Entry
+from mullwork.core.types.errors import JournalError
 from mullwork_server.runs import recovery
 from mullwork_server.runs.host import Host
 from mullwork_server.runs.settings import RunsConfig

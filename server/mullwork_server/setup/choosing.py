@@ -4,8 +4,8 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from mullwork.core.errors import Refused
-from mullwork.core.validation import validate
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.validation import validate
 from mullwork.models import Profile
 from mullwork.models.access import DEFAULT_KEY
 from mullwork.models.address import Address

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mullwork.checks.command import Command
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork.workspace import decode
 
 SELECTOR = r"(?!.*\.\.)(\./)?\w[\w./:\[\]-]*"

@@ -11,7 +11,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork.workspace import decode
 from mullwork.workspace.decoding import codec, mark
 from mullwork_server.config.loading import MAX_CONFIG_BYTES, read_text

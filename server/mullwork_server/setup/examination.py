@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from mullwork.checks.command import Commands
-from mullwork.core.check import Check
-from mullwork.core.errors import MullworkError, Refused, unknown_name
 from mullwork.core.registry import Registry
-from mullwork.core.strategy import Setup
-from mullwork.core.task import Task
+from mullwork.core.types.check import Check
+from mullwork.core.types.errors import MullworkError, Refused, unknown_name
+from mullwork.core.types.job import Setup
+from mullwork.core.types.task import Task
 from mullwork.models import Finding, probe
 from mullwork.workspace import Workspace
 from mullwork_server.bridge.connection import Connection

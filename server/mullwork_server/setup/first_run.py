@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mullwork.checks.command import Command
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork.models import Models
 from mullwork_server.bridge import find_servers
 from mullwork_server.config import Config, parse_config

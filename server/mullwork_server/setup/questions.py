@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import click
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork_server.terminal.harmless import harmless
 
 

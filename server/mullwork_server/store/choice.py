@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork_server.config.places import setting
 from mullwork_server.store.protocol import Store
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from mullwork.core.errors import JournalError
+from mullwork.core.types.errors import JournalError
 
 M = TypeVar("M", bound=BaseModel)
 

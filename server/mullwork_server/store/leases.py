@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from mullwork.core.errors import JournalError
 from mullwork.core.journal import Entry
 from mullwork.core.result import Result
+from mullwork.core.types.errors import JournalError
 from mullwork_server.store import entries, rows, spending
 from mullwork_server.store.migrations import format_of
 from mullwork_server.store.protocol import Transaction

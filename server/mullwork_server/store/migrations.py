@@ -1,6 +1,6 @@
 """The store's format. Its version is the number of migrations that have been applied."""
 
-from mullwork.core.errors import JournalError
+from mullwork.core.types.errors import JournalError
 from mullwork_server.store.protocol import Transaction
 
 # Append only: stores in use have applied these. Each new format needs a fixture in tests/store.

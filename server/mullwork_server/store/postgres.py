@@ -11,7 +11,7 @@ import psycopg
 from procrastinate.exceptions import ConnectorException
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from mullwork.core.errors import JournalError, Refused
+from mullwork.core.types.errors import JournalError, Refused
 from mullwork_server.store.migrations import migrate
 from mullwork_server.store.protocol import Arguments, T, Transaction
 

@@ -3,11 +3,11 @@
 import time
 from typing import Any, NamedTuple
 
-from mullwork.core.budget import Budget
-from mullwork.core.clipping import one_line
-from mullwork.core.errors import Refused
-from mullwork.core.job import Job
 from mullwork.core.result import Result, Status
+from mullwork.core.text import one_line
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.job import Job
 from mullwork_server.store.encoding import decode, decode_as, encode
 from mullwork_server.store.protocol import Transaction
 

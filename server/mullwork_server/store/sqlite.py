@@ -12,7 +12,7 @@ import anyio
 import anyio.lowlevel
 import anyio.to_thread
 
-from mullwork.core.errors import JournalError
+from mullwork.core.types.errors import JournalError
 from mullwork_server.store.migrations import is_current, migrate
 from mullwork_server.store.presence import Presence
 from mullwork_server.store.private import create_private, private_folder

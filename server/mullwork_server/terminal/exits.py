@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mullwork.core.errors import MullworkError, Refused, leaves_of
+from mullwork.core.types.errors import MullworkError, Refused, leaves_of
 from mullwork_server.terminal.harmless import harmless
 
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 """Finding a run by what a person would type."""
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork_server.runs.service import Runs, UnknownRun
 from mullwork_server.runs.settings import Caller
 

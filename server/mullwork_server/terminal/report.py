@@ -8,9 +8,9 @@ import click
 from rich.console import Console
 from rich.text import Text
 
-from mullwork.core.errors import Refused
 from mullwork.core.result import Result
-from mullwork.core.task import File
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.task import File
 from mullwork.workspace.edits import patch_bytes
 from mullwork_server.terminal import outcome
 from mullwork_server.terminal.console import open_console

@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.text import Text
 
-from mullwork.core.clipping import one_line
+from mullwork.core.text import one_line
 from mullwork_server.terminal import outcome
 from mullwork_server.terminal.console import open_console
 from mullwork_server.terminal.harmless import harmless_line

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from anyio import to_thread
 
 from mullwork.checks.results import failed
-from mullwork.core.check import Candidate, CheckResult
+from mullwork.core.types.check import Candidate, CheckResult
 
 MISSING = object()
 _LATEX = re.compile(r"(?<!\\)(?:\\\\)*+(\\(?:[bf][a-z]++(?=\{)|beta\b|forall\b))")

@@ -9,8 +9,8 @@ from typing import Any
 
 from mullwork.checks.documents import DocumentChecker, JsonChecker
 from mullwork.checks.results import failed, passed
-from mullwork.core.check import CheckResult
-from mullwork.core.parsing import code_blocks, unfence
+from mullwork.core.types.check import CheckResult
+from mullwork.parsing import code_blocks, unfence
 
 MAX_YAML_NODES = 1_000_000
 """With every alias written out."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from anyio import to_thread
 
 from mullwork.checks.results import failed, inconclusive, passed
-from mullwork.core.check import Candidate, CheckFunction, CheckResult
+from mullwork.core.types.check import Candidate, CheckFunction, CheckResult
 
 _NO_REASON = "The answer failed the check."
 

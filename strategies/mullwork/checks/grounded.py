@@ -13,10 +13,10 @@ from anyio import from_thread
 
 from mullwork.checks.documents import MISSING, JsonChecker, values_at
 from mullwork.checks.results import clip, failed, passed
-from mullwork.core.check import CheckResult
-from mullwork.core.parsing.numbers import numbers_in, read_number
-from mullwork.core.scripts import UNSPACED
-from mullwork.core.task import Task
+from mullwork.core.text import UNSPACED
+from mullwork.core.types.check import CheckResult
+from mullwork.core.types.task import Task
+from mullwork.parsing.numbers import numbers_in, read_number
 
 T = TypeVar("T")
 

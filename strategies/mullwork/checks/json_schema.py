@@ -5,8 +5,8 @@ from typing import Any
 
 from mullwork.checks.documents import JsonChecker
 from mullwork.checks.results import failed, passed
-from mullwork.core.check import CheckResult
-from mullwork.core.schemas import compile_schema
+from mullwork.core.json_schema import compile_schema
+from mullwork.core.types.check import CheckResult
 
 _KEYWORDS = {"type", "title", "description", "required"}
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mullwork.checks.results import failed, passed
-from mullwork.core.check import Candidate, CheckResult
+from mullwork.core.types.check import Candidate, CheckResult
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import re
 
 from mullwork.checks.results import clip, failed, passed
-from mullwork.core.check import Candidate, CheckResult
-from mullwork.core.errors import Refused
+from mullwork.core.types.check import Candidate, CheckResult
+from mullwork.core.types.errors import Refused
 
 MAX_PATTERN_CHARS = 10_000
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from mullwork.checks.documents import MISSING, JsonChecker, values_at
 from mullwork.checks.results import failed, passed
-from mullwork.core.check import CheckResult
+from mullwork.core.types.check import CheckResult
 
 
 class RequiredFields(JsonChecker):

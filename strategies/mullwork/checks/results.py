@@ -1,6 +1,6 @@
 """The results that checks give."""
 
-from mullwork.core.check import CheckResult
+from mullwork.core.types.check import CheckResult
 
 MAX_FEEDBACK_CHARS = 2000
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from mullwork.checks.format import Format
 from mullwork.checks.json_schema import is_echo
-from mullwork.core.check import Candidate, Check
-from mullwork.core.parsing import find_json, unfence
+from mullwork.core.types.check import Candidate, Check
+from mullwork.parsing import find_json, unfence
 
 
 def format_of(checks: Sequence[Check]) -> str | None:

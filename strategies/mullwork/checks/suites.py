@@ -16,10 +16,10 @@ from mullwork.checks.python.code import extractor
 from mullwork.checks.regex import Regex
 from mullwork.checks.required_fields import RequiredFields
 from mullwork.checks.shapes import format_of, preparer
-from mullwork.core.check import Baseline, Candidate, Check, Checker, Suite
-from mullwork.core.errors import Refused
 from mullwork.core.prompts import Prompt
-from mullwork.core.task import Task
+from mullwork.core.types.check import Baseline, Candidate, Check, Checker, Suite
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.task import Task
 
 if TYPE_CHECKING:
     from mullwork.checks.command import CommandChecker, Commands

@@ -6,19 +6,26 @@ from typing import TYPE_CHECKING, Any
 import anyio
 import anyio.lowlevel
 
-from mullwork.core import spans
-from mullwork.core.clipping import clip
-from mullwork.core.effects import next_entry
-from mullwork.core.errors import (
+from mullwork.core.effects import telemetry
+from mullwork.core.effects.once import next_entry
+from mullwork.core.journal import Entry, State
+from mullwork.core.text import clip
+from mullwork.core.types.errors import (
     BudgetExhausted,
     ContextOverflow,
     FatalModelError,
     ModelError,
     ToolsUnsupported,
 )
-from mullwork.core.journal import Entry, State
-from mullwork.core.meter import Meter, metered_by
-from mullwork.core.model import Model, Reply, Request, Spend, estimate_input
+from mullwork.core.types.model import (
+    Meter,
+    Model,
+    Reply,
+    Request,
+    Spend,
+    estimate_input,
+    metered_by,
+)
 
 if TYPE_CHECKING:
     from mullwork.core.context import Context
@@ -171,9 +178,9 @@ class _Call(Meter):
 
 
 async def _chat(model: Model, request: Request, cap: int) -> Reply:
-    with spans.span("chat", model.name) as span:
+    with telemetry.span("chat", model.name) as span:
         reply = await model.chat(request.model_copy(update={"max_tokens": cap}))
-        spans.describe_chat(span, request.messages, reply)
+        telemetry.describe_chat(span, request.messages, reply)
     return reply
 
 

@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import anyio
 
-from mullwork.core import spans
-from mullwork.core.clipping import clip, one_line
-from mullwork.core.effects import next_entry, perform
-from mullwork.core.errors import ToolError, UnknownTool, unknown_name
+from mullwork.core.effects import telemetry
+from mullwork.core.effects.once import next_entry, perform
 from mullwork.core.journal import Entry, digest
-from mullwork.core.messages import ToolCall
+from mullwork.core.json_schema import compile_schema
 from mullwork.core.resuming import name_of
-from mullwork.core.schemas import compile_schema
-from mullwork.core.strategy import ToolResult
-from mullwork.core.tool import Tool
+from mullwork.core.text import clip, one_line
+from mullwork.core.types.errors import ToolError, UnknownTool, unknown_name
+from mullwork.core.types.messages import ToolCall
+from mullwork.core.types.tool import Tool, ToolResult
 
 if TYPE_CHECKING:
     from mullwork.core.context import Context
@@ -97,7 +96,7 @@ def _instead(call: ToolCall, made: Entry) -> dict[str, Any]:
 
 async def _respond(ctx: "Context", call: ToolCall) -> dict[str, Any]:
     try:
-        with spans.span("execute_tool", call.name):
+        with telemetry.span("execute_tool", call.name):
             text, failed = await _run(find_tool(ctx, call.name), call), False
     except ToolError as error:
         text, failed = f"Error: {error}", True

@@ -7,9 +7,9 @@ import anyio
 import anyio.to_thread
 
 from mullwork.core import opinions
-from mullwork.core.attempt import Attempt
-from mullwork.core.check import Candidate, Checker, CheckResult, Suite, combine
-from mullwork.core.effects import once
+from mullwork.core.effects.once import once
+from mullwork.core.types.attempt import Attempt
+from mullwork.core.types.check import Candidate, Checker, CheckResult, Suite, combine
 
 if TYPE_CHECKING:
     from mullwork.core.context import Context

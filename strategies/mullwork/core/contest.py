@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from mullwork.core.attempt import Attempt, best_of
-from mullwork.core.errors import Refused
 from mullwork.core.journal import Journal
+from mullwork.core.types.attempt import Attempt, best_of
+from mullwork.core.types.errors import Refused
 
 
 @dataclass

@@ -18,21 +18,23 @@ from random import Random
 from typing import Any, TypeVar
 
 from mullwork.core import asking, calling, checking, lifecycle, measuring, opinions, tally
-from mullwork.core.attempt import Attempt, best_of
-from mullwork.core.budget import Budget, Tier
-from mullwork.core.check import Measurement, Suite
-from mullwork.core.clipping import one_line
 from mullwork.core.contest import Contest
-from mullwork.core.effects import once
-from mullwork.core.errors import GaveUp, ModelError
+from mullwork.core.effects.once import once
 from mullwork.core.frame import Frame, Shared
 from mullwork.core.journal import Entry
-from mullwork.core.messages import Message, ToolCall, assistant, system, user
-from mullwork.core.model import Embedder, Reply, Request, repairs_code
+from mullwork.core.ledger import Tier
 from mullwork.core.pool import MOST_AT_ONCE, Pool, open_pool
-from mullwork.core.strategy import Category, Setup, Strategy, ToolResult
-from mullwork.core.task import Task
-from mullwork.core.tool import Tool
+from mullwork.core.strategy import Category, Strategy
+from mullwork.core.text import one_line
+from mullwork.core.types.attempt import Attempt, best_of
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.check import Measurement, Suite
+from mullwork.core.types.errors import GaveUp, ModelError
+from mullwork.core.types.job import Setup
+from mullwork.core.types.messages import Message, ToolCall, assistant, system, user
+from mullwork.core.types.model import Embedder, Reply, Request, repairs_code
+from mullwork.core.types.task import Task
+from mullwork.core.types.tool import Tool, ToolResult
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from mullwork.core.contest import Contest
 from mullwork.core.context import Context
-from mullwork.core.errors import BudgetExhausted, FatalModelError, JournalError
 from mullwork.core.frame import Breaker
-from mullwork.core.job import Item
 from mullwork.core.result import Ending, row_of
 from mullwork.core.solving import Solving
-from mullwork.core.strategy import Setup
-from mullwork.core.task import Task
+from mullwork.core.types.errors import BudgetExhausted, FatalModelError, JournalError
+from mullwork.core.types.job import Item, Setup
+from mullwork.core.types.task import Task
 
 FILES_AT_ONCE = 8
 """Few enough that a budget which runs out leaves most files finished or untouched."""

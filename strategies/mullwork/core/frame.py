@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import anyio
 
-from mullwork.core.budget import Ledger, Tier
-from mullwork.core.check import Check, Suite
 from mullwork.core.contest import Contest
-from mullwork.core.errors import BudgetExhausted, GaveUp, Refused
-from mullwork.core.job import Job
 from mullwork.core.journal import Journal
-from mullwork.core.model import Model
+from mullwork.core.ledger import Ledger, Tier
+from mullwork.core.registry import Runtime
 from mullwork.core.resuming import EarlierWork
-from mullwork.core.runtime import Runtime
-from mullwork.core.task import Task
-from mullwork.core.tool import Tool
+from mullwork.core.types.check import Check, Suite
+from mullwork.core.types.errors import BudgetExhausted, GaveUp, Refused
+from mullwork.core.types.job import Job
+from mullwork.core.types.model import Model
+from mullwork.core.types.task import Task
+from mullwork.core.types.tool import Tool
 
 MOST_FAILURES_IN_A_ROW = 6
 MOST_REFUSALS = 2_000

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import anyio
 
-from mullwork.core.model import Spend
-from mullwork.core.record import Record
+from mullwork.core.types import Record
+from mullwork.core.types.model import Spend
 
 Kind = Literal[
     "branch", "model", "tool", "check", "effect", "attempt", "order", "mark", "note", "message"
@@ -53,11 +53,6 @@ Sink = Callable[[Sequence[Entry]], Awaitable[None]]
 def digest(request: object) -> str:
     text = json.dumps(request, sort_keys=True, default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
-def position(entry_id: str) -> tuple[tuple[int, str], ...]:
-    """Sorts ids in program order, whatever order their branches ran in."""
-    return tuple((len(part), part) for part in entry_id.split("."))
 
 
 def seconds_run(entries: Iterable[Entry]) -> float:

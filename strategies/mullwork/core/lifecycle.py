@@ -4,11 +4,14 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-from mullwork.core.attempt import Attempt, best_of
-from mullwork.core.budget import REPLY_TOKENS, WORK_TOKENS, Tier
-from mullwork.core.check import Suite
-from mullwork.core.effects import once
-from mullwork.core.errors import (
+from mullwork.core.effects.once import once
+from mullwork.core.frame import Frame
+from mullwork.core.ledger import REPLY_TOKENS, WORK_TOKENS, Tier
+from mullwork.core.prompts import Prompt
+from mullwork.core.strategy import Answer, StepStrategy, Strategy
+from mullwork.core.types.attempt import Attempt, best_of
+from mullwork.core.types.check import Suite
+from mullwork.core.types.errors import (
     BudgetExhausted,
     ContextOverflow,
     JournalError,
@@ -17,12 +20,10 @@ from mullwork.core.errors import (
     ToolError,
     ungrouped,
 )
-from mullwork.core.frame import Frame
-from mullwork.core.journal import position
-from mullwork.core.messages import assistant
-from mullwork.core.model import Request, estimate_input
-from mullwork.core.prompts import Prompt
-from mullwork.core.strategy import Answer, Setup, StepStrategy, Strategy
+from mullwork.core.types.ids import position
+from mullwork.core.types.job import Setup
+from mullwork.core.types.messages import assistant
+from mullwork.core.types.model import Request, estimate_input
 
 if TYPE_CHECKING:
     from mullwork.core.context import Context
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 MOST_DEPTH = 6
 """How deep strategies may nest, the innermost `react` included."""
 TOO_DEEP = f"Strategies nest more than {MOST_DEPTH} deep. Use fewer inner strategies."
-_BASELINE = Prompt(__file__, "baseline.j2")
+_BASELINE = Prompt(__file__, "runner/baseline.j2")
 
 
 async def perform(parent: "Context", setup: Setup) -> Attempt:

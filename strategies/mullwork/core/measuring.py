@@ -5,14 +5,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from mullwork.core.attempt import Attempt
-from mullwork.core.budget import Amount, Budget
-from mullwork.core.check import Measurement
 from mullwork.core.checking import prepared
-from mullwork.core.effects import next_entry, once
-from mullwork.core.errors import Refused
-from mullwork.core.meter import Meter, metered_by
-from mullwork.core.model import Embedder, Spend, estimate_tokens
+from mullwork.core.effects.once import next_entry, once
+from mullwork.core.ledger import Amount
+from mullwork.core.types.attempt import Attempt
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.check import Measurement
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.model import Embedder, Meter, Spend, estimate_tokens, metered_by
 
 if TYPE_CHECKING:
     from mullwork.core.context import Context
@@ -30,7 +30,7 @@ async def remaining(ctx: "Context") -> Budget:
 
 
 async def measure(ctx: "Context", command: str, attempt: Attempt | None) -> Measurement:
-    meter = ctx._shared.runtime.meter
+    meter = ctx._shared.runtime.commands
     if meter is None:
         raise Refused(NO_COMMANDS)
     edits = (await prepared(ctx._frame.suite, attempt.answer)).edits if attempt else {}

@@ -2,17 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from mullwork.core.attempt import Attempt, with_reason
-from mullwork.core.check import CheckResult
-from mullwork.core.clipping import clip
-from mullwork.core.parsing import read_score, read_verdict
 from mullwork.core.prompts import Prompt
+from mullwork.core.text import clip
+from mullwork.core.types.attempt import Attempt, with_reason
+from mullwork.core.types.check import CheckResult
+from mullwork.parsing import read_score, read_verdict
 
 if TYPE_CHECKING:
     from mullwork.core.context import Context
 
-_JUDGE = Prompt(__file__, "judge.j2")
-_RATE = Prompt(__file__, "rate.j2")
+_JUDGE = Prompt(__file__, "effects/judge.j2")
+_RATE = Prompt(__file__, "effects/rate.j2")
 _LONGEST_CRITIQUE = 2_000
 
 

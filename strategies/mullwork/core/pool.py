@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 import anyio
 from anyio.abc import TaskGroup
 
-from mullwork.core.errors import BudgetExhausted
+from mullwork.core.types.errors import BudgetExhausted
 
 if TYPE_CHECKING:
     from mullwork.core.context import Context

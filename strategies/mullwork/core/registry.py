@@ -1,14 +1,20 @@
-"""Strategies and recipes, by name."""
+"""What the operator provides to every run: strategies and recipes by name, models and tools."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
 
 from pydantic import BaseModel
 
-from mullwork.core.check import Check
-from mullwork.core.errors import Refused, unknown_name
-from mullwork.core.strategy import Setup, StepStrategy, Strategy
+from mullwork.core.strategy import StepStrategy, Strategy
+from mullwork.core.types.budget import DEFAULT_BUDGET, DEFAULT_CEILING, Budget
+from mullwork.core.types.check import Check, Measurement, Suite
+from mullwork.core.types.errors import Refused, unknown_name
+from mullwork.core.types.job import Setup
+from mullwork.core.types.model import Embedder, Model
+from mullwork.core.types.task import Task
+from mullwork.core.types.tool import Toolbox
 
 DEFAULT_STRATEGY = "react"
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
@@ -110,3 +116,38 @@ def _over(setup: Setup, recipe: Setup) -> Setup:
         checks=(*recipe.checks, *setup.checks),
         holdouts=(*recipe.holdouts, *setup.holdouts),
     )
+
+
+class ModelSource(Protocol):
+    def get(self, name: str | None) -> Model: ...
+
+    def embedder(self) -> Embedder | None: ...
+
+
+class CheckSource(Protocol):
+    async def build(
+        self, checks: Sequence[Check], task: Task, *, also_shape: Sequence[Check] = ()
+    ) -> Suite: ...
+
+
+class CommandSource(Protocol):
+    """Runs the commands that print a figure."""
+
+    def require(self, name: str) -> object: ...
+
+    async def measure(self, name: str, task: Task, edits: Mapping[str, str]) -> Measurement: ...
+
+
+@dataclass(frozen=True)
+class Runtime:
+    models: ModelSource
+    strategies: Registry
+    checks: CheckSource
+    tools: Toolbox
+    commands: CommandSource | None = None
+    default_budget: Budget = DEFAULT_BUDGET
+    ceiling: Budget = DEFAULT_CEILING
+    require_price: bool = False
+    """Whether the operator set a `usd` limit. The built-in one binds only priced models."""
+    cache: dict[str, Any] = field(default_factory=dict)
+    """For what is costly to derive and the same for every run, such as a fitted router."""

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
-from mullwork.core.attempt import Attempt, Verdict, best_of
-from mullwork.core.job import Item, Job
 from mullwork.core.journal import Entry, seconds_run
-from mullwork.core.record import Record
 from mullwork.core.trace import outline, steps_of
+from mullwork.core.types import Record
+from mullwork.core.types.attempt import Attempt, Verdict, best_of
+from mullwork.core.types.job import Item, Job
 
 Status = Literal["running", "completed", "stopped", "interrupted", "cancelled", "failed"]
 

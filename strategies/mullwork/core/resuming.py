@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mullwork.core.journal import Entry, digest
-from mullwork.core.messages import ToolCall
+from mullwork.core.types.messages import ToolCall
 
 _OPINIONS = ("rubric", "critique", "rate")
 """The labels of replies that are evidence, and so hold only for the very prompt that got them."""

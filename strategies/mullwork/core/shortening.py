@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from mullwork.core.budget import REPLY_TOKENS, WORK_TOKENS
-from mullwork.core.clipping import clip
-from mullwork.core.messages import Message
-from mullwork.core.model import Request, estimate_input, estimate_tokens
+from mullwork.core.ledger import REPLY_TOKENS, WORK_TOKENS
+from mullwork.core.text import clip
+from mullwork.core.types.messages import Message
+from mullwork.core.types.model import Request, estimate_input, estimate_tokens
 
 if TYPE_CHECKING:
     from mullwork.core.context import Context

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mullwork.core import lifecycle
-from mullwork.core.attempt import Attempt
-from mullwork.core.budget import Tier
-from mullwork.core.check import Suite
 from mullwork.core.checking import prepared, run_suite
 from mullwork.core.context import Context
-from mullwork.core.errors import BudgetExhausted, MullworkError
+from mullwork.core.ledger import Tier
 from mullwork.core.result import Ending
-from mullwork.core.strategy import Setup
+from mullwork.core.types.attempt import Attempt
+from mullwork.core.types.check import Suite
+from mullwork.core.types.errors import BudgetExhausted, MullworkError
+from mullwork.core.types.job import Setup
 
 log = logging.getLogger("mullwork")
 

@@ -2,19 +2,19 @@
 
 import copy
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, WithJsonSchema
 
-from mullwork.core.attempt import Attempt
-from mullwork.core.check import Check
-from mullwork.core.messages import Message, ToolCall, user
 from mullwork.core.prompts import Prompt
-from mullwork.core.record import Record
 from mullwork.core.shortening import fit_conversation
-from mullwork.core.validation import validate
+from mullwork.core.types import Record
+from mullwork.core.types.attempt import Attempt
+from mullwork.core.types.job import Setup
+from mullwork.core.types.messages import Message, user
+from mullwork.core.types.tool import ToolResult
+from mullwork.core.types.validation import validate
 
 if TYPE_CHECKING:
     from mullwork.core.context import Context
@@ -26,26 +26,6 @@ StrategyName = Annotated[Any, WithJsonSchema({"type": "string"})]
 """An option that names a strategy. In Python it may be a class or an instance too."""
 
 _ANSWER_NOW = Prompt(__file__, "answer_now.j2")
-
-
-@dataclass(frozen=True)
-class Setup:
-    """A strategy and what it runs with. What is left out is inherited, and checks add up."""
-
-    strategy: "str | Strategy | type[Strategy] | None" = None
-    options: Mapping[str, Any] = field(default_factory=dict)
-    model: str | None = None
-    system: str | None = None
-    tools: Sequence[str] | None = None
-    checks: Sequence[Check] = ()
-    holdouts: Sequence[Check] = ()
-    """Only for a whole run: an inner strategy that has one is refused."""
-
-
-class ToolResult(Record):
-    call: ToolCall
-    text: str
-    failed: bool = False
 
 
 class NoOptions(Record):

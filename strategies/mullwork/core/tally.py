@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from mullwork.core.attempt import Attempt
 from mullwork.core.contest import Contest
-from mullwork.core.parsing import final_answer, group_answers
+from mullwork.core.types.attempt import Attempt
+from mullwork.parsing import final_answer, group_answers
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from mullwork.core.attempt import Attempt
-from mullwork.core.clipping import one_line
-from mullwork.core.journal import Entry, State, position
-from mullwork.core.model import Spend
-from mullwork.core.record import Record
+from mullwork.core.journal import Entry, State
+from mullwork.core.text import one_line
+from mullwork.core.types import Record
+from mullwork.core.types.attempt import Attempt
+from mullwork.core.types.ids import position
+from mullwork.core.types.model import Spend
 
 TRACE_FORMAT = 1
 _MOST_LINES = 24

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from mullwork.core.check import Check
-from mullwork.core.errors import Refused
 from mullwork.core.frame import Shared
 from mullwork.core.lifecycle import MOST_DEPTH, TOO_DEEP
 from mullwork.core.measuring import NO_COMMANDS
-from mullwork.core.strategy import Setup
-from mullwork.core.task import Task
+from mullwork.core.types.check import Check
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.job import Setup
+from mullwork.core.types.task import Task
 
 
 async def vet(
@@ -38,9 +38,9 @@ async def vet(
 
 
 async def _vet_improving(shared: Shared, command: str, task: Task, checks: Sequence[Check]) -> None:
-    if shared.runtime.meter is None:
+    if shared.runtime.commands is None:
         raise Refused(NO_COMMANDS)
-    shared.runtime.meter.require(command)
+    shared.runtime.commands.require(command)
     if not any(file.editable for file in task.files):
         raise Refused("`optimize` needs `edit`: the files that may be changed.")
     if not await shared.runtime.checks.build(checks, task):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork.models.address import Address
 from mullwork.models.profile import DEFAULT_CONCURRENCY, Profile
 from mullwork.models.redaction import Redactor, credentials

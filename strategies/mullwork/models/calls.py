@@ -4,12 +4,12 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from mullwork.core.messages import ToolCall
-from mullwork.core.model import Request
-from mullwork.core.parsing.call_markup import bare_name
-from mullwork.core.parsing.tool_calls import calls_in_text
+from mullwork.core.types.messages import ToolCall
+from mullwork.core.types.model import Request
 from mullwork.models import loose
 from mullwork.models.history import keep_echo, mint_id, wire_name
+from mullwork.parsing.call_markup import bare_name
+from mullwork.parsing.tool_calls import calls_in_text
 
 
 def sent_call(sent: Any, origin: str) -> ToolCall:

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from mullwork.core.errors import ToolsUnsupported
-from mullwork.core.meter import Meter, current_meter
-from mullwork.core.model import Reply, Request
+from mullwork.core.types.errors import ToolsUnsupported
+from mullwork.core.types.model import Meter, Reply, Request, current_meter
 from mullwork.models import loose
 from mullwork.models.completion import read_reply
 from mullwork.models.dialect import Dialect

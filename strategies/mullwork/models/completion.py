@@ -4,10 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from mullwork.core.errors import Refused
-from mullwork.core.model import Reply, Request, Spend
-from mullwork.core.parsing.tool_calls import UNCLEAR
-from mullwork.core.schemas import compile_schema
+from mullwork.core.json_schema import compile_schema
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.model import Reply, Request, Spend
 from mullwork.models import loose
 from mullwork.models.calls import sent_call, with_names_and_ids, written_calls
 from mullwork.models.control_tokens import without_control_tokens
@@ -16,6 +15,7 @@ from mullwork.models.failures import Failure, Kind, read_failure
 from mullwork.models.history import keep_echo
 from mullwork.models.thinking import split_thinking
 from mullwork.models.usage import read_tokens
+from mullwork.parsing.tool_calls import UNCLEAR
 
 _CUT_OFF = (
     "length",

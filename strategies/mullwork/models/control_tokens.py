@@ -2,8 +2,8 @@
 
 import re
 
-from mullwork.core.parsing.quotes import hide_quoted
-from mullwork.core.scripts import UNSPACED
+from mullwork.core.text import UNSPACED
+from mullwork.parsing.quotes import hide_quoted
 
 _TOKEN = re.compile(
     r"<[|｜][\w▁/]{2,40}[|｜]>|<\|turn>|<turn\|>|<(?:start|end)_of_turn>|<(?:seed:)?[be]os>"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from mullwork.core.errors import ToolsUnsupported
-from mullwork.core.model import Request
+from mullwork.core.types.errors import ToolsUnsupported
+from mullwork.core.types.model import Request
 from mullwork.models.cap import NAMES, Cap
 from mullwork.models.failures import Failure, Kind
 from mullwork.models.history import Style, wire_name, write_history

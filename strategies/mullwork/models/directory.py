@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from mullwork.core.errors import Refused, unknown_name
-from mullwork.core.model import Embedder, Model
+from mullwork.core.types.errors import Refused, unknown_name
+from mullwork.core.types.model import Embedder, Model
 from mullwork.models.access import Access
 from mullwork.models.fallback import WithFallback
 from mullwork.models.profile import LOCAL, Profile

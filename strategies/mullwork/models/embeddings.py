@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from mullwork.core.meter import current_meter
-from mullwork.core.model import Spend, estimate_tokens
+from mullwork.core.types.model import Spend, current_meter, estimate_tokens
 from mullwork.models import loose
 from mullwork.models.endpoint import Endpoint
 from mullwork.models.failures import Failure, Kind

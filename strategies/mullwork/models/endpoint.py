@@ -9,7 +9,7 @@ from typing import Any
 
 import anyio
 
-from mullwork.core.meter import current_meter
+from mullwork.core.types.model import current_meter
 from mullwork.models import loose
 from mullwork.models.address import Address
 from mullwork.models.connections import Connections, Response

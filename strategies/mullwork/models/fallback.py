@@ -3,8 +3,13 @@
 import time
 from typing import NamedTuple
 
-from mullwork.core.errors import ContextOverflow, FatalModelError, ModelError, ToolsUnsupported
-from mullwork.core.model import Model, Reply, Request, estimate_input, repairs_code
+from mullwork.core.types.errors import (
+    ContextOverflow,
+    FatalModelError,
+    ModelError,
+    ToolsUnsupported,
+)
+from mullwork.core.types.model import Model, Reply, Request, estimate_input, repairs_code
 
 REST_SECONDS = 30.0
 """How long a model that cannot work is left alone."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mullwork.core.messages import Message, ToolCall
+from mullwork.core.types.messages import Message, ToolCall
 
 
 @dataclass(frozen=True)

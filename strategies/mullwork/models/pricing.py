@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
-from mullwork.core.model import Spend
+from mullwork.core.types.model import Spend
 from mullwork.models.address import Address
 from mullwork.models.profile import Prices
 from mullwork.models.usage import read_cost

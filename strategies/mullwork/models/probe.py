@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from mullwork.core.errors import (
+from mullwork.core.types.errors import (
     FatalModelError,
     MullworkError,
     Refused,
     ToolsUnsupported,
     unknown_name,
 )
-from mullwork.core.messages import user
-from mullwork.core.model import Model, Reply, Request, ToolSpec
+from mullwork.core.types.messages import user
+from mullwork.core.types.model import Model, Reply, Request, ToolSpec
 from mullwork.models import loose
 from mullwork.models.directory import Models
 

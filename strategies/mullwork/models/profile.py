@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, StringConstraints, field_validator
 
-from mullwork.core.record import Record
+from mullwork.core.types import Record
 from mullwork.models.address import Address
 from mullwork.models.size import billions_of_parameters
 

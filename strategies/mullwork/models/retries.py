@@ -5,7 +5,7 @@ from collections import Counter
 
 import anyio
 
-from mullwork.core.errors import ContextOverflow, FatalModelError, ModelError, MullworkError
+from mullwork.core.types.errors import ContextOverflow, FatalModelError, ModelError, MullworkError
 from mullwork.models.endpoint import Endpoint
 from mullwork.models.failures import Failure, Kind
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from mullwork.core.parsing.quotes import hide_quoted
-from mullwork.core.scripts import UNSPACED
+from mullwork.core.text import UNSPACED
 from mullwork.models import loose
+from mullwork.parsing.quotes import hide_quoted
 
 _OPENING = re.compile(
     r"<(?:\w{1,12}:)?(?:think|thinking|thought|reasoning)>|\[THINK\]|◁think▷|<\|channel>thought"

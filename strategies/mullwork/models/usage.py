@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from mullwork.core.model import Request, Spend, estimate_input, estimate_tokens
+from mullwork.core.types.model import Request, Spend, estimate_input, estimate_tokens
 from mullwork.models import loose
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from mullwork.core.parsing import find_json
+from mullwork.parsing import find_json
 
 _TEXT_KEYS = ("do", "description", "task", "instruction", "action", "step")
 _NEEDS_KEYS = ("depends_on", "needs", "dependencies")

@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from mullwork.core.attempt import Attempt, fell_short
-from mullwork.core.clipping import one_line
 from mullwork.core.context import Context
 from mullwork.core.pool import Pool
 from mullwork.core.prompts import Prompt
-from mullwork.core.record import Record
-from mullwork.core.repair import repair_task
 from mullwork.core.shortening import to_fit
-from mullwork.core.strategy import Answer, Setup, Strategy, StrategyName
+from mullwork.core.strategy import Answer, Strategy, StrategyName
+from mullwork.core.text import one_line
+from mullwork.core.types import Record
+from mullwork.core.types.attempt import Attempt, fell_short, repair_task
+from mullwork.core.types.job import Setup
 from mullwork.plan.steps import PLAN_SCHEMA, REFLECTION_SCHEMA, Step, read_plan, read_reflection
 
 _PLAN = Prompt(__file__, "plan.j2")

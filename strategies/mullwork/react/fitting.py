@@ -1,7 +1,7 @@
 """Making a task's files fit the model's window, by retrieving from those that are only read."""
 
-from mullwork.core.model import estimate_tokens
-from mullwork.core.task import File, Task
+from mullwork.core.types.model import estimate_tokens
+from mullwork.core.types.task import File, Task
 from mullwork.retrieval import PASSAGE_LENGTH, retrieve
 
 _MOST_PASSAGES = 24

@@ -6,14 +6,15 @@ from typing import Literal
 from pydantic import Field
 
 from mullwork.core.context import Context
-from mullwork.core.errors import ContextOverflow, ModelError, ToolsUnsupported
-from mullwork.core.messages import Message, ToolCall, assistant, system, user
-from mullwork.core.model import Reply
-from mullwork.core.parsing.tool_calls import calls_in_text
 from mullwork.core.prompts import Prompt
-from mullwork.core.record import Record
 from mullwork.core.shortening import fit_conversation
-from mullwork.core.strategy import Answer, StepStrategy, ToolResult
+from mullwork.core.strategy import Answer, StepStrategy
+from mullwork.core.types import Record
+from mullwork.core.types.errors import ContextOverflow, ModelError, ToolsUnsupported
+from mullwork.core.types.messages import Message, ToolCall, assistant, system, user
+from mullwork.core.types.model import Reply
+from mullwork.core.types.tool import ToolResult
+from mullwork.parsing.tool_calls import calls_in_text
 from mullwork.react import fitting, tags
 
 _TEXT_PROTOCOL = Prompt(__file__, "text_protocol.j2")

@@ -3,10 +3,10 @@
 import json
 import re
 
-from mullwork.core.messages import ToolCall
-from mullwork.core.parsing.call_markup import ENTITY
-from mullwork.core.parsing.quotes import hide_quoted
 from mullwork.core.prompts import Prompt
+from mullwork.core.types.messages import ToolCall
+from mullwork.parsing.call_markup import ENTITY
+from mullwork.parsing.quotes import hide_quoted
 
 _CALL = Prompt(__file__, "call.j2")
 _RESULT = Prompt(__file__, "result.j2")

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from mullwork.core.scripts import UNSPACED
+from mullwork.core.text import UNSPACED
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 

@@ -12,7 +12,7 @@ import anyio
 import anyio.from_thread
 
 from mullwork.core.journal import digest
-from mullwork.core.model import Embedder
+from mullwork.core.types.model import Embedder
 
 if TYPE_CHECKING:
     from mullwork.route.router import Router

@@ -6,14 +6,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, WithJsonSchema, model_validator
 
-from mullwork.core.attempt import Attempt
-from mullwork.core.check import Check
 from mullwork.core.context import Context
-from mullwork.core.errors import Refused, unknown_name
-from mullwork.core.parsing import find_json
 from mullwork.core.prompts import Prompt
-from mullwork.core.record import Record
-from mullwork.core.strategy import Answer, Setup, Strategy, StrategyName
+from mullwork.core.strategy import Answer, Strategy, StrategyName
+from mullwork.core.types import Record
+from mullwork.core.types.attempt import Attempt
+from mullwork.core.types.check import Check
+from mullwork.core.types.errors import Refused, unknown_name
+from mullwork.core.types.job import Setup
+from mullwork.parsing import find_json
 from mullwork.route import keywords, semantic
 
 _CLASSIFY = Prompt(__file__, "classify.j2")

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Sequence
 
-from mullwork.core.messages import ToolCall
-from mullwork.core.model import Reply, Request, Spend
+from mullwork.core.types.messages import ToolCall
+from mullwork.core.types.model import Reply, Request, Spend
 
 Answer = str | ToolCall | Sequence[ToolCall] | Reply
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from anyio.from_thread import start_blocking_portal
 
-from mullwork.core.errors import FatalModelError, ModelError, ToolsUnsupported
+from mullwork.core.types.errors import FatalModelError, ModelError, ToolsUnsupported
 from mullwork.testing.answers import Answer, complete, count_tokens
 from mullwork.testing.loopback import HttpReply, LoopbackServer, Raw, Reset, Stall
 from mullwork.testing.wire import Received, completion, event_stream, read_request

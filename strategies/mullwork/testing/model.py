@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 import anyio
 
-from mullwork.core.model import Reply, Request
+from mullwork.core.types.model import Reply, Request
 from mullwork.testing.answers import Answer, complete
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import Field
 
-from mullwork.core.messages import Message, ToolCall
-from mullwork.core.model import Reply, Request, ToolSpec
+from mullwork.core.types.messages import Message, ToolCall
+from mullwork.core.types.model import Reply, Request, ToolSpec
 
 
 class Received(Request):

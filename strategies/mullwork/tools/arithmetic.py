@@ -9,7 +9,7 @@ from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Any
 
-from mullwork.core.errors import ToolError
+from mullwork.core.types.errors import ToolError
 
 MAX_LENGTH = 1_000
 MAX_DIGITS = 4_000

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from mullwork.core.errors import ToolError
-from mullwork.core.task import File
+from mullwork.core.types.errors import ToolError
+from mullwork.core.types.task import File
 from mullwork.workspace import Workspace
 from mullwork.workspace.exclusions import is_secret
 

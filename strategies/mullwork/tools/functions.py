@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, Validation
 from pydantic.fields import FieldInfo
 from pydantic_core import to_json
 
-from mullwork.core.errors import Refused, ToolError
-from mullwork.core.model import ToolSpec
-from mullwork.core.tool import Tool
+from mullwork.core.types.errors import Refused, ToolError
+from mullwork.core.types.model import ToolSpec
+from mullwork.core.types.tool import Tool
 
 _Function = Callable[..., Any]
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from mullwork.core.errors import Refused, unknown_name
-from mullwork.core.tool import Tool
+from mullwork.core.types.errors import Refused, unknown_name
+from mullwork.core.types.tool import Tool
 from mullwork.tools.arithmetic import calculator
 from mullwork.tools.files import FileTools
 from mullwork.tools.functions import as_tool

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from mullwork.core.attempt import Attempt
 from mullwork.core.context import Context
-from mullwork.core.repair import repair_task, same_answer
-from mullwork.core.strategy import Setup
-from mullwork.core.task import Task
+from mullwork.core.types.attempt import Attempt, repair_task, same_answer
+from mullwork.core.types.job import Setup
+from mullwork.core.types.task import Task
 from mullwork.tree_search.adaptive import Move, Sample
 
 

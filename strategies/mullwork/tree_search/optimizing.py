@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from statistics import median
 from typing import Any, Literal
 
-from mullwork.core.attempt import Attempt
-from mullwork.core.check import Measurement
 from mullwork.core.context import Context
-from mullwork.core.errors import Refused
-from mullwork.core.journal import position
 from mullwork.core.prompts import Prompt
-from mullwork.core.record import Record
-from mullwork.core.repair import repair_task
-from mullwork.core.task import Task
+from mullwork.core.types import Record
+from mullwork.core.types.attempt import Attempt, repair_task
+from mullwork.core.types.check import Measurement
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.ids import position
+from mullwork.core.types.task import Task
 from mullwork.tree_search.adaptive import Move, Sample
 from mullwork.tree_search.attempts import Attempts
 

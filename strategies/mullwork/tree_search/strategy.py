@@ -8,9 +8,10 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from mullwork.core.context import Context
-from mullwork.core.record import Record
 from mullwork.core.shortening import to_fit
-from mullwork.core.strategy import Answer, Setup, Strategy
+from mullwork.core.strategy import Answer, Strategy
+from mullwork.core.types import Record
+from mullwork.core.types.job import Setup
 from mullwork.retry import retry
 from mullwork.tree_search.adaptive import adaptive_search
 from mullwork.tree_search.attempts import Attempts

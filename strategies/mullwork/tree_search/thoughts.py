@@ -5,13 +5,13 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from mullwork.core.attempt import Attempt
-from mullwork.core.clipping import clip, one_line
 from mullwork.core.context import Context
-from mullwork.core.journal import position
 from mullwork.core.opinions import score_in
 from mullwork.core.prompts import Prompt
-from mullwork.core.strategy import Setup
+from mullwork.core.text import clip, one_line
+from mullwork.core.types.attempt import Attempt
+from mullwork.core.types.ids import position
+from mullwork.core.types.job import Setup
 from mullwork.tree_search.problem import Outcome, Problem
 
 _PROPOSE = Prompt(__file__, "propose.j2")

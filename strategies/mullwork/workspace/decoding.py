@@ -4,7 +4,7 @@ import codecs
 import re
 from typing import NamedTuple
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork.workspace.legacy import guess_legacy
 
 # UTF-32 comes first because its little-endian mark begins with that of UTF-16.

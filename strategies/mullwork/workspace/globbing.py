@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork.workspace.exclusions import ignored_folders, is_cache, is_dependencies, is_secret
 
 MAX_ENTRIES = 200_000

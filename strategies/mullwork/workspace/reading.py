@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
-from mullwork.core.errors import Refused
-from mullwork.core.task import File
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.task import File
 from mullwork.workspace.decoding import decode
 from mullwork.workspace.exclusions import holds_private_key, is_secret
 from mullwork.workspace.globbing import Sweep, is_glob

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from mullwork.checks.command import Command, Commands, Sandbox
-from mullwork.core.check import Candidate
-from mullwork.core.task import Task
+from mullwork.core.types.check import Candidate
+from mullwork.core.types.task import Task
 from mullwork.workspace import Workspace
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "failing_repo"

@@ -130,7 +130,7 @@ OWNER = """
 import anyio, sys
 from pathlib import Path
 from mullwork.checks.command import Command, Commands, Sandbox
-from mullwork.core.task import Task
+from mullwork.core.types.task import Task
 from mullwork.workspace import Workspace
 root, scratch, sandbox, script = sys.argv[1:]
 commands = {"c": Command(run=["sh", "-c", script])}

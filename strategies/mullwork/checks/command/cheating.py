@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from mullwork.checks.command.process import Exit
 from mullwork.checks.command.summaries import read_tally
-from mullwork.core.task import File
+from mullwork.core.types.task import File
 from mullwork.workspace.edits.lines import changes, split_lines
 
 TRIP_CODE = 97

@@ -10,9 +10,9 @@ from mullwork.checks.command.process import Exit
 from mullwork.checks.command.stage import Stage
 from mullwork.checks.command.summaries import read_tally
 from mullwork.checks.command.turns import Turns
-from mullwork.core.check import Baseline, Candidate, CheckResult, Outcome
-from mullwork.core.errors import Refused
 from mullwork.core.prompts import fenced
+from mullwork.core.types.check import Baseline, Candidate, CheckResult, Outcome
+from mullwork.core.types.errors import Refused
 
 
 class CommandChecker:

@@ -14,9 +14,9 @@ from mullwork.checks.command.settings import Command, Sandbox
 from mullwork.checks.command.stage import Stage
 from mullwork.checks.command.toolchains import locate
 from mullwork.checks.command.turns import Turns
-from mullwork.core.check import Measurement
-from mullwork.core.errors import Refused, unknown_name
-from mullwork.core.task import Task
+from mullwork.core.types.check import Measurement
+from mullwork.core.types.errors import Refused, unknown_name
+from mullwork.core.types.task import Task
 from mullwork.workspace import Workspace
 
 MAX_ARGS = 100

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from mullwork.checks.command.survey import Survey
-from mullwork.core.task import File
+from mullwork.core.types.task import File
 from mullwork.workspace.edits import file_bytes
 
 _THREADS = min(4, os.cpu_count() or 1)

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from mullwork.core.record import Record
+from mullwork.core.types import Record
 
 
 class Command(Record):

@@ -18,7 +18,7 @@ from mullwork.checks.command.scratch import scratch_folder, sweep
 from mullwork.checks.command.settings import Command, Sandbox
 from mullwork.checks.command.survey import Survey, Surveyor
 from mullwork.checks.command.toolchains import locate, readable_paths
-from mullwork.core.task import File
+from mullwork.core.types.task import File
 
 _INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "JAVA_HOME", "SYSTEMROOT", "COMSPEC", "PATHEXT")
 _FOR_WRAPPER = ("HOME", "USERPROFILE", "XDG_RUNTIME_DIR", "DOCKER_HOST", "DOCKER_CONTEXT")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 from mullwork.workspace.exclusions import (
     ignored_folders,
     is_cache,

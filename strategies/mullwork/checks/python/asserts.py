@@ -28,9 +28,9 @@ from mullwork.checks.python.syntax import (
     required_arguments,
     try_parse,
 )
-from mullwork.core.errors import Refused
-from mullwork.core.parsing import unfence
-from mullwork.core.task import File, Task
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.task import File, Task
+from mullwork.parsing import unfence
 
 BUILTINS = frozenset(dir(builtins)) - {"_"}
 

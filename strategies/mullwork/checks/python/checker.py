@@ -18,9 +18,9 @@ from mullwork.checks.python.program import Program
 from mullwork.checks.python.report import Report
 from mullwork.checks.python.syntax import DEFINITIONS, Rewritten, describe, try_parse
 from mullwork.checks.results import failed, inconclusive
-from mullwork.core.check import Candidate, CheckResult
-from mullwork.core.errors import Refused
-from mullwork.core.task import Task
+from mullwork.core.types.check import Candidate, CheckResult
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.task import Task
 
 MAX_CACHED_CHECKERS = 32
 

@@ -16,8 +16,8 @@ from mullwork.checks.python.syntax import (
     names_in,
     try_parse,
 )
-from mullwork.core.parsing import code_blocks, unfence
-from mullwork.core.task import Task
+from mullwork.core.types.task import Task
+from mullwork.parsing import code_blocks, unfence
 
 _PYTHON = {"", "py", "python", "python3", "py3"}
 _START = re.compile(r"^(?:(?:async )?def |class |import \w|from [\w.]+ import |@\w)", re.MULTILINE)

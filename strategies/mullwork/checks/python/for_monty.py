@@ -14,7 +14,7 @@ from mullwork.checks.python.syntax import (
     prepend,
     required_arguments,
 )
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 
 CURE = "Run Mullwork on Python 3.12+, whose sandbox has real pytest, or use check.command."
 PYTEST_CALLS = re.compile(r"test|pytest_|(?:setup|teardown)_|(?:setUp|tearDown)Module")

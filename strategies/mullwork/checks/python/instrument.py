@@ -10,7 +10,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from mullwork.checks.python.syntax import FUNCTIONS, last_name
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 
 _TRUE, _FALSE = "a true value", "a false value"
 _OPERATORS = {ast.Eq: "==", ast.NotEq: "==", ast.In: "in", ast.NotIn: "in"}

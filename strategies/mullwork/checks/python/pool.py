@@ -14,7 +14,7 @@ import anyio
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from mullwork.core.record import Record
+from mullwork.core.types import Record
 
 MAX_WORKERS = 4
 START_SECONDS = 60

@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 
 from mullwork.checks.python.asserts import Asserts
 from mullwork.checks.python.syntax import DEFINITIONS, global_names, module_name, parse, try_parse
-from mullwork.core.check import Candidate
-from mullwork.core.task import Task
+from mullwork.core.types.check import Candidate
+from mullwork.core.types.task import Task
 
 STUB = "the answer is not written yet"
 

@@ -12,7 +12,7 @@ from mullwork.checks.python.pool import Event, SandboxPool
 from mullwork.checks.python.program import STUB
 from mullwork.checks.python.syntax import Rewritten
 from mullwork.checks.results import clip, failed, inconclusive, passed
-from mullwork.core.check import CheckResult
+from mullwork.core.types.check import CheckResult
 
 SHOWN_FAILURES = 3
 SHOWN_FRAMES = 4

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import PurePosixPath
 
-from mullwork.core.parsing.python import quietly
+from mullwork.parsing.python import quietly
 
 MAX_SOURCE_CHARS = 500_000
 

@@ -12,8 +12,8 @@ from typing import IO
 
 import anyio
 
-from mullwork.core.errors import Refused
-from mullwork.core.model import Reply, Request, estimate_input
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.model import Reply, Request, estimate_input
 from mullwork.models.address import Address
 from mullwork.models.client import Client
 from mullwork.models.embedded.loading import Loading, require_extra

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 
 _Q8 = gguf.GGMLQuantizationType.Q8_0
 _Q8_BLOCK = 32

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import anyio
 
-from mullwork.core.model import Spend
+from mullwork.core.types.model import Spend
 from mullwork.models.embedded.loading import Loading, require_extra
 from mullwork.models.profile import LOCAL
 

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 import anyio
 
-from mullwork.core.errors import FatalModelError, MullworkError, Refused
+from mullwork.core.types.errors import FatalModelError, MullworkError, Refused
 
 T = TypeVar("T")
 

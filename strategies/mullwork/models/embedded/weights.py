@@ -9,7 +9,7 @@ from filelock import FileLock
 from huggingface_hub import hf_hub_download, list_repo_files
 from platformdirs import user_cache_path
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 
 _REPOSITORY = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?::([\w.-]+))?")
 _FAVOURITES = ("q8_0", "q4_k_m")

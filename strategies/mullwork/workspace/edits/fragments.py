@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from contextlib import suppress
 
-from mullwork.core.parsing.python import quietly
-from mullwork.core.task import File
+from mullwork.core.types.task import File
+from mullwork.parsing.python import quietly
 from mullwork.workspace.edits.lines import changes, split_lines
 from mullwork.workspace.edits.outline import Entry, outline
 from mullwork.workspace.edits.problem import EditProblem

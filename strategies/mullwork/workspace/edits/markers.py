@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from mullwork.core.task import File
+from mullwork.core.types.task import File
 from mullwork.workspace.edits.syntax import in_strings, is_code, is_prose
 
 _MARKER = re.compile(

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
-from mullwork.core.task import File
+from mullwork.core.types.task import File
 from mullwork.workspace.edits.blocks import Block
 from mullwork.workspace.edits.naming import Names
 from mullwork.workspace.edits.outline import outline

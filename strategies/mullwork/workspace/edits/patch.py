@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from mullwork.core.task import File
+from mullwork.core.types.task import File
 from mullwork.workspace.decoding import codec, mark, with_newlines
 from mullwork.workspace.edits.lines import Change, changes, split_lines
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from mullwork.core.task import File
+from mullwork.core.types.task import File
 from mullwork.workspace.edits.lines import changes
 from mullwork.workspace.edits.outline import outline
 from mullwork.workspace.edits.syntax import is_code, is_comment, is_prose, words

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from mullwork.core.check import Candidate, CheckResult
-from mullwork.core.errors import Refused
 from mullwork.core.prompts import Prompt, fenced
-from mullwork.core.task import File
+from mullwork.core.types.check import Candidate, CheckResult
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.task import File
 from mullwork.workspace.decoding import codec, with_newlines
 from mullwork.workspace.edits.markers import find_marker
 from mullwork.workspace.edits.patch import byte_patch, file_bytes, read_patch, text_patch

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mullwork.core.task import File
+from mullwork.core.types.task import File
 from mullwork.workspace.edits.blocks import HUNK, SEARCH, V4A_END, Block, split_blocks, starts_diff
 from mullwork.workspace.edits.fragments import completed
 from mullwork.workspace.edits.hunks import Hunk, diff_hunks, refuse_stray_marker, replace_hunks

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from mullwork.core.task import File
+from mullwork.core.types.task import File
 from mullwork.workspace.edits.lines import changes
 from mullwork.workspace.edits.syntax import in_strings, indent_of, is_prose
 

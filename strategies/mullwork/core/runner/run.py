@@ -5,19 +5,20 @@ from typing import Any
 
 import anyio
 
-from mullwork.core import spans
-from mullwork.core.budget import Budget, Ledger, Tier
 from mullwork.core.contest import Contest
 from mullwork.core.context import Context
 from mullwork.core.each import Each, task_for
-from mullwork.core.errors import BudgetExhausted, JournalError, Refused
+from mullwork.core.effects import telemetry
 from mullwork.core.frame import Frame, Shared
-from mullwork.core.job import Job
 from mullwork.core.journal import Journal
+from mullwork.core.ledger import Ledger, Tier
+from mullwork.core.registry import Runtime
 from mullwork.core.result import Result, Status, result_of
 from mullwork.core.resuming import EarlierWork
-from mullwork.core.runtime import Runtime
 from mullwork.core.solving import Solving, explain
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.errors import BudgetExhausted, JournalError, Refused
+from mullwork.core.types.job import Job
 from mullwork.core.vetting import vet
 
 _GRACE_SECONDS = 0.25
@@ -52,7 +53,7 @@ class Run:
         self._work: Solving | Each | None = None
         self._scope = anyio.CancelScope()
 
-    async def vet(self) -> None:
+    async def validate(self) -> None:
         """Raise Refused if the job cannot run. No model is called."""
         job = self.job
         if not job.task.text.strip():
@@ -83,12 +84,12 @@ class Run:
     async def execute(self) -> Result:
         """Run to the end. Only a refusal or a cancellation from outside is raised."""
         if self._work is None:
-            await self.vet()
+            await self.validate()
         work = self._work
         assert work is not None
         self.journal.start_clock()
         seconds = self._shared.ledger.left(Tier.HOLDOUT).seconds + _GRACE_SECONDS
-        with spans.span("invoke_agent", self.job.strategy) as span:
+        with telemetry.span("invoke_agent", self.job.strategy) as span:
             try:
                 with self._scope, anyio.move_on_after(max(seconds, 1)) as clock:
                     await work.run()
@@ -107,7 +108,7 @@ class Run:
                 )
             span.set_attributes({"mullwork.run_id": self.id, "mullwork.verdict": result.verdict})
             if result.status == "failed":
-                spans.mark_failed(span, type(work.error).__name__)
+                telemetry.mark_failed(span, type(work.error).__name__)
         return result
 
     def _ended(self, error: Exception | None) -> Result:

@@ -4,7 +4,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from mullwork.core.model import ToolSpec
+from mullwork.core.types import Record
+from mullwork.core.types.messages import ToolCall
+from mullwork.core.types.model import ToolSpec
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,12 @@ class Tool:
     @property
     def safe_to_repeat(self) -> bool:
         return self.read_only or self.allow_repeats
+
+
+class ToolResult(Record):
+    call: ToolCall
+    text: str
+    failed: bool = False
 
 
 class Toolbox(Protocol):

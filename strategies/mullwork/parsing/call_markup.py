@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from mullwork.core.messages import ToolCall
-from mullwork.core.model import ToolSpec
-from mullwork.core.parsing.fences import unfence
+from mullwork.core.types.messages import ToolCall
+from mullwork.core.types.model import ToolSpec
+from mullwork.parsing.fences import unfence
 
 MAX_CALLS = 100
 UNREADABLE = "The arguments are not valid JSON. Send the call again."

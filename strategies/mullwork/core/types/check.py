@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from mullwork.core.record import Record
+from mullwork.core.types import Record
 
 Outcome = Literal["passed", "failed", "inconclusive"]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from mullwork.core.parsing.fences import code_blocks
+from mullwork.parsing.fences import code_blocks
 
 HIDDEN = "\x1a"
 _QUOTED = re.compile(

@@ -8,8 +8,8 @@ from functools import cache
 
 from opentelemetry import trace
 
-from mullwork.core.messages import Message
-from mullwork.core.model import Reply
+from mullwork.core.types.messages import Message
+from mullwork.core.types.model import Reply
 
 _SUBJECT = {
     "invoke_agent": "gen_ai.agent.name",

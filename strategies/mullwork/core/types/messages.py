@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from mullwork.core.record import Record
+from mullwork.core.types import Record
 
 
 class ToolCall(Record):

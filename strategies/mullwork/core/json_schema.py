@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Any, NoReturn
 
-from mullwork.core.errors import Refused
+from mullwork.core.types.errors import Refused
 
 MAX_SCHEMA_CHARS = 200_000
 MAX_SCHEMA_DEPTH = 64

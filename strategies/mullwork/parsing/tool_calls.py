@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 
-from mullwork.core.messages import Message, ToolCall
-from mullwork.core.model import ToolSpec
-from mullwork.core.parsing.call_markup import MAX_CALLS, OPENER, SPECIAL_TOKEN, CallMarkup, json_at
-from mullwork.core.parsing.fences import code_blocks
-from mullwork.core.parsing.quotes import hide_quoted
+from mullwork.core.types.messages import Message, ToolCall
+from mullwork.core.types.model import ToolSpec
+from mullwork.parsing.call_markup import MAX_CALLS, OPENER, SPECIAL_TOKEN, CallMarkup, json_at
+from mullwork.parsing.fences import code_blocks
+from mullwork.parsing.quotes import hide_quoted
 
 UNCLEAR = (
     "It is not clear whether that was a call or an example. To call the tool, send the call alone. "

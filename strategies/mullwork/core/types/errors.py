@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from mullwork.core.model import Spend
+from mullwork.core.types.model import Spend
 
 
 class MullworkError(Exception):
@@ -20,7 +18,7 @@ class Refused(MullworkError):
 class ModelError(MullworkError):
     """A request gave no usable reply. Another request may, so only this branch fails."""
 
-    spend: "Spend | None" = None
+    spend: Spend | None = None
     """Set if the request was answered all the same, and so has to be paid for."""
 
 

@@ -10,9 +10,9 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from mullwork.core.parsing.fences import unfence
-from mullwork.core.parsing.json_values import find_json
-from mullwork.core.parsing.numbers import read_words
+from mullwork.parsing.fences import unfence
+from mullwork.parsing.json_values import find_json
+from mullwork.parsing.numbers import read_words
 
 MAX_FORMULA_CHARS = 200
 

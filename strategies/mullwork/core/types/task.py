@@ -2,9 +2,9 @@
 
 from typing import Self
 
-from mullwork.core.messages import Message, assistant, system, user
 from mullwork.core.prompts import Prompt
-from mullwork.core.record import Record
+from mullwork.core.types import Record
+from mullwork.core.types.messages import Message, assistant, system, user
 
 _TASK = Prompt(__file__, "task.j2")
 _VARY = Prompt(__file__, "vary.j2")

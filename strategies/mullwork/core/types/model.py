@@ -1,11 +1,13 @@
 """What the engine needs of a chat model and of an embedding model."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Protocol
 
-from mullwork.core.messages import Message, ToolCall
-from mullwork.core.record import Record
+from mullwork.core.types import Record
+from mullwork.core.types.messages import Message, ToolCall
 
 
 class ToolSpec(Record):
@@ -110,3 +112,38 @@ def estimate_input(request: Request) -> int:
     ]
     text = request.text + (json.dumps(extras) if extras else "")
     return estimate_tokens(text) + 8 * len(request.messages) + 32
+
+
+class Meter:
+    """How a model's client reports the requests that cost money and gave no reply.
+
+    `Model.chat` may send several requests: retries, and a fallback's. The current call's meter is
+    a context variable, so that it reaches each client through whatever wraps it. Outside a run,
+    nothing is counted and nothing is limited.
+    """
+
+    in_flight = True
+    """False while a request waits for its turn or for a retry, when a cancel costs nothing."""
+
+    def charge(self, spend: Spend | None, why: str) -> None:
+        """A request failed and cost this. None: it may have been billed, and gave no figures."""
+
+    async def reserve(self) -> int | None:
+        """Call before each request, for the cap on its reply. Raises BudgetExhausted."""
+        return None
+
+
+_current: ContextVar[Meter] = ContextVar("meter")
+
+
+def current_meter() -> Meter:
+    return _current.get(Meter())
+
+
+@contextmanager
+def metered_by(meter: Meter) -> Iterator[None]:
+    token = _current.set(meter)
+    try:
+        yield
+    finally:
+        _current.reset(token)

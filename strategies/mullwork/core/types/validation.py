@@ -5,7 +5,7 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from mullwork.core.errors import Refused, unknown_name
+from mullwork.core.types.errors import Refused, unknown_name
 
 M = TypeVar("M", bound=BaseModel)
 _MOST_PROBLEMS = 5

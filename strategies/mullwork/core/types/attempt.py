@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any, Literal
 
-from mullwork.core.check import CheckResult
-from mullwork.core.clipping import one_line
-from mullwork.core.journal import position
-from mullwork.core.record import Record
+from mullwork.core.prompts import Prompt
+from mullwork.core.text import one_line
+from mullwork.core.types import Record
+from mullwork.core.types.check import CheckResult
+from mullwork.core.types.ids import position
+from mullwork.core.types.task import Task
 
 Verdict = Literal["verified", "judged", "agreed", "unchecked", "rejected"]
 """From the strongest to the weakest."""
@@ -129,3 +131,22 @@ def best_of(attempts: Iterable[Attempt]) -> Attempt | None:
         return attempt.standing, attempt.agreement is not None, score, leads_a_vote
 
     return max(sorted(attempts, key=lambda each: position(each.id)), key=rank, default=None)
+
+
+_REPAIR = Prompt(__file__, "repair.j2")
+
+
+def repair_task(task: Task, failed: Attempt, advice: str = "") -> Task:
+    """The task, then this one answer and what is wrong with it."""
+    edits = any(file.editable for file in task.files)
+    feedback = _REPAIR.render(attempt=failed, advice=advice, edits=edits)
+    return task.followed_by(failed.reply, feedback)
+
+
+def same_answer(one: Attempt, other: Attempt) -> bool:
+    """Indentation counts, since it can be the whole mend."""
+    return _lines(one) == _lines(other)
+
+
+def _lines(attempt: Attempt) -> list[str]:
+    return [line.rstrip() for line in attempt.answer.strip().splitlines() if line.strip()]

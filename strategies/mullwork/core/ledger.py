@@ -1,57 +1,22 @@
-"""A run's limits, and the ledger that reserves against them before each request."""
+"""The ledger: what a run has spent, and what it reserves before each request."""
 
 import math
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Self
 
 import anyio
-from pydantic import Field
 
-from mullwork.core.errors import BudgetExhausted
 from mullwork.core.journal import Entry, Journal
-from mullwork.core.model import Model, Spend
-from mullwork.core.record import Record
+from mullwork.core.types.budget import PARTS, Budget, given_parts
+from mullwork.core.types.errors import BudgetExhausted
+from mullwork.core.types.model import Model, Spend
 
-PARTS = ("calls", "tokens", "usd", "seconds")
 SHORTEST_REPLY = 32
 """A request is not worth sending if fewer tokens than this are left for its reply."""
 WORK_TOKENS = REPLY_TOKENS = 1_000
 """Kept back for each reserved call, besides the task itself: the work so far, and a reply."""
-
-
-class Budget(Record):
-    """Limits for a whole run."""
-
-    calls: int | None = Field(None, ge=1)
-    tokens: int | None = Field(None, ge=1)
-    usd: float | None = Field(None, ge=0)
-    seconds: float | None = Field(None, gt=0)
-
-    def over(self, defaults: "Budget") -> Self:
-        return self.model_copy(update=defaults._given() | self._given())
-
-    def above(self, ceiling: "Budget") -> dict[str, float]:
-        """The ceiling's value for each part that exceeds it."""
-        own, most = self._given(), ceiling._given()
-        return {part: most[part] for part in own if own[part] > most.get(part, math.inf)}
-
-    def within(self, ceiling: "Budget") -> Self:
-        above = self.above(ceiling)
-        return self.model_copy(update=above) if above else self
-
-    def plus(self, more: "Budget") -> Self:
-        own, added = self._given(), more._given()
-        return self.model_copy(update={part: own[part] + added.get(part, 0) for part in own})
-
-    def _given(self) -> dict[str, float]:
-        return {part: limit for part, limit in vars(self).items() if limit is not None}
-
-
-DEFAULT_BUDGET = Budget(calls=60, tokens=300_000, usd=1, seconds=900)
-DEFAULT_CEILING = Budget(calls=2_000, tokens=10_000_000, usd=25, seconds=7_200)
 
 
 class Tier(IntEnum):
@@ -98,7 +63,7 @@ def _total(amounts: Iterable[Amount]) -> Amount:
 
 class Ledger:
     def __init__(self, limits: Budget, journal: Journal) -> None:
-        given = limits._given()
+        given = given_parts(limits)
         self._limits = Amount(*(given.get(part, math.inf) for part in PARTS))
         self._journal = journal
         self._spent = Amount()

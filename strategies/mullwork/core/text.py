@@ -1,4 +1,14 @@
-"""Shortening text, with a mark where something was left out."""
+"""Small operations on text that every layer needs."""
+
+UNSPACED = (
+    "\u0e00-\u0eff"  # Thai and Lao
+    "\u1000-\u109f"  # Myanmar
+    "\u1780-\u17ff"  # Khmer
+    "\u3040-\u9fff"  # kana, Bopomofo and Han
+    "\uac00-\ud7af"  # Korean, which joins particles to its words
+    "\U00020000-\U0003ffff"  # rarer Han
+)
+"""The writing systems that put no space between words, as ranges for a character class."""
 
 
 def clip(text: str, limit: int) -> str:

@@ -1,4 +1,4 @@
-"""The base of the values that are passed around, journaled and stored."""
+"""The values that are passed around and stored, and what the engine needs of models and tools."""
 
 from pydantic import BaseModel, ConfigDict
 

@@ -1,13 +1,34 @@
 """Everything that a run is asked to do. It is stored, so that the run can be resumed."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
-from mullwork.core.budget import Budget
-from mullwork.core.check import Check
-from mullwork.core.messages import Message
-from mullwork.core.record import Record
-from mullwork.core.strategy import Setup
-from mullwork.core.task import File, Task
+from mullwork.core.types import Record
+from mullwork.core.types.budget import Budget
+from mullwork.core.types.check import Check
+from mullwork.core.types.messages import Message
+from mullwork.core.types.task import File, Task
+
+
+class StrategyLike(Protocol):
+    """A `Strategy`, for the layers below it."""
+
+    def for_run(self, options: Mapping[str, Any]) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A strategy and what it runs with. What is left out is inherited, and checks add up."""
+
+    strategy: str | StrategyLike | type[StrategyLike] | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    model: str | None = None
+    system: str | None = None
+    tools: Sequence[str] | None = None
+    checks: Sequence[Check] = ()
+    holdouts: Sequence[Check] = ()
+    """Only for a whole run: an inner strategy that has one is refused."""
 
 
 class Item(Record):

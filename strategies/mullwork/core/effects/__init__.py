@@ -1,0 +1,1 @@
+"""All that a strategy can do to the world. Each effect takes a `Branch`, and is journaled on it."""

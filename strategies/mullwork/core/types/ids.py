@@ -1,0 +1,23 @@
+"""Ids: a branch's path and a place in it, such as "0.2.1". They key the journal.
+
+Most places are counted. Those below are named, so that they stay the same however far a strategy
+got before it was stopped. Stored runs depend on all of these values.
+"""
+
+ROOT = "0"
+CLOCK = "0.z"
+"""The entry that says when the run ended."""
+WINNER = "x"
+"""Marks the answer that was returned."""
+DRAFT = "d"
+"""The answer as it was before `on_post_process` failed."""
+RECOUNT = "v"
+"""The leader of a vote that is counted more than once."""
+WRAP_UP = "w{top_ups}"
+HOLDOUT = "y{top_ups}"
+"""These two count the top-ups, so that a run given more budget leaves them behind."""
+
+
+def position(entry_id: str) -> tuple[tuple[int, str], ...]:
+    """Sorts ids in program order, whatever order their branches ran in."""
+    return tuple((len(part), part) for part in entry_id.split("."))

@@ -1,0 +1,21 @@
+"""Reading what models write. Each reader takes linear time, and gives None rather than a guess."""
+
+from mullwork.parsing.answers import final_answer
+from mullwork.parsing.equality import answer_key, group_answers, same_answer
+from mullwork.parsing.fences import CodeBlock, code_blocks, unfence
+from mullwork.parsing.json_values import FoundJson, find_json
+from mullwork.parsing.judgments import read_score, read_verdict
+
+__all__ = [
+    "CodeBlock",
+    "FoundJson",
+    "answer_key",
+    "code_blocks",
+    "final_answer",
+    "find_json",
+    "group_answers",
+    "read_score",
+    "read_verdict",
+    "same_answer",
+    "unfence",
+]
