@@ -22,10 +22,9 @@ from mullwork.core.types.messages import Message
 from mullwork.core.types.model import Embedder, Model
 from mullwork.core.types.tool import Tool
 from mullwork.core.types.validation import validate
-from mullwork.inputs import with_files
 from mullwork.models import Models, Profile
 from mullwork.tools import LocalTools, as_tool
-from mullwork.workspace import Workspace
+from mullwork.workspace import Workspace, with_files
 
 AnyStrategy = str | Strategy | type[Strategy]
 AnyCheck = Check | Mapping[str, Any] | CheckFunction | None

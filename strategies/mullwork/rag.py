@@ -12,7 +12,7 @@ from mullwork.core.text import one_line
 from mullwork.core.types import Record
 from mullwork.core.types.errors import BudgetExhausted, ModelError, Refused
 from mullwork.core.types.messages import assistant, user
-from mullwork.retrieval import retrieve
+from mullwork.workspace.retrieval import retrieve
 
 _ASK = Prompt(__file__, "rag.j2")
 _CITE = Prompt(__file__, "rag_cite.j2")

@@ -9,8 +9,7 @@ import pytest
 
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import Refused
-from mullwork.inputs import with_files
-from mullwork.workspace import Workspace
+from mullwork.workspace import Workspace, with_files
 from stored_runs import ME, configure, finished, home, job, resumed, server
 
 

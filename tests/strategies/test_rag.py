@@ -1,8 +1,8 @@
 import pytest
 
 from mullwork.core.types.task import File
-from mullwork.retrieval import retrieve
 from mullwork.testing import FakeModel
+from mullwork.workspace.retrieval import retrieve
 from scripted import solve
 
 

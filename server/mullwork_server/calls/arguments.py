@@ -87,7 +87,7 @@ async def _with_files(services: "Services", job: Job, common: Common) -> Job:
         return job
     if services.workspace is None:
         raise Refused(NO_WORKSPACE)
-    from mullwork.inputs import with_files
+    from mullwork.workspace import with_files
 
     return await with_files(job, services.workspace, common.files, common.edit, common.each)
 

@@ -3,7 +3,7 @@
 import re
 
 from mullwork.core.text import UNSPACED
-from mullwork.parsing.quotes import hide_quoted
+from mullwork.parsing.markdown import hide_quoted
 
 _TOKEN = re.compile(
     r"<[|｜][\w▁/]{2,40}[|｜]>|<\|turn>|<turn\|>|<(?:start|end)_of_turn>|<(?:seed:)?[be]os>"

@@ -6,7 +6,7 @@ from typing import Any
 
 from mullwork.core.text import UNSPACED
 from mullwork.models import loose
-from mullwork.parsing.quotes import hide_quoted
+from mullwork.parsing.markdown import hide_quoted
 
 _OPENING = re.compile(
     r"<(?:\w{1,12}:)?(?:think|thinking|thought|reasoning)>|\[THINK\]|◁think▷|<\|channel>thought"

@@ -2,9 +2,9 @@
 
 from mullwork.parsing.answers import final_answer
 from mullwork.parsing.equality import answer_key, group_answers, same_answer
-from mullwork.parsing.fences import CodeBlock, code_blocks, unfence
 from mullwork.parsing.json_values import FoundJson, find_json
 from mullwork.parsing.judgments import read_score, read_verdict
+from mullwork.parsing.markdown import CodeBlock, code_blocks, unfence
 
 __all__ = [
     "CodeBlock",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from mullwork.parsing.equality import answer_key, is_number, json_document, same_answer, unwrap
-from mullwork.parsing.fences import code_blocks, unfence
+from mullwork.parsing.markdown import code_blocks, unfence
 
 MAX_BARE_CHARS = 80
 """A one-line reply up to this long is its own answer."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from mullwork.core.types.messages import ToolCall
 from mullwork.core.types.model import ToolSpec
-from mullwork.parsing.fences import unfence
+from mullwork.parsing.markdown import unfence
 
 MAX_CALLS = 100
 UNREADABLE = "The arguments are not valid JSON. Send the call again."

@@ -10,8 +10,8 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from mullwork.parsing.fences import unfence
 from mullwork.parsing.json_values import find_json
+from mullwork.parsing.markdown import unfence
 from mullwork.parsing.numbers import read_words
 
 MAX_FORMULA_CHARS = 200

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from mullwork.parsing.fences import code_blocks, unfence
+from mullwork.parsing.markdown import code_blocks, unfence
 
 MAX_DEPTH = 200
 MAX_REPAIRED_CHARS = 20_000

@@ -12,8 +12,7 @@ from itertools import islice
 from mullwork.core.types.messages import Message, ToolCall
 from mullwork.core.types.model import ToolSpec
 from mullwork.parsing.call_markup import MAX_CALLS, OPENER, SPECIAL_TOKEN, CallMarkup, json_at
-from mullwork.parsing.fences import code_blocks
-from mullwork.parsing.quotes import hide_quoted
+from mullwork.parsing.markdown import code_blocks, hide_quoted
 
 UNCLEAR = (
     "It is not clear whether that was a call or an example. To call the tool, send the call alone. "

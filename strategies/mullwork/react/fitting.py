@@ -2,7 +2,7 @@
 
 from mullwork.core.types.model import estimate_tokens
 from mullwork.core.types.task import File, Task
-from mullwork.retrieval import PASSAGE_LENGTH, retrieve
+from mullwork.workspace.retrieval import PASSAGE_LENGTH, retrieve
 
 _MOST_PASSAGES = 24
 

@@ -6,7 +6,7 @@ import re
 from mullwork.core.prompts import Prompt
 from mullwork.core.types.messages import ToolCall
 from mullwork.parsing.call_markup import ENTITY
-from mullwork.parsing.quotes import hide_quoted
+from mullwork.parsing.markdown import hide_quoted
 
 _CALL = Prompt(__file__, "call.j2")
 _RESULT = Prompt(__file__, "result.j2")

@@ -1,4 +1,4 @@
-"""The workspace: the one folder whose files a caller may name."""
+"""The workspace: the one folder whose files a caller may name, and reading them into a job."""
 
 import hashlib
 import os
@@ -11,7 +11,10 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
+import anyio.to_thread
+
 from mullwork.core.types.errors import Refused
+from mullwork.core.types.job import Item, Job
 from mullwork.core.types.task import File
 from mullwork.workspace.decoding import decode
 from mullwork.workspace.exclusions import holds_private_key, is_secret
@@ -228,3 +231,36 @@ def _reasons(skipped: Sequence[Unreadable]) -> str:
 
 def _printable(text: str) -> str:
     return text.encode(errors="replace").decode()
+
+
+async def with_files(
+    job: Job, workspace: Workspace, files: Sequence[str], edit: Sequence[str], each: str | None
+) -> Job:
+    return await anyio.to_thread.run_sync(_read, job, workspace, files, edit, each)
+
+
+def _read(
+    job: Job, workspace: Workspace, files: Sequence[str], edit: Sequence[str], each: str | None
+) -> Job:
+    selection = workspace.select(files, edit)
+    matches = workspace.each(each) if each else []
+    if matches and not any(isinstance(match, File) for match in matches):
+        reasons = " ".join(getattr(match, "reason", "") for match in matches[:3])
+        raise Refused(f"No match of `each` can be read. {reasons}")
+    editable = {file.path: file for file in selection.files if file.editable}
+    items = [
+        Item(path=match.path, file=editable.get(match.path, match))
+        if isinstance(match, File)
+        else Item(path=match.path, error=match.reason)
+        for match in matches
+    ]
+    # A file that has its own turn is edited in that turn alone.
+    own_turn = editable.keys() & {item.path for item in items}
+    shared = tuple(file for file in selection.files if file.path not in own_turn)
+    return job.model_copy(
+        update={
+            "task": job.task.but(files=shared),
+            "each": tuple(items),
+            "notes": (*job.notes, *selection.notes),
+        }
+    )

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from mullwork.checks.command.process import Exit
 from mullwork.checks.command.summaries import read_tally
 from mullwork.core.types.task import File
-from mullwork.workspace.edits.lines import changes, split_lines
+from mullwork.workspace.edits.diff import changes, split_lines
 
 TRIP_CODE = 97
 _EXITS = r"_?exit!?|_?Exit|quit|SystemExit|reallyExit|quick_exit|exitProcess|halt"

@@ -6,9 +6,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from mullwork.workspace.edits.blocks import DIVIDER, HUNK, REPLACE, SEARCH, V4A_END, V4A_START
-from mullwork.workspace.edits.naming import Names
-from mullwork.workspace.edits.problem import EditProblem
+from mullwork.workspace.edits.blocks import (
+    DIVIDER,
+    HUNK,
+    REPLACE,
+    SEARCH,
+    V4A_END,
+    V4A_START,
+    EditProblem,
+    Names,
+)
 
 _PATCH_FILE = re.compile(r"\*\*\* (?:Update|Add) File:(.+)")
 _REMOVAL = ("+++ /dev/null", "*** Delete File:", "*** Move to:", "rename from ")

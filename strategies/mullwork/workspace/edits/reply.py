@@ -6,11 +6,22 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mullwork.core.types.task import File
-from mullwork.workspace.edits.blocks import HUNK, SEARCH, V4A_END, Block, split_blocks, starts_diff
-from mullwork.workspace.edits.fragments import completed
+from mullwork.workspace.edits.blocks import (
+    HUNK,
+    SEARCH,
+    V4A_END,
+    Block,
+    EditProblem,
+    Names,
+    split_blocks,
+    starts_diff,
+)
 from mullwork.workspace.edits.hunks import Hunk, diff_hunks, refuse_stray_marker, replace_hunks
-from mullwork.workspace.edits.naming import Names
-from mullwork.workspace.edits.ownership import (
+from mullwork.workspace.edits.indentation import with_file_indentation
+from mullwork.workspace.edits.matching import apply_hunks
+from mullwork.workspace.edits.partial_files import completed
+from mullwork.workspace.edits.syntax import in_strings, is_code
+from mullwork.workspace.edits.unlabelled import (
     Owners,
     definitions,
     is_aside,
@@ -19,10 +30,6 @@ from mullwork.workspace.edits.ownership import (
     refuse_write,
     which_file,
 )
-from mullwork.workspace.edits.placing import apply_hunks
-from mullwork.workspace.edits.problem import EditProblem
-from mullwork.workspace.edits.syntax import in_strings, is_code
-from mullwork.workspace.edits.tabs import with_file_indentation
 
 MAX_BLOCKS = 500
 

@@ -1,15 +1,15 @@
-"""Finding the one place in a file that a hunk means, and changing it."""
+"""Applying hunks: finding the one place in a file that each matches, and changing it."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable
 from difflib import get_close_matches
 from itertools import takewhile
 
 from mullwork.core.prompts import fenced
-from mullwork.workspace.edits.anchors import scopes
+from mullwork.workspace.edits.blocks import EditProblem
+from mullwork.workspace.edits.diff import changes
 from mullwork.workspace.edits.hunks import Hunk
-from mullwork.workspace.edits.lines import changes
-from mullwork.workspace.edits.problem import EditProblem
 from mullwork.workspace.edits.syntax import indent_of
 
 _Row = tuple[str, str]
@@ -211,3 +211,44 @@ def _missing(text: str, hunk: Hunk, path: str) -> EditProblem:
 
 def _excerpt(lines: list[str]) -> str:
     return fenced("\n".join(line[:200] for line in lines[:8]))
+
+
+_MAX_MATCHES = 100
+
+
+def scopes(lines: list[str], anchors: list[str], path: str) -> list[range]:
+    """Each block that the last anchor heads, under or else after those before it."""
+    found = [range(-1, len(lines))]
+    for anchor in anchors:
+        heads = [at for at in _matches(lines, anchor) if at > found[0].start]
+        heads = [at for at in heads if any(at in scope[1:] for scope in found)] or heads
+        if not 0 < len(heads) <= _MAX_MATCHES:
+            raise EditProblem(
+                f"`@@ {anchor[:200]}` does not name one line of {path}. After @@, copy the line "
+                "that begins the function or section."
+            )
+        found = [range(at, _block_end(lines, at)) for at in heads]
+    return found
+
+
+def _matches(lines: list[str], anchor: str) -> list[int]:
+    """The lines that equal the anchor, or else hold it, or else hold it up to its parameters."""
+    found = [at for at, line in enumerate(lines) if line.strip() == anchor]
+    for part in (anchor, anchor.partition("(")[0].rstrip(": {")):
+        if part and not found:
+            pattern = re.compile(rf"(\w+ ){{0,4}}{re.escape(part)}(?!(?<=\w)\w)")
+            found = [at for at, line in enumerate(lines) if pattern.match(line.strip())]
+    return found
+
+
+def _block_end(lines: list[str], head: int) -> int:
+    """A block ends with its indentation; a [section] or a heading, at the next one."""
+    depth, mark = len(indent_of(lines[head])), lines[head][:1]
+    for at in range(head + 1, len(lines)):
+        line = lines[at]
+        if mark in ("[", "#"):
+            if line.startswith(mark):
+                return at
+        elif line.strip() and len(indent_of(line)) <= depth and line.lstrip()[0] not in "{)":
+            return at
+    return len(lines)

@@ -8,10 +8,9 @@ from contextlib import suppress
 
 from mullwork.core.types.task import File
 from mullwork.parsing.python import quietly
-from mullwork.workspace.edits.lines import changes, split_lines
-from mullwork.workspace.edits.outline import Entry, outline
-from mullwork.workspace.edits.problem import EditProblem
-from mullwork.workspace.edits.syntax import indent_of, is_prose, words
+from mullwork.workspace.edits.blocks import EditProblem
+from mullwork.workspace.edits.diff import changes, split_lines
+from mullwork.workspace.edits.syntax import Entry, indent_of, is_prose, outline, words
 
 _IMPORT = re.compile(r"""(import|from|use|using) |.*\brequire\(|"[\w./-]+"$""")
 _CONFLICT_MARKER = re.compile(r"<{7} |={7}$|>{7} ")

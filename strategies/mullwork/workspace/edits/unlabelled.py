@@ -6,11 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from mullwork.core.types.task import File
-from mullwork.workspace.edits.blocks import Block
-from mullwork.workspace.edits.naming import Names
-from mullwork.workspace.edits.outline import outline
-from mullwork.workspace.edits.problem import EditProblem
-from mullwork.workspace.edits.syntax import is_code, is_comment, words
+from mullwork.workspace.edits.blocks import Block, EditProblem, Names
+from mullwork.workspace.edits.syntax import is_code, is_comment, outline, words
 
 _SHELLS = {"bash", "sh", "shell", "zsh", "console", "powershell", "cmd"}
 _ASIDES = _SHELLS | {"output", "text", "txt", "plaintext"}

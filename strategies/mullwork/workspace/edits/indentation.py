@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import pairwise
 
 from mullwork.core.types.task import File
-from mullwork.workspace.edits.lines import changes
+from mullwork.workspace.edits.diff import changes
 from mullwork.workspace.edits.syntax import in_strings, indent_of, is_prose
 
 _MAKEFILE = re.compile(r"(^|/)(GNU)?makefile(\.\w+)?$|\.ma?k$", re.I)
