@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from mullwork_server.terminal.harmless import harmless
+from mullwork_server.terminal.sanitize import sanitize
 
 
 class _Redacting(logging.Handler):
@@ -17,7 +17,7 @@ class _Redacting(logging.Handler):
         # logging's own report of a fault here would quote the record, keys and all.
         with suppress(Exception):
             # stderr is looked up each time, since a progress display stands in for it.
-            print(harmless(self._redact(self.format(record))), file=sys.stderr, flush=True)
+            print(sanitize(self._redact(self.format(record))), file=sys.stderr, flush=True)
 
 
 def log_without_keys(redact: Callable[[str], str]) -> None:

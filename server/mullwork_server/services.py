@@ -22,13 +22,13 @@ from mullwork.tools import LocalTools
 from mullwork.workspace import Workspace
 from mullwork_server.bridge import Bridge, find_servers, refuse_if_bridged
 from mullwork_server.config import Config, load_config
-from mullwork_server.config.places import home_path, key_for, workspace_path
+from mullwork_server.config.environment import home_path, workspace_key, workspace_path
 from mullwork_server.config.secrets import secrets_of
 from mullwork_server.logs import log_without_keys
 from mullwork_server.names import RUN_TOOLS, spelt_alike
 from mullwork_server.plugins import add_plugins
 from mullwork_server.recipes import add_recipes
-from mullwork_server.terminal.harmless import harmless_line
+from mullwork_server.terminal.sanitize import sanitize_line
 
 UNLISTED = ("rag", "retry")
 
@@ -76,7 +76,7 @@ async def open_services(
             services = _assemble(config, connections)
             log_without_keys(services.redact)
             for problem in () if quiet else services.problems:
-                print(f"mullwork: {harmless_line(problem)}", file=sys.stderr)
+                print(f"mullwork: {sanitize_line(problem)}", file=sys.stderr)
             try:
                 yield services
             finally:
@@ -138,7 +138,7 @@ def _workspace(config: Config) -> tuple[Workspace | None, Commands | None]:
     if folder is None:
         return None, None
     workspace = Workspace(folder)
-    key = key_for(workspace.root, config.workspaces)
+    key = workspace_key(workspace.root, config.workspaces)
     named = config.workspaces[key].commands if key else {}
     return workspace, Commands(workspace, named, config.sandbox)
 

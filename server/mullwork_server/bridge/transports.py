@@ -23,8 +23,8 @@ from mullwork.models.address import Address
 from mullwork_server.bridge.directory import Listing
 from mullwork_server.bridge.itself import GUARD_VARIABLE
 from mullwork_server.config import McpServer
-from mullwork_server.config.places import expand
-from mullwork_server.config.variables import filled_in, rewritten
+from mullwork_server.config.environment import expand_user
+from mullwork_server.config.servers import expand_variables, map_strings
 
 MAX_EVENT_BYTES = 64_000_000
 _KEPT_BYTES = 8_000
@@ -77,7 +77,7 @@ async def open_client(listing: Listing, clues: Clues) -> AsyncIterator[Client]:
     # These log URLs and lines from the server, either of which may hold a key.
     for logger in ("mcp.client", "client", "httpx2"):
         logging.getLogger(logger).setLevel(logging.CRITICAL)
-    server = rewritten(listing.server, partial(filled_in, folder=listing.folder))
+    server = map_strings(listing.server, partial(expand_variables, folder=listing.folder))
     async with AsyncExitStack() as stack:
         if server.command:
             errors = stack.enter_context(os.fdopen(clues.listen(), "w"))
@@ -90,19 +90,22 @@ async def open_client(listing: Listing, clues: Clues) -> AsyncIterator[Client]:
 
 def _launch(listing: Listing, server: McpServer) -> StdioServerParameters:
     """The SDK adds only such as PATH and HOME to `env`, so none of our keys is passed on."""
-    cwd = listing.folder / expand(server.cwd or ".")
+    cwd = listing.folder / expand_user(server.cwd or ".")
     if not cwd.is_dir():
         raise Refused(f"Its `cwd`, {cwd}, is not a folder.")
     command = (server.command or "").strip()
     has_folder = "/" in command or os.sep in command
     program = shutil.which(
-        str(cwd / expand(command)) if has_folder else command, path=server.env.get("PATH")
+        str(cwd / expand_user(command)) if has_folder else command, path=server.env.get("PATH")
     )
     if program is None:
         first, *rest = command.split() or [""]
         advice = "Put its arguments in `args`." if rest else "Install it, or give its full path."
         raise Refused(f"Its `command`, {first}{' …' if rest else ''}, was not found. {advice}")
-    argv = [program, *(str(expand(arg)) if arg.startswith("~/") else arg for arg in server.args)]
+    argv = [
+        program,
+        *(str(expand_user(arg)) if arg.startswith("~/") else arg for arg in server.args),
+    ]
     if sys.platform != "win32":  # There the SDK's job object ends the server with us.
         argv = [sys.executable, "-I", "-S", _TETHER, str(os.getpid()), *argv]
     env = server.env | ({GUARD_VARIABLE: "1"} if listing.imported else {})

@@ -4,7 +4,7 @@ import click
 
 from mullwork.models import Finding
 from mullwork_server.terminal.exits import Exit
-from mullwork_server.terminal.harmless import harmless_line
+from mullwork_server.terminal.sanitize import sanitize_line
 
 
 class _Printer:
@@ -15,13 +15,13 @@ class _Printer:
     def __call__(self, topic: str, finding: Finding) -> None:
         if topic != self._topic:
             self._topic = topic
-            click.secho(harmless_line(topic), bold=True)
+            click.secho(sanitize_line(topic), bold=True)
         self.failures += not finding.ok
         fine = ("note", "yellow") if finding.mend else ("ok", "green")
         word, colour = fine if finding.ok else ("FAIL", "red")
-        click.echo(f"  {click.style(f'{word:4}', fg=colour)}  {harmless_line(finding.what)}")
+        click.echo(f"  {click.style(f'{word:4}', fg=colour)}  {sanitize_line(finding.what)}")
         if finding.mend:
-            click.echo(f"        {harmless_line(finding.mend)}")
+            click.echo(f"        {sanitize_line(finding.mend)}")
 
 
 @click.command()

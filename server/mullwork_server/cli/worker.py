@@ -8,7 +8,7 @@ import anyio
 import click
 
 from mullwork.core.types.errors import Refused
-from mullwork_server.config.places import setting
+from mullwork_server.config.environment import read_env
 from mullwork_server.runs.host import Host, open_host
 from mullwork_server.services import open_services
 
@@ -16,7 +16,7 @@ from mullwork_server.services import open_services
 @click.command("worker")
 def command() -> None:
     """Take runs from the PostgreSQL database at MULLWORK_DATABASE_URL."""
-    if not setting("MULLWORK_DATABASE_URL"):
+    if not read_env("MULLWORK_DATABASE_URL"):
         raise Refused(
             "A worker needs PostgreSQL: set MULLWORK_DATABASE_URL. "
             "On one machine no worker is needed, since `mullwork serve` does the runs itself."

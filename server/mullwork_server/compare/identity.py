@@ -14,7 +14,7 @@ from mullwork.core.types.check import Check
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.job import Job, Setup
 from mullwork.core.types.model import Model
-from mullwork_server.config.places import setting
+from mullwork_server.config.environment import read_env
 from mullwork_server.services import Services
 
 _CHANGE_NO_ANSWER = {"api_key_env", "headers", "concurrency", "timeout"}
@@ -78,9 +78,9 @@ class Identities:
         while at and at not in chain:
             profile = profiles.get(at)
             if profile is None:
-                chain[at] = [setting("OPENAI_BASE_URL"), setting("MULLWORK_MAX_OUTPUT_TOKENS")]
+                chain[at] = [read_env("OPENAI_BASE_URL"), read_env("MULLWORK_MAX_OUTPUT_TOKENS")]
                 break
-            url = profile.base_url or (not profile.is_local and setting("OPENAI_BASE_URL"))
+            url = profile.base_url or (not profile.is_local and read_env("OPENAI_BASE_URL"))
             chain[at] = [url, profile.model_dump(mode="json", exclude=_CHANGE_NO_ANSWER)]
             at = profile.fallback
         return list(chain.items())
@@ -94,7 +94,7 @@ class Identities:
         if any(check.command for check in checks):
             facts["commands"] = [config.workspaces, workspace and workspace.root]
         if any(part.strategy.name == "route" for part in parts):
-            facts["embeddings"] = setting("MULLWORK_EMBEDDING_MODEL")
+            facts["embeddings"] = read_env("MULLWORK_EMBEDDING_MODEL")
         return facts
 
 

@@ -9,7 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from mullwork.core.text import one_line
 from mullwork_server.compare.outcomes import Outcome
-from mullwork_server.terminal.harmless import harmless
+from mullwork_server.terminal.sanitize import sanitize
 
 _WORDS = {True: "solved", False: "not solved", None: "failed"}
 
@@ -24,7 +24,7 @@ def progress_on(console: Console, done: int, total: int) -> Iterator[Callable[[O
         trial = outcome.trial
         what = f"{one_line(trial.case.id, 40)}, {one_line(trial.contender.label, 44)}"
         line = f"[{next(numbers)}/{total}] {what}: {_WORDS[outcome.solved]}"
-        console.print(harmless(f"{line} (run {outcome.result.run_id[:8]})"))
+        console.print(sanitize(f"{line} (run {outcome.result.run_id[:8]})"))
         bar.advance(task)
 
     with bar if console.is_terminal else nullcontext():

@@ -6,7 +6,7 @@ from mullwork.core.text import one_line
 from mullwork_server.compare.chart import chart, dollars, letter
 from mullwork_server.compare.contenders import RETRY
 from mullwork_server.compare.report import Report
-from mullwork_server.terminal.harmless import harmless
+from mullwork_server.terminal.sanitize import sanitize
 
 FEWEST_TELLING_CASES = 6
 """Winning five cases of five still happens by chance one time in 16."""
@@ -19,7 +19,7 @@ def as_text(report: Report) -> str:
     if report.cases:
         figures = [_standings(report), chart(report.strategies), _differences(report)]
         sections = [*figures, [_conclusion(report)], report.notes, *sections]
-    return harmless("\n\n".join("\n".join(lines) for lines in sections if lines))
+    return sanitize("\n\n".join("\n".join(lines) for lines in sections if lines))
 
 
 def _standings(report: Report) -> list[str]:

@@ -1,10 +1,18 @@
-"""The `[mcp_servers.NAME]` table."""
+"""The `[mcp_servers.NAME]` table, and the `${VAR}` references in its values."""
 
+import os
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from mullwork.core.types import Record
+from mullwork.core.types.errors import Refused
+
+VARIABLE = re.compile(r"\$\{(?:(env|input):(?!-))?([\w.-]+|/)(?::-([^{}]*))?\}")
+"""`${VAR}`, in the spellings that assistants' own configs use."""
 
 
 class McpServer(Record):
@@ -58,7 +66,47 @@ class McpServer(Record):
 
 
 def _text(value: object) -> object:
-    """PORT = 8080 and DEBUG = true mean their text."""
+    """Convert a number or a boolean, as in PORT = 8080 and DEBUG = true, to a string."""
     if isinstance(value, bool):
         return str(value).lower()
     return str(value) if isinstance(value, int | float) else value
+
+
+def map_strings(server: McpServer, rewrite: Callable[[str], str]) -> McpServer:
+    """The server with `rewrite` applied to each string that may hold a variable."""
+    texts = {key: getattr(server, key) for key in ("command", "cwd", "url")}
+    return server.model_copy(
+        update={
+            **{key: rewrite(text) for key, text in texts.items() if text},
+            "args": tuple(map(rewrite, server.args)),
+            "env": {name: rewrite(value) for name, value in server.env.items()},
+            "headers": {name: rewrite(value) for name, value in server.headers.items()},
+        }
+    )
+
+
+def expand_variables(text: str, folder: Path, environ: Mapping[str, str] = os.environ) -> str:
+    """Raises Refused for a variable that has no value."""
+    built_in = {
+        "workspaceFolder": str(folder),
+        "workspaceFolderBasename": folder.name,
+        "userHome": str(Path.home()),
+        "pathSeparator": os.sep,
+        "/": os.sep,
+    }
+
+    def value(found: re.Match[str]) -> str:
+        kind, name, default = found.groups()
+        if kind == "input":
+            raise Refused(
+                f"It uses ${{input:{name}}}, which only the editor can ask for. "
+                "Put ${A_VARIABLE} in its place, and set that."
+            )
+        if not kind and name in built_in:
+            return built_in[name]
+        given = environ.get(name, "").strip("\r\n\ufeff")
+        if default is None and name not in environ:
+            raise Refused(f"The variable {name} is not set. Set it in Mullwork's environment.")
+        return given or default or ""
+
+    return VARIABLE.sub(value, text)

@@ -4,7 +4,7 @@ import hashlib
 import hmac
 
 from mullwork.core.types.errors import Refused, unknown_name
-from mullwork_server.config.places import setting
+from mullwork_server.config.environment import read_env
 from mullwork_server.http.settings import TokenConfig
 from mullwork_server.names import RUN_TOOLS, spelt_alike
 from mullwork_server.protocol.visit import Context, Grant
@@ -20,7 +20,7 @@ class Tokens:
     def __init__(self, services: Services) -> None:
         self._grants = {"": Grant()}
         self._holders: dict[bytes, str] = {}
-        if own := setting(OWN_TOKEN):
+        if own := read_env(OWN_TOKEN):
             self._holders[_digest(own.encode())] = ""
         for name, entry in services.config.http.tokens.items():
             try:
@@ -44,7 +44,7 @@ class Tokens:
         return self._grants[ctx.request.user.username]
 
     def _add(self, services: Services, name: str, entry: TokenConfig) -> None:
-        token = setting(entry.token_env)
+        token = read_env(entry.token_env)
         if not name:
             raise Refused("A token's name cannot be empty.")
         if not token:

@@ -12,7 +12,7 @@ from mullwork.models.address import Address
 from mullwork.models.profile import LOCAL
 from mullwork.models.redaction import credentials
 from mullwork_server.config import Config
-from mullwork_server.config.places import setting
+from mullwork_server.config.environment import read_env
 from mullwork_server.setup.discovery import local_urls, served_at
 from mullwork_server.setup.questions import Questions, say
 
@@ -58,14 +58,14 @@ def model_additions(config: Config, flags: Choice, questions: Questions) -> dict
 
 def _offer(questions: Questions) -> Choice:
     offers = [Choice(*served) for url in local_urls() for served in served_at(url)][:_MOST_OFFERED]
-    if setting("MULLWORK_MODEL"):
-        offers.insert(0, _from_environment(Choice(setting("MULLWORK_MODEL"))))
+    if read_env("MULLWORK_MODEL"):
+        offers.insert(0, _from_environment(Choice(read_env("MULLWORK_MODEL"))))
     labels = [" at ".join(filter(None, [each.model, _shown(each.base_url)])) for each in offers]
     if offers:
         picked = questions.pick("Which model?", [*labels, "another"], _FLAGS)
         if picked < len(offers):
             return offers[picked]
-    suggested = _shown(setting("OPENAI_BASE_URL")) or (_OPENAI if setting(DEFAULT_KEY) else "")
+    suggested = _shown(read_env("OPENAI_BASE_URL")) or (_OPENAI if read_env(DEFAULT_KEY) else "")
     url = questions.ask("Base URL of an OpenAI-compatible endpoint, if any", suggested, _FLAGS)
     if not url or questions.assume_yes:
         return Choice()
@@ -75,7 +75,7 @@ def _offer(questions: Questions) -> Choice:
 
 
 def _completed(given: Choice, questions: Questions) -> Choice:
-    model = given.model or setting("MULLWORK_MODEL")
+    model = given.model or read_env("MULLWORK_MODEL")
     if not model and given.base_url:
         served = [each.model for each in served_at(given.base_url)][:_MOST_OFFERED]
         model = served[questions.pick("Which model?", served, "--model")] if served else ""
@@ -96,9 +96,9 @@ def _from_environment(choice: Choice) -> Choice:
     """Fill in the default endpoint. Its key goes to no other."""
     if (choice.model or "").startswith(LOCAL):
         return choice
-    default = setting("OPENAI_BASE_URL") or (_OPENAI if setting(DEFAULT_KEY) else None)
+    default = read_env("OPENAI_BASE_URL") or (_OPENAI if read_env(DEFAULT_KEY) else None)
     url = choice.base_url or default
-    keyed = url and _shown(url) == _shown(default if setting(DEFAULT_KEY) else _OPENAI)
+    keyed = url and _shown(url) == _shown(default if read_env(DEFAULT_KEY) else _OPENAI)
     return Choice(choice.model, url, choice.api_key_env or (DEFAULT_KEY if keyed else None))
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import httpx
 
 from mullwork.models.address import Address
-from mullwork_server.config.places import setting
+from mullwork_server.config.environment import read_env
 
 URLS_VARIABLE = "MULLWORK_LOCAL_URLS"
 _OLLAMA_PORT = 11434
@@ -23,8 +23,8 @@ class Served(NamedTuple):
 def local_urls() -> list[str]:
     """Ollama's and LM Studio's, unless the variable names others, or none."""
     if URLS_VARIABLE in os.environ:
-        return setting(URLS_VARIABLE).replace(",", " ").split()
-    ollama = (setting("OLLAMA_HOST") or "127.0.0.1").rstrip("/")
+        return read_env(URLS_VARIABLE).replace(",", " ").split()
+    ollama = (read_env("OLLAMA_HOST") or "127.0.0.1").rstrip("/")
     # OLLAMA_HOST is also where Ollama listens, so it may be every address, or a port alone.
     ollama = re.sub(r"^(\w+://)?(0\.0\.0\.0|\[::\]|(?=:\d+$))", r"\g<1>127.0.0.1", ollama)
     has_port = "://" in ollama or re.search(r":\d+$", ollama)

@@ -14,7 +14,7 @@ from tomlkit.items import InlineTable
 from mullwork.core.types.errors import Refused
 from mullwork.workspace import decode
 from mullwork.workspace.decoding import codec, mark
-from mullwork_server.config.loading import MAX_CONFIG_BYTES, read_text
+from mullwork_server.config.file import MAX_CONFIG_BYTES, read_text
 
 Tables = Mapping[str, Any]
 

@@ -15,7 +15,7 @@ from mullwork.models import Finding, probe
 from mullwork.workspace import Workspace
 from mullwork_server.bridge.connection import Connection
 from mullwork_server.config import load_config
-from mullwork_server.config.places import config_path, expand, setting
+from mullwork_server.config.environment import config_path, expand_user, read_env
 from mullwork_server.runs.service import open_runs
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import Services, open_services
@@ -63,7 +63,7 @@ async def _config(services: Services) -> AsyncIterator[Finding]:
     for problem in services.problems:
         yield Finding(False, "a part of it cannot be used", problem)
     for name, token in services.config.http.tokens.items():
-        if not setting(token.token_env):
+        if not read_env(token.token_env):
             mend = f"Set the variable that http.tokens.{name}.token_env names before serving HTTP."
             yield Finding(True, f"the HTTP token of {name} is not set here", mend)
 
@@ -139,7 +139,7 @@ async def _workspaces(services: Services) -> AsyncIterator[Finding]:
         mend = "Run `mullwork init` in a repository, or set MULLWORK_WORKSPACE."
         yield Finding(True, "none here, so `files` is refused", mend)
     for key in services.config.workspaces:
-        if not expand(key).is_dir():
+        if not expand_user(key).is_dir():
             yield Finding(True, f"{key} is not a folder", "Correct or remove it in the config.")
 
 
@@ -150,10 +150,10 @@ async def _sandboxes(services: Services) -> AsyncIterator[Finding]:
     configured = {
         key: table.commands
         for key, table in config.workspaces.items()
-        if table.commands and expand(key).is_dir()
+        if table.commands and expand_user(key).is_dir()
     }
     for key, named in configured.items():
-        commands = Commands(Workspace(expand(key)), named, config.sandbox)
+        commands = Commands(Workspace(expand_user(key)), named, config.sandbox)
         found = await _attempt("does not work", commands.probe)
         yield Finding(found.ok, f"check.command in {key}: {found.what}", found.mend)
     if not configured:
@@ -166,7 +166,7 @@ async def _store(services: Services) -> AsyncIterator[Finding]:
     async def opens() -> str:
         async with open_runs(services) as runs:
             await runs.recent(Caller(), 1)
-        where = "PostgreSQL" if setting("MULLWORK_DATABASE_URL") else services.home
+        where = "PostgreSQL" if read_env("MULLWORK_DATABASE_URL") else services.home
         return f"the store in {where} opens"
 
     yield await _attempt("the store does not open", opens)

@@ -10,8 +10,8 @@ from mullwork.core.types.errors import Refused
 from mullwork.models import Models
 from mullwork_server.bridge import find_servers
 from mullwork_server.config import Config, parse_config
-from mullwork_server.config.places import config_path, home_path, key_for, setting
-from mullwork_server.config.variables import VARIABLE
+from mullwork_server.config.environment import config_path, home_path, read_env, workspace_key
+from mullwork_server.config.servers import VARIABLE
 from mullwork_server.setup.choosing import Choice, model_additions
 from mullwork_server.setup.ecosystems import command_from, detect_tests, repository_of
 from mullwork_server.setup.editing import current_text, save, with_additions
@@ -68,7 +68,7 @@ def _root(folder: Path | None, config: Path) -> Path:
 def _workspace_additions(
     config: Config, root: Path, test: str | None, questions: Questions
 ) -> dict[str, Any]:
-    key = key_for(root, config.workspaces)
+    key = workspace_key(root, config.workspaces)
     known = config.workspaces[key].commands if key else {}
     if "test" in known or (known and test is None):
         say(f"Commands: keeping {', '.join(known)}. To change one, edit the config.")
@@ -99,7 +99,7 @@ def _ask_for_hosts(questions: Questions) -> list[str]:
 
 def _launch(config: Config, root: Path) -> Launch:
     env = {"MULLWORK_CONFIG": str(config.path), "MULLWORK_WORKSPACE": str(root)}
-    if setting("MULLWORK_HOME"):
+    if read_env("MULLWORK_HOME"):
         env["MULLWORK_HOME"] = str(home_path())
     profiles = [profile for profile in config.models.values() if not profile.is_local]
     keys = [profile.api_key_env for profile in profiles if profile.api_key_env]
@@ -108,5 +108,5 @@ def _launch(config: Config, root: Path) -> Launch:
         inherited += ["OPENAI_BASE_URL", "OPENAI_API_KEY"]
     for listing in find_servers(config)[0].values():
         inherited += [found[2] for found in VARIABLE.finditer(listing.server.model_dump_json())]
-    keys += [name for name in inherited if setting(name) and name not in ("HOME", "PATH")]
+    keys += [name for name in inherited if read_env(name) and name not in ("HOME", "PATH")]
     return Launch(serve_command(), env, list(dict.fromkeys(keys)))

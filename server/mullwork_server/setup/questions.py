@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import click
 
 from mullwork.core.types.errors import Refused
-from mullwork_server.terminal.harmless import harmless
+from mullwork_server.terminal.sanitize import sanitize
 
 
 def say(text: str = "") -> None:
     """Names come from repositories and servers, so they must not drive the terminal."""
-    click.echo(harmless(text))
+    click.echo(sanitize(text))
 
 
 @dataclass(frozen=True)

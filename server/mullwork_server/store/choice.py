@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from mullwork.core.types.errors import Refused
-from mullwork_server.config.places import setting
+from mullwork_server.config.environment import read_env
 from mullwork_server.store.protocol import Store
 
 
 def store_for(folder: Path, lease_seconds: float) -> Store:
-    url = setting("MULLWORK_DATABASE_URL")
+    url = read_env("MULLWORK_DATABASE_URL")
     if not url:
         from mullwork_server.store.sqlite import SqliteStore
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mullwork.core.types.errors import MullworkError, Refused, leaves_of
-from mullwork_server.terminal.harmless import harmless
+from mullwork_server.terminal.sanitize import sanitize
 
 if TYPE_CHECKING:
     from mullwork.core.result import Result
@@ -53,6 +53,6 @@ def errors_as_exits() -> Iterator[None]:
             raise error from None
         if not isinstance(error, MullworkError):
             raise
-        click.echo(f"Error: {harmless(str(error))}", err=True)
+        click.echo(f"Error: {sanitize(str(error))}", err=True)
         code = Exit.REFUSED if isinstance(error, Refused) else Exit.ERROR
         raise click.exceptions.Exit(code) from None

@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
-from mullwork_server.terminal.harmless import harmless, harmless_line
+from mullwork_server.terminal.sanitize import sanitize, sanitize_line
 
 Json = Mapping[str, Any]
 
@@ -25,19 +25,19 @@ _PATCH_TONES = {"+": "green", "-": "red", "@": "cyan"}
 
 def toned(word: str) -> Text:
     """A status or a verdict, in its colour."""
-    return Text(harmless_line(word), style=f"bold {_TONES.get(word, '')}")
+    return Text(sanitize_line(word), style=f"bold {_TONES.get(word, '')}")
 
 
 def verdict_line(result: Json) -> Text:
     words = [] if result["status"] == "completed" else [result["status"]]
     if result["answer"] or not words:
         words.append(result["verdict"])
-    detail = harmless_line(result["detail"])
+    detail = sanitize_line(result["detail"])
     return Text.assemble(Text(", ").join(map(toned, words)), detail and f": {detail}")
 
 
 def note_lines(result: Json) -> list[Text]:
-    return [Text.assemble(("note: ", "yellow"), harmless_line(note)) for note in result["notes"]]
+    return [Text.assemble(("note: ", "yellow"), sanitize_line(note)) for note in result["notes"]]
 
 
 def cost_line(usage: Json) -> str:
@@ -59,6 +59,6 @@ def dollars(usd: float) -> str:
 
 
 def answer_text(answer: str) -> Text:
-    lines = harmless(answer).replace("\r\n", "\n").removesuffix("\n").split("\n")
+    lines = sanitize(answer).replace("\r\n", "\n").removesuffix("\n").split("\n")
     tones = _PATCH_TONES if answer.startswith("--- ") else {}
     return Text("\n").join(Text(line, style=tones.get(line[:1], "")) for line in lines)

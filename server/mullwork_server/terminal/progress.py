@@ -11,8 +11,8 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from mullwork.core.result import Result
-from mullwork_server.terminal.harmless import harmless_line
 from mullwork_server.terminal.outcome import cost_line
+from mullwork_server.terminal.sanitize import sanitize_line
 
 _LINES_IN_VIEW = 8
 _REFRESH_SECONDS = 0.5
@@ -26,7 +26,7 @@ async def progress_on(
     lines = deque[str](maxlen=_LINES_IN_VIEW)
 
     async def tell(line: str) -> None:
-        if (line := harmless_line(line)) and not (lines and lines[-1] == line):
+        if (line := sanitize_line(line)) and not (lines and lines[-1] == line):
             lines.append(line)
             if not console.is_interactive:
                 console.print(line)

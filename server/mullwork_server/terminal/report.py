@@ -14,7 +14,7 @@ from mullwork.core.types.task import File
 from mullwork.workspace.edits import patch_bytes
 from mullwork_server.terminal import outcome
 from mullwork_server.terminal.console import open_console
-from mullwork_server.terminal.harmless import harmless, harmless_line
+from mullwork_server.terminal.sanitize import sanitize, sanitize_line
 from mullwork_server.terminal.table import SHORT_ID
 
 _SPELLED_OUT = "Control characters in the answer were spelled out. --json gives it exactly."
@@ -24,13 +24,13 @@ def print_result(result: Result, files: Sequence[File], errors: Console) -> None
     facts = result.model_dump(mode="json")
     if errors.is_interactive:  # The live view has gone, and plain progress lines would have stayed.
         for line in result.trace:
-            errors.print(harmless(line), style="dim")
+            errors.print(sanitize(line), style="dim")
     patch = None if sys.stdout.isatty() else _patch_in(result.answer, files)
     if patch is not None:
         click.echo(patch, nl=False)
     elif result.answer:
         _print_answer(result.answer)
-        facts["notes"] += [_SPELLED_OUT] if harmless(result.answer) != result.answer else []
+        facts["notes"] += [_SPELLED_OUT] if sanitize(result.answer) != result.answer else []
     cost = outcome.cost_line(facts["usage"])
     errors.print(outcome.verdict_line(facts))
     for remark in [*map(Text, _data_lines(result)), *outcome.note_lines(facts)]:
@@ -50,7 +50,7 @@ def _print_answer(answer: str) -> None:
     if sys.stdout.isatty():
         open_console().print(Text("\n").join([Text(), outcome.answer_text(answer), Text()]))
     else:
-        click.echo(harmless(answer).encode(), nl=not answer.endswith("\n"))
+        click.echo(sanitize(answer).encode(), nl=not answer.endswith("\n"))
 
 
 def _data_lines(result: Result) -> list[str]:
@@ -62,4 +62,4 @@ def _data_lines(result: Result) -> list[str]:
         lines.append(f"measured: {data['measured']['summary']}")
     if "patch_path" in data:
         lines.append(f"patch: {data['patch_path']}")
-    return [harmless_line(line) for line in lines]
+    return [sanitize_line(line) for line in lines]

@@ -7,8 +7,8 @@ from rich.text import Text
 
 from mullwork_server.terminal import outcome
 from mullwork_server.terminal.console import open_console
-from mullwork_server.terminal.harmless import harmless_line
 from mullwork_server.terminal.outcome import Json
+from mullwork_server.terminal.sanitize import sanitize_line
 
 SHORT_ID = 8
 _HEADINGS = ("run", "started", "strategy", "status", "verdict", "calls", "tokens", "cost", "task")
@@ -36,11 +36,11 @@ def _cells(run: Json, id_length: int | None) -> list[Text]:
     return [
         Text(run["run_id"][:id_length]),
         Text(f"{started:%b %d %H:%M}"),
-        Text(harmless_line(run["strategy"])),
+        Text(sanitize_line(run["strategy"])),
         outcome.toned(run["status"]),
         outcome.toned(run["verdict"]),
         Text(f"{usage['calls']:,}"),
         Text(f"{outcome.tokens_of(usage):,}"),
         Text("-" if usage["usd"] is None else outcome.dollars(usage["usd"])),
-        Text(harmless_line(run["task"])),
+        Text(sanitize_line(run["task"])),
     ]

@@ -9,8 +9,8 @@ from rich.text import Text
 from mullwork.core.text import one_line
 from mullwork_server.terminal import outcome
 from mullwork_server.terminal.console import open_console
-from mullwork_server.terminal.harmless import harmless_line
 from mullwork_server.terminal.outcome import Json
+from mullwork_server.terminal.sanitize import sanitize_line
 
 _OWN_LINE = ("branch", "tool", "message")
 _SIGNS = {"passed": ("✓", "green"), "failed": ("✗", "red"), "inconclusive": ("?", "yellow")}
@@ -22,10 +22,10 @@ def print_trace(trace: Mapping[str, Any]) -> None:
     console, result = open_console(), trace["result"]
     title = f"{trace['strategy']}: {one_line(trace['task'], 200)}"
     lines = [
-        Text(harmless_line(title), style="bold"),
+        Text(sanitize_line(title), style="bold"),
         *_Tree(trace["steps"], running=result["status"] == "running").lines(),
         outcome.verdict_line(result),
-        Text(harmless_line(f"{outcome.cost_line(result['usage'])}; run {trace['run_id']}"), "dim"),
+        Text(sanitize_line(f"{outcome.cost_line(result['usage'])}; run {trace['run_id']}"), "dim"),
         *outcome.note_lines(result),
         *([Text(), outcome.answer_text(result["answer"])] if result["answer"] else []),
     ]
@@ -67,12 +67,12 @@ class _Tree:
             step["fate"],
             self._tokens[step["id"]] and f"{self._tokens[step['id']]:,} tokens",
         ]
-        aside = harmless_line(", ".join(str(remark) for remark in remarks if remark))
+        aside = sanitize_line(", ".join(str(remark) for remark in remarks if remark))
         chosen = step["won"] and not any(each["won"] for each in self._under[step["id"]])
         return Text.assemble(
             (f"{sign} ", tone),
-            (harmless_line(step["label"] or step["kind"]), "bold blue" if step["won"] else "bold"),
-            words and f": {harmless_line(words)}",
+            (sanitize_line(step["label"] or step["kind"]), "bold blue" if step["won"] else "bold"),
+            words and f": {sanitize_line(words)}",
             (aside and f" ({aside})", "dim"),
             (" ← chosen" if chosen else "", "bold blue"),
         )

@@ -1,4 +1,4 @@
-"""Where the config, the stored runs and the workspace are."""
+"""Environment variables, and the paths of the config, the stored runs and the workspace."""
 
 import os
 from collections.abc import Iterable
@@ -7,47 +7,47 @@ from pathlib import Path
 import platformdirs
 
 
-def setting(name: str) -> str:
-    """A variable, without the newline, byte order mark or quotes that pasting adds."""
+def read_env(name: str) -> str:
+    """A variable or "", without the newline, byte order mark or quotes that pasting adds."""
     return os.environ.get(name, "").strip(" \t\r\n\ufeff\"'")
 
 
-def expand(path: str | Path) -> Path:
+def expand_user(path: str | Path) -> Path:
     # Path.expanduser raises for a user who does not exist.
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def config_path() -> Path:
-    if given := setting("MULLWORK_CONFIG"):
-        return expand(given).absolute()
+    if given := read_env("MULLWORK_CONFIG"):
+        return expand_user(given).absolute()
     folder = platformdirs.user_config_path("mullwork", appauthor=False)
     # A relative XDG_CONFIG_HOME must not let the current folder supply the config.
     return (folder if folder.is_absolute() else Path.home() / ".config/mullwork") / "config.toml"
 
 
 def home_path() -> Path:
-    if given := setting("MULLWORK_HOME"):
-        return expand(given).absolute()
+    if given := read_env("MULLWORK_HOME"):
+        return expand_user(given).absolute()
     return platformdirs.user_data_path("mullwork", appauthor=False)
 
 
 def workspace_path(configured: Iterable[str]) -> Path | None:
     """MULLWORK_WORKSPACE, or else the innermost configured folder that we were started in."""
-    if given := setting("MULLWORK_WORKSPACE"):
-        return expand(given)
+    if given := read_env("MULLWORK_WORKSPACE"):
+        return expand_user(given)
     try:
         here = Path.cwd()
     except OSError:
         return None
     names = list(configured)
-    return next((folder for folder in (here, *here.parents) if key_for(folder, names)), None)
+    return next((folder for folder in (here, *here.parents) if workspace_key(folder, names)), None)
 
 
-def key_for(folder: Path, configured: Iterable[str]) -> str | None:
+def workspace_key(folder: Path, configured: Iterable[str]) -> str | None:
     """The key of `[workspaces]` that names this folder, through links and in any spelling."""
     for key in configured:
         try:
-            if expand(key).is_absolute() and expand(key).samefile(folder):
+            if expand_user(key).is_absolute() and expand_user(key).samefile(folder):
                 return key
         except (OSError, ValueError):
             continue

@@ -85,7 +85,7 @@ def test_any_encoding_and_line_ending_gives_the_same_config(encoding, newline):
     ],
     ids=lambda value: value[:30],
 )
-def test_a_mistake_names_the_file_and_the_cure_but_no_value(text, said):
+def test_a_mistake_names_the_file_and_the_fix_but_no_value(text, said):
     path = write_config(text)
     with pytest.raises(Refused, match=said) as refusal:
         load_config()
