@@ -19,7 +19,7 @@ from random import Random
 
 from mullwork.core.types.messages import ToolCall
 from mullwork.testing import FakeEndpoint, Received
-from mullwork.testing.answers import count_tokens
+from mullwork.testing.model import count_tokens
 
 REPLY_SECONDS = 0.2
 _REASONING = "Taking the parts in turn, and checking each against the task, leads to this. " * 3

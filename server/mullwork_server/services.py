@@ -17,7 +17,7 @@ from mullwork.core.registry import Registry, Runtime
 from mullwork.core.types.budget import DEFAULT_BUDGET, DEFAULT_CEILING
 from mullwork.core.types.errors import Refused, unknown_name
 from mullwork.models import Models
-from mullwork.models.redaction import Redactor
+from mullwork.models.http.redaction import Redactor
 from mullwork.tools import LocalTools
 from mullwork.workspace import Workspace
 from mullwork_server.bridge import Bridge, find_servers, refuse_if_bridged

@@ -2,7 +2,8 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from mullwork.models import Models, Profile, retries
+from mullwork.models import Models, Profile
+from mullwork.models.http import retries
 from mullwork.testing import FakeEndpoint
 
 

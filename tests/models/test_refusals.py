@@ -180,7 +180,7 @@ async def test_a_llama_cpp_server_that_ignores_tools_is_found_out(serve, monkeyp
     async def properties(self):
         return {"chat_template_caps": {"supports_tools": False}}
 
-    monkeypatch.setattr("mullwork.models.endpoint.Endpoint.properties", properties)
+    monkeypatch.setattr("mullwork.models.http.endpoint.Endpoint.properties", properties)
     model, endpoint = serve(lambda _: HttpReply(body={**said("41").body, "timings": {}}))
     for paid in (True, False):
         with pytest.raises(ToolsUnsupported, match="chat template") as raised:

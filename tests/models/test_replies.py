@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from mullwork.core.types.messages import ToolCall
 from mullwork.core.types.model import Reply, ToolSpec
 from mullwork.models import Models, Prices, Profile
-from mullwork.models.completion import read_reply
-from mullwork.models.failures import Failure, read_failure
+from mullwork.models.chat_completions.completion import read_reply
+from mullwork.models.http.failures import Failure, read_failure
 from mullwork.testing import HttpReply
 from wire_replies import SCORE, TOOLS, ask, once, said
 

@@ -9,7 +9,8 @@ import anyio
 import pytest
 
 from mullwork.core.types.errors import FatalModelError, ModelError, Refused
-from mullwork.models import Models, Prices, Profile, connections
+from mullwork.models import Models, Prices, Profile
+from mullwork.models.http.endpoint import MAX_REPLY_BYTES
 from mullwork.testing import FakeEndpoint, HttpReply, Reset, Stall
 from wire_replies import ask, once, refusal, said
 
@@ -122,7 +123,7 @@ async def test_a_server_that_drips_blank_lines_meets_the_timeout():
 
 
 async def test_a_huge_reply_is_refused(serve):
-    model, endpoint = serve(lambda _: HttpReply(body=b" " * (connections.MAX_REPLY_BYTES + 1)))
+    model, endpoint = serve(lambda _: HttpReply(body=b" " * (MAX_REPLY_BYTES + 1)))
     with pytest.raises(ModelError, match="over 16 MiB"):
         await model.chat(ask())
     assert len(endpoint.requests) == 1

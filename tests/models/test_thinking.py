@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mullwork.models.completion import read_reply
+from mullwork.models.chat_completions.completion import read_reply
 from wire_replies import ask, said
 
 THOUGHT = {"type": "thinking", "thinking": [{"type": "text", "text": "No"}]}

@@ -6,7 +6,7 @@ import pytest
 
 from mullwork.core.types.messages import user
 from mullwork.core.types.model import Request
-from mullwork.models.completion import read_reply
+from mullwork.models.chat_completions.completion import read_reply
 from wire_replies import TOOLS, ask, said
 
 ADD = '{"name": "add", "arguments": {"a": 40}}'

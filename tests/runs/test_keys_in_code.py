@@ -3,7 +3,7 @@
 import pytest
 
 from mullwork.core.types.errors import Refused
-from mullwork.models.redaction import credentials, is_distinctive
+from mullwork.models.http.redaction import credentials, is_distinctive
 from stored_runs import configure, finished, job, server
 
 KEY = "sk-live-7f3a9c1e5b8d2046"

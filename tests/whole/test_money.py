@@ -7,7 +7,8 @@ from contextlib import ExitStack
 import pytest
 
 from mullwork import Engine
-from mullwork.models import Models, Prices, Profile, retries
+from mullwork.models import Models, Prices, Profile
+from mullwork.models.http import retries
 from mullwork.testing import FakeEndpoint, HttpReply, Stall
 from wire_replies import once, refusal, said
 

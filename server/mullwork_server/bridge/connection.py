@@ -8,7 +8,7 @@ from anyio.abc import TaskGroup
 from mullwork.core.text import clip
 from mullwork.core.types.errors import Refused, ToolError
 from mullwork.core.types.tool import Tool
-from mullwork.models.redaction import Redactor
+from mullwork.models.http.redaction import Redactor
 from mullwork_server.bridge.content import spec_of, text_of
 from mullwork_server.bridge.directory import Listing
 from mullwork_server.bridge.link import Link, reason_for

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from mullwork.core.json_schema import compile_schema
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.model import ToolSpec
-from mullwork.models.redaction import Redactor
+from mullwork.models.http.redaction import Redactor
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult

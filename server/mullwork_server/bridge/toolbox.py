@@ -11,7 +11,7 @@ from anyio.abc import TaskGroup
 
 from mullwork.core.types.errors import Refused, unknown_name
 from mullwork.core.types.tool import Tool
-from mullwork.models.redaction import Redactor
+from mullwork.models.http.redaction import Redactor
 from mullwork.tools import LocalTools
 from mullwork_server.bridge.connection import Connection
 from mullwork_server.bridge.directory import Listing

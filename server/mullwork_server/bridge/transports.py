@@ -19,7 +19,7 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from mullwork.core.types.errors import Refused
-from mullwork.models.address import Address
+from mullwork.models.http.address import Address
 from mullwork_server.bridge.directory import Listing
 from mullwork_server.bridge.itself import GUARD_VARIABLE
 from mullwork_server.config import McpServer

@@ -17,11 +17,11 @@ class _Printer:
             self._topic = topic
             click.secho(sanitize_line(topic), bold=True)
         self.failures += not finding.ok
-        fine = ("note", "yellow") if finding.mend else ("ok", "green")
+        fine = ("note", "yellow") if finding.fix else ("ok", "green")
         word, colour = fine if finding.ok else ("FAIL", "red")
         click.echo(f"  {click.style(f'{word:4}', fg=colour)}  {sanitize_line(finding.what)}")
-        if finding.mend:
-            click.echo(f"        {sanitize_line(finding.mend)}")
+        if finding.fix:
+            click.echo(f"        {sanitize_line(finding.fix)}")
 
 
 @click.command()

@@ -6,7 +6,7 @@ from itertools import pairwise
 from urllib.parse import unquote
 
 from mullwork.core.types.errors import Refused
-from mullwork.models.redaction import credentials, names_a_secret
+from mullwork.models.http.redaction import credentials, names_a_secret
 from mullwork_server.config.environment import read_env
 from mullwork_server.config.file import Config
 from mullwork_server.config.servers import VARIABLE, McpServer, expand_variables, map_strings

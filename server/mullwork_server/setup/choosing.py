@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.validation import validate
 from mullwork.models import Profile
-from mullwork.models.access import DEFAULT_KEY
-from mullwork.models.address import Address
+from mullwork.models.credentials import DEFAULT_KEY
+from mullwork.models.http.address import Address
+from mullwork.models.http.redaction import credentials
 from mullwork.models.profile import LOCAL
-from mullwork.models.redaction import credentials
 from mullwork_server.config import Config
 from mullwork_server.config.environment import read_env
 from mullwork_server.setup.discovery import local_urls, served_at

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import httpx
 
-from mullwork.models.address import Address
+from mullwork.models.http.address import Address
 from mullwork_server.config.environment import read_env
 
 URLS_VARIABLE = "MULLWORK_LOCAL_URLS"

@@ -29,7 +29,7 @@ async def examine(report: Report) -> None:
         async with open_services(load_config(), quiet=True) as services:
             for topic, findings in _topics(services):
                 async for finding in findings:
-                    what, mend = services.redact(finding.what), services.redact(finding.mend)
+                    what, mend = services.redact(finding.what), services.redact(finding.fix)
                     report(topic, Finding(finding.ok, what, mend))
     except Refused as refusal:
         report("Config", Finding(False, "nothing can start until this is mended", str(refusal)))
@@ -145,7 +145,7 @@ async def _workspaces(services: Services) -> AsyncIterator[Finding]:
 
 async def _sandboxes(services: Services) -> AsyncIterator[Finding]:
     python = await _attempt("does not work", services.checks.probe)
-    yield Finding(python.ok, f"check.python: {python.what}", python.mend)
+    yield Finding(python.ok, f"check.python: {python.what}", python.fix)
     config = services.config
     configured = {
         key: table.commands
@@ -155,11 +155,11 @@ async def _sandboxes(services: Services) -> AsyncIterator[Finding]:
     for key, named in configured.items():
         commands = Commands(Workspace(expand_user(key)), named, config.sandbox)
         found = await _attempt("does not work", commands.probe)
-        yield Finding(found.ok, f"check.command in {key}: {found.what}", found.mend)
+        yield Finding(found.ok, f"check.command in {key}: {found.what}", found.fix)
     if not configured:
         idle = Commands(Workspace(Path(tempfile.gettempdir())), {}, config.sandbox)
         found = await _attempt("no sandbox, which matters once you add a command", idle.probe)
-        yield Finding(True, f"check.command: {found.what}", found.mend)
+        yield Finding(True, f"check.command: {found.what}", found.fix)
 
 
 async def _store(services: Services) -> AsyncIterator[Finding]:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from mullwork.core.types.model import Spend, current_meter, estimate_tokens
-from mullwork.models import loose
-from mullwork.models.endpoint import Endpoint
-from mullwork.models.failures import Failure, Kind
-from mullwork.models.pricing import Pricing
-from mullwork.models.retries import Retries
-from mullwork.models.usage import reports_use
+from mullwork.models.http.endpoint import Endpoint
+from mullwork.models.http.failures import Failure, Kind
+from mullwork.models.http.retries import Retries
+from mullwork.models.lenient_json import as_count, as_dict, as_list
+from mullwork.models.pricing import Pricing, reports_use
 
 BATCH = 64
 
@@ -42,7 +41,7 @@ class RemoteEmbedder:
             try:
                 body = {"model": self.name, "input": batch}
                 answer = await self._endpoint.ask("embeddings", body, self._timeout)
-                spends.append(self._spend(batch, loose.table(answer.body.get("usage"))))
+                spends.append(self._spend(batch, as_dict(answer.body.get("usage"))))
                 return _vectors(answer.body, len(batch))
             except Failure as failure:
                 if failure.may_be_billed or reports_use(failure.usage):
@@ -50,7 +49,7 @@ class RemoteEmbedder:
                 await retries.wait(failure)
 
     def _spend(self, batch: list[str], usage: dict[str, Any]) -> Spend:
-        counted = loose.count(usage.get("prompt_tokens") or usage.get("total_tokens"))
+        counted = as_count(usage.get("prompt_tokens") or usage.get("total_tokens"))
         tokens = counted or sum(map(estimate_tokens, batch))
         return self._pricing.priced(Spend(input_tokens=tokens, estimated=not counted), usage, {})
 
@@ -65,9 +64,9 @@ def _total(spends: list[Spend]) -> Spend:
 
 
 def _vectors(body: dict[str, Any], wanted: int) -> list[list[float]]:
-    rows = list(map(loose.table, loose.items(body.get("data"))))
-    rows.sort(key=lambda row: loose.count(row.get("index")))
-    vectors = [loose.items(row.get("embedding")) for row in rows]
+    rows = list(map(as_dict, as_list(body.get("data"))))
+    rows.sort(key=lambda row: as_count(row.get("index")))
+    vectors = [as_list(row.get("embedding")) for row in rows]
     numeric = all(v and all(isinstance(x, int | float) for x in v) for v in vectors)
     if len(vectors) != wanted or not numeric or len(set(map(len, vectors))) != 1:
         raise Failure(Kind.BAD_SAMPLE, "the reply does not have one vector for each text", 200)

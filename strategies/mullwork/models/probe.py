@@ -1,4 +1,4 @@
-"""Try a model as a run would, and say how to mend what fails."""
+"""Try a model as a run would, and say how to fix what fails."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,11 +15,11 @@ from mullwork.core.types.errors import (
 )
 from mullwork.core.types.messages import user
 from mullwork.core.types.model import Model, Reply, Request, ToolSpec
-from mullwork.models import loose
-from mullwork.models.directory import Models
+from mullwork.models.lenient_json import as_dict, as_list, as_str, load_json
+from mullwork.models.registry import Models
 
 if TYPE_CHECKING:
-    from mullwork.models.endpoint import Endpoint
+    from mullwork.models.http.endpoint import Endpoint
 
 PROBE_SECONDS = 60.0
 _CAP = 256
@@ -29,9 +29,9 @@ _SHAPE = {"type": "object", "properties": {"ok": {"type": "boolean"}}, "required
 @dataclass(frozen=True)
 class Finding:
     ok: bool
-    """False only if runs cannot work. What they can work around is ok, and has a `mend`."""
+    """False only if runs cannot work. What they can work around is ok, and has a `fix`."""
     what: str
-    mend: str = ""
+    fix: str = ""
 
 
 async def probe(models: Models, name: str | None = None) -> list[Finding]:
@@ -65,11 +65,11 @@ async def _ask(model: Model, request: Request, patience: float | None = PROBE_SE
 
 
 async def _on_offer(endpoint: "Endpoint", wanted: str) -> str:
-    from mullwork.models.failures import Failure
+    from mullwork.models.http.failures import Failure
 
     with suppress(Failure):
-        rows = loose.items((await endpoint.ask("models", None, 5)).body.get("data"))
-        names = [loose.string(loose.table(row).get("id")) for row in rows]
+        rows = as_list((await endpoint.ask("models", None, 5)).body.get("data"))
+        names = [as_str(as_dict(row).get("id")) for row in rows]
         if names and not {wanted, f"{wanted}:latest"} & set(names):  # Ollama adds a tag
             return unknown_name("model", wanted, names)[:1000]
     return ""
@@ -85,8 +85,8 @@ async def _tools(model: Model) -> Finding:
         return Finding(False, "a request with tools fails", str(error))
     if reply.tool_calls:
         return Finding(True, "native tool calls work")
-    mend = 'If runs never use their tools, pass protocol "text" or use a stronger model.'
-    return Finding(True, "tools are accepted, but the model called none", mend)
+    fix = 'If runs never use their tools, pass protocol "text" or use a stronger model.'
+    return Finding(True, "tools are accepted, but the model called none", fix)
 
 
 async def _json_mode(model: Model) -> Finding:
@@ -100,7 +100,7 @@ async def _json_mode(model: Model) -> Finding:
             True, "JSON schema mode is refused", f"{notes[0]} Answers are still checked."
         )
     with suppress(ValueError):
-        if "ok" in loose.table(loose.load(reply.text)):
+        if "ok" in as_dict(load_json(reply.text)):
             return Finding(True, "JSON mode works")
-    mend = "Answers are still checked, but may take more tries. A stronger model would help."
-    return Finding(True, "JSON mode is accepted, but the reply was not that JSON", mend)
+    fix = "Answers are still checked, but may take more tries. A stronger model would help."
+    return Finding(True, "JSON mode is accepted, but the reply was not that JSON", fix)

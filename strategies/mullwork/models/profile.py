@@ -6,8 +6,7 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field, StringConstraints, field_validator
 
 from mullwork.core.types import Record
-from mullwork.models.address import Address
-from mullwork.models.size import billions_of_parameters
+from mullwork.models.http.address import Address
 
 LOCAL = "local:"
 DEFAULT_OUTPUT_TOKENS = 8192
@@ -101,3 +100,24 @@ class Profile(Record):
                 f"Mullwork sets {ours[0]} itself: remove it (the cap is max_output_tokens)"
             )
         return body
+
+
+_SIZE = re.compile(
+    r"""
+    (?<![a-z\d.])
+    (?: (?P<billions> \d{1,4} (?:[._]\d{1,2})? ) b
+      | (?P<millions> \d{3} ) m    # with fewer digits it is a window, as in "-1m"
+    )
+    (?![a-z\d])
+    """,
+    re.VERBOSE | re.ASCII,
+)
+
+
+def billions_of_parameters(name: str) -> float | None:
+    """The largest size named: a mixture of experts may name its active part too."""
+    sizes = (
+        float(billions.replace("_", ".")) if billions else int(millions) / 1000
+        for billions, millions in _SIZE.findall(name.lower())
+    )
+    return max(sizes, default=None)

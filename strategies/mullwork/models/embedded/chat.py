@@ -14,13 +14,12 @@ import anyio
 
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.model import Reply, Request, estimate_input
-from mullwork.models.address import Address
-from mullwork.models.client import Client
+from mullwork.models.chat_completions.client import Client
 from mullwork.models.embedded.loading import Loading, require_extra
-from mullwork.models.endpoint import Endpoint
+from mullwork.models.http.address import Address
+from mullwork.models.http.endpoint import Endpoint, Throttle
+from mullwork.models.http.redaction import Redactor
 from mullwork.models.profile import LOCAL, Prices, Profile
-from mullwork.models.redaction import Redactor
-from mullwork.models.throttle import Throttle
 
 SLOTS = 4
 

@@ -4,16 +4,15 @@ from typing import Any
 
 from mullwork.core.types.errors import ToolsUnsupported
 from mullwork.core.types.model import Meter, Reply, Request, current_meter
-from mullwork.models import loose
-from mullwork.models.completion import read_reply
-from mullwork.models.dialect import Dialect
-from mullwork.models.endpoint import Endpoint
-from mullwork.models.failures import Failure, Kind
-from mullwork.models.history import mint_id
-from mullwork.models.pricing import Pricing
+from mullwork.models.chat_completions.completion import read_reply
+from mullwork.models.chat_completions.dialect import Dialect
+from mullwork.models.chat_completions.history import mint_id
+from mullwork.models.http.endpoint import Endpoint
+from mullwork.models.http.failures import Failure, Kind
+from mullwork.models.http.retries import FEW_TRIES, TRIES, Retries
+from mullwork.models.lenient_json import as_dict
+from mullwork.models.pricing import Pricing, read_tokens, reports_use
 from mullwork.models.profile import Profile
-from mullwork.models.retries import FEW_TRIES, TRIES, Retries
-from mullwork.models.usage import read_tokens, reports_use
 
 MAX_REWORDINGS = 12
 
@@ -52,7 +51,7 @@ class Client:
     async def ask_if_tools_are_ignored(self) -> None:
         """llama.cpp leaves tools out of the prompt, unannounced, if the template has no place."""
         if not self._asked_of_tools:
-            abilities = loose.table((await self._endpoint.properties()).get("chat_template_caps"))
+            abilities = as_dict((await self._endpoint.properties()).get("chat_template_caps"))
             self._asked_of_tools = True
             if abilities.get("supports_tools") is False:
                 self._dialect.refuse_tools("its chat template has no place for them")
@@ -69,7 +68,7 @@ class Client:
 
     async def _send(self, request: Request, body: dict[str, Any]) -> Reply:
         answer = await self._endpoint.ask("chat/completions", body, self._profile.timeout)
-        usage = loose.table(answer.body.get("usage"))
+        usage = as_dict(answer.body.get("usage"))
         try:
             reply = read_reply(answer.body, request, self.name, self._dialect.style.origin)
         except Failure as failure:

@@ -4,13 +4,12 @@ from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
 from mullwork.core.types.errors import Refused
-from mullwork.models.address import Address
+from mullwork.models.http.address import Address
+from mullwork.models.http.redaction import Redactor, credentials
 from mullwork.models.profile import DEFAULT_CONCURRENCY, Profile
-from mullwork.models.redaction import Redactor, credentials
-from mullwork.models.throttle import Throttle
 
 if TYPE_CHECKING:
-    from mullwork.models.endpoint import Endpoint
+    from mullwork.models.http.endpoint import Endpoint, Throttle
 
 DEFAULT_KEY = "OPENAI_API_KEY"
 _OPENAI = "https://api.openai.com/v1"
@@ -35,7 +34,7 @@ class Access:
             raise Refused(f"OPENAI_BASE_URL is not usable: {error}.") from None
 
     def endpoint(self, profile: Profile) -> "Endpoint":
-        from mullwork.models.endpoint import Endpoint
+        from mullwork.models.http.endpoint import Endpoint
 
         address = Address.parse(profile.base_url) if profile.base_url else self.default_address()
         if address is None:
@@ -94,7 +93,9 @@ class Access:
             raise Refused(f"{name} has a line break or a character that no key has. Set it again.")
         return key
 
-    def _throttle(self, url: str) -> Throttle:
+    def _throttle(self, url: str) -> "Throttle":
+        from mullwork.models.http.endpoint import Throttle
+
         if url not in self._throttles:
             here = (p for p in self._profiles if str(self._address(p)) == url)
             limits = [profile.concurrency for profile in here if profile.concurrency]

@@ -1,11 +1,11 @@
-"""Tell a model's thinking from its answer."""
+"""Separate a model's answer from its thinking, and from its chat template's control tokens."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from mullwork.core.text import UNSPACED
-from mullwork.models import loose
+from mullwork.models.lenient_json import as_dict, as_list, as_str
 from mullwork.parsing.markdown import hide_quoted
 
 _OPENING = re.compile(
@@ -36,7 +36,7 @@ _WORDS_AROUND = re.compile(
 def split_thinking(message: dict[str, Any], prompt: str) -> tuple[str, str, bool]:
     """The answer, the thinking, and whether the thinking was left unfinished."""
     content = message.get("content")
-    given = loose.string(message.get("reasoning_content")) or loose.string(message.get("reasoning"))
+    given = as_str(message.get("reasoning_content")) or as_str(message.get("reasoning"))
     thoughts = [given, _parts(content, "thinking"), _parts(content, "reasoning")]
     whole = content if isinstance(content, str) else _parts(content, "text")
     text, unfinished = _without_blocks(_without_channels(whole, thoughts), prompt, thoughts)
@@ -145,9 +145,61 @@ def _in_use(closings: list[re.Match[str]], hidden: str) -> Iterator[re.Match[str
 
 def _parts(content: Any, kind: str) -> str:
     texts = []
-    for part in loose.items(content):
-        fields = {"text": part} if isinstance(part, str) else loose.table(part)
-        if loose.string(fields.get("type", "text")).removeprefix("output_") == kind:
+    for part in as_list(content):
+        fields = {"text": part} if isinstance(part, str) else as_dict(part)
+        if as_str(fields.get("type", "text")).removeprefix("output_") == kind:
             inner = fields.get(kind) or fields.get("text")
             texts.append(inner if isinstance(inner, str) else _parts(inner, "text"))
     return "".join(texts)
+
+
+_TOKEN = re.compile(
+    r"<[|｜][\w▁/]{2,40}[|｜]>|<\|turn>|<turn\|>|<(?:start|end)_of_turn>|<(?:seed:)?[be]os>"
+    r"|</s>(?=\s*+\Z)"
+)
+_OWN_HEADER = re.compile(
+    r"\s*+(?:<[|｜]?[\w▁]++[|｜]?>)++(?:assistant|model)(?:<\|\w++\|>\s*+|\n)", re.IGNORECASE
+)
+_ENDS_THE_TURN = re.compile(
+    r"turn|im_(end|start)|eo[st]|end.?of.?(text|sentence)|\|(end|user|call|start_header_id)[|｜]",
+    re.IGNORECASE,
+)
+_INTRODUCES = re.compile(r"(?:[(\[,]|[|:=] ?|(?:^|\s)(?:\*++|[-•] )|\bis )\Z|\{\{")
+_NEXT_TURN = re.compile(r"\s*+(?:\Z|<[|｜])|(?:user|assistant|system|model)\b(?:\n|<|\Z)")
+
+
+def without_control_tokens(text: str, prompt: str) -> str:
+    """A token stays if it is quoted, or if the prompt or the reply speaks of tokens.
+
+    What follows the end of the turn is dropped: the model went on as the user.
+    """
+    if not _TOKEN.search(text):
+        return text
+    header = _OWN_HEADER.match(text)
+    reply = text[header.end() :] if header and header[0].strip() not in prompt else text
+    asked_about = {*_TOKEN.findall(prompt), *(["</s>"] if "<s>" in reply else [])}
+    tokens = [each for each in _TOKEN.finditer(hide_quoted(reply)) if each[0] not in asked_about]
+    if tokens and _is_mentioned(tokens[0], reply):
+        last = tokens[-1]
+        follows_sentence = reply.endswith((".", "!", "?", "。"), 0, last.start())
+        tokens = [last] if follows_sentence and not reply[last.end() :].strip() else []
+    kept, position = [], 0
+    for token in tokens:
+        kept.append(reply[position : token.start()])
+        position = token.end()
+        if _ENDS_THE_TURN.search(token[0]) and any(map(str.strip, kept[-1:] + kept[:1])):
+            position = len(reply)
+            break
+    return "".join([*kept, reply[position:]]).strip() if kept else reply
+
+
+def _is_mentioned(token: re.Match[str], reply: str) -> bool:
+    """Whether it stands as a word, a value, an item or a part of a template would."""
+    before = reply[max(0, token.start() - 80) : token.start()].rpartition("\n")[2]
+    after = reply[token.end() : token.end() + 40]
+    if not _ENDS_THE_TURN.search(token[0]) and re.match(r"[^\s.,;:)*]", after):
+        return False  # It marks what follows it, as <|begin_of_box|> does.
+    if _INTRODUCES.search(before):
+        return True
+    in_words = re.search(rf"(?:[^\W\d] |[{UNSPACED}])\Z", before)
+    return bool(in_words) and not _NEXT_TURN.match(after)

@@ -14,7 +14,7 @@ from mullwork.core.types.errors import ModelError, MullworkError, Refused, Tools
 from mullwork.core.types.messages import ToolCall
 from mullwork.core.types.model import Meter, metered_by
 from mullwork.models import Models, Profile, probe
-from mullwork.models.address import Address
+from mullwork.models.http.address import Address
 from mullwork.testing import FakeEndpoint, HttpReply
 from wire_replies import ask, refusal, said
 
@@ -226,5 +226,5 @@ async def test_the_probe_reports_each_ability():
     assert "refused" in findings[2].what
     assert findings[3].what == "JSON mode works"
     assert not missing.ok
-    assert "Did you mean 'fake'?" in missing.mend
-    assert "MULLWORK_MODEL" in (await probe(Models(environ={})))[0].mend
+    assert "Did you mean 'fake'?" in missing.fix
+    assert "MULLWORK_MODEL" in (await probe(Models(environ={})))[0].fix

@@ -6,8 +6,8 @@ from collections import Counter
 import anyio
 
 from mullwork.core.types.errors import ContextOverflow, FatalModelError, ModelError, MullworkError
-from mullwork.models.endpoint import Endpoint
-from mullwork.models.failures import Failure, Kind
+from mullwork.models.http.endpoint import Endpoint
+from mullwork.models.http.failures import Failure, Kind
 
 TRIES = 8
 """If 30% of requests fail, 1 call in 15,000 uses them all."""

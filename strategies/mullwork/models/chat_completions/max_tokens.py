@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from mullwork.models.failures import Failure, Kind, allowance
+from mullwork.models.http.failures import Failure, Kind, allowance
 
 NAMES = ("max_tokens", "max_completion_tokens")
 SMALLEST_USEFUL = 256

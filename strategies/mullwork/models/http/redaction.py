@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from urllib.parse import unquote
 
-from mullwork.models.address import Address
+from mullwork.models.http.address import Address
 
 MARK = "[redacted]"
 _SECRET_NAME = re.compile(

@@ -8,7 +8,7 @@ from typing import Any
 MAX_NESTING = 100
 
 
-def load(text: str, clean: Callable[[str], str] = str) -> Any:
+def load_json(text: str, clean: Callable[[str], str] = str) -> Any:
     """The value in `text`, fit to be stored and sent again. Raises ValueError."""
     try:
         return _tidy(json.loads(text, strict=False), clean, MAX_NESTING)
@@ -28,19 +28,19 @@ def _tidy(value: Any, clean: Callable[[str], str], depth: int) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def table(value: Any) -> dict[str, Any]:
+def as_dict(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def items(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def string(value: Any) -> str:
+def as_str(value: Any) -> str:
     return value if isinstance(value, str) else ""
 
 
-def number(value: Any) -> float | None:
+def as_number(value: Any) -> float | None:
     """A count, delay or price, also when it is sent as text."""
     try:
         result = float(value)
@@ -49,5 +49,5 @@ def number(value: Any) -> float | None:
     return result if 0 <= result < 1e12 else None
 
 
-def count(value: Any) -> int:
-    return int(number(value) or 0)
+def as_count(value: Any) -> int:
+    return int(as_number(value) or 0)

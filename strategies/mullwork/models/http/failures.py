@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 from typing import Any
 
-from mullwork.models import loose
+from mullwork.models.lenient_json import as_count, as_dict, as_number, as_str, load_json
 
 MAX_ERROR_CHARACTERS = 2000
 _WORDING = ("error", "errors", "message", "msg", "detail", "metadata", "raw")
@@ -69,17 +69,17 @@ def read_failure(status: int, headers: Mapping[str, str], body: Any) -> Failure:
         for key, value in found
         if key in ("param", "loc") and value
     )
-    delays = (loose.number(str(value).rstrip("s")) for key, value in found if key == "retryDelay")
+    delays = (as_number(str(value).rstrip("s")) for key, value in found if key == "retryDelay")
     failure = Failure(
         Kind.REFUSED,
         "; ".join(dict.fromkeys(filter(None, words)))[:MAX_ERROR_CHARACTERS],
         status,
         labels=" ".join(str(value) for key, value in found if key in _LABELS and value)[:500],
         param=" ".join(params)[:500],
-        counts={key: loose.count(v) for key, v in found if key in ("n_ctx", "n_prompt_tokens")},
-        usage=loose.table(loose.table(body).get("usage")),
+        counts={key: as_count(v) for key, v in found if key in ("n_ctx", "n_prompt_tokens")},
+        usage=as_dict(as_dict(body).get("usage")),
         may_be_billed=status in _TIMEOUTS,
-        written=loose.string(loose.table(loose.table(body).get("error")).get("failed_generation")),
+        written=as_str(as_dict(as_dict(body).get("error")).get("failed_generation")),
     )
     waits = (*_header_delays(headers), *delays, _worded_delay(failure.text))
     failure.delay = next((wait for wait in waits if wait is not None), None)
@@ -98,7 +98,7 @@ def _fields(value: Any, key: str = "error") -> Iterator[tuple[str, Any]]:
             yield from _fields(item, key)
     elif key == "raw" and isinstance(value, str):
         try:
-            yield from _fields(loose.load(value))
+            yield from _fields(load_json(value))
         except ValueError:
             yield key, value
     elif key != "loc" or isinstance(value, list):
@@ -113,9 +113,9 @@ def _plain(text: str) -> str:
 
 
 def _header_delays(headers: Mapping[str, str]) -> Iterator[float | None]:
-    if (milliseconds := loose.number(headers.get("retry-after-ms"))) is not None:
+    if (milliseconds := as_number(headers.get("retry-after-ms"))) is not None:
         yield milliseconds / 1000
-    yield loose.number(headers.get("retry-after"))
+    yield as_number(headers.get("retry-after"))
     try:
         yield max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
     except (KeyError, ValueError, OverflowError):
@@ -126,7 +126,7 @@ def _worded_delay(text: str) -> float | None:
     match = re.search(r"(?i)(?:try again|retry) in (?:(\d{1,4})m(?=\d))?([\d.]+) ?(ms|s)", text)
     if not match:
         return None
-    seconds = (loose.number(match[2]) or 0) / (1000 if match[3] == "ms" else 1)
+    seconds = (as_number(match[2]) or 0) / (1000 if match[3] == "ms" else 1)
     return 60 * int(match[1] or 0) + seconds
 
 

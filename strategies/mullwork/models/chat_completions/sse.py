@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from mullwork.models import loose
-from mullwork.models.failures import Failure, Kind
+from mullwork.models.http.failures import Failure, Kind
+from mullwork.models.lenient_json import as_dict, as_list, as_str, load_json
 
 _TEXTS = ("content", "reasoning", "reasoning_content", "refusal")
 
@@ -26,13 +26,13 @@ def join_events(text: str) -> dict[str, Any]:
         if event.get("error"):
             # As an error in a choice, beside what was written before it.
             return body | {"choices": [{"error": event["error"], "message": _texts(deltas)}]}
-        for choice in map(loose.table, loose.items(event.get("choices"))[:1]):
-            deltas.append(loose.table(choice.get("delta") or choice.get("message")))
+        for choice in map(as_dict, as_list(event.get("choices"))[:1]):
+            deltas.append(as_dict(choice.get("delta") or choice.get("message")))
             finish = choice.get("finish_reason") or finish
     if not finish:
         text, usage = (
             "the stream ended before the reply was finished",
-            loose.table(body.get("usage")),
+            as_dict(body.get("usage")),
         )
         raise Failure(Kind.PASSING, text, 200, usage=usage, may_be_billed=True)
     message = _texts(deltas)
@@ -42,7 +42,7 @@ def join_events(text: str) -> dict[str, Any]:
 
 
 def _texts(deltas: list[dict[str, Any]]) -> dict[str, Any]:
-    return {key: "".join(loose.string(delta.get(key)) for delta in deltas) for key in _TEXTS}
+    return {key: "".join(as_str(delta.get(key)) for delta in deltas) for key in _TEXTS}
 
 
 def _events(text: str) -> Iterator[dict[str, Any]]:
@@ -60,14 +60,14 @@ def _decode(lines: list[str]) -> list[dict[str, Any]]:
     """An event may span lines, but some servers leave no blank line between events."""
     for texts in (lines, ["\n".join(lines)]):
         try:
-            return [loose.table(loose.load(text)) for text in texts]
+            return [as_dict(load_json(text)) for text in texts]
         except ValueError:
             continue
     raise Failure(Kind.PASSING, "the stream has an event that is not JSON", 200, may_be_billed=True)
 
 
 def _gather(deltas: list[dict[str, Any]], key: str) -> list[dict[str, Any]]:
-    return [loose.table(item) for delta in deltas for item in loose.items(delta.get(key))]
+    return [as_dict(item) for delta in deltas for item in as_list(delta.get(key))]
 
 
 def _join_calls(pieces: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -79,14 +79,14 @@ def _join_calls(pieces: list[dict[str, Any]]) -> list[dict[str, Any]]:
             latest = f"index {piece['index']}"
         elif piece.get("id"):
             latest = f"id {piece['id']}"
-        elif loose.table(piece.get("function")).get("name"):
+        elif as_dict(piece.get("function")).get("name"):
             latest = f"position {len(groups)}"
         groups[latest].append(piece)
     return list(map(_join_call, groups.values()))
 
 
 def _join_call(pieces: list[dict[str, Any]]) -> dict[str, Any]:
-    functions = [loose.table(piece.get("function")) for piece in pieces]
+    functions = [as_dict(piece.get("function")) for piece in pieces]
     parts = [function.get("arguments") or "" for function in functions]
     return {
         **{key: value for piece in pieces for key, value in piece.items() if value},

@@ -4,7 +4,7 @@ import pytest
 
 from mullwork.core.types.model import repairs_code
 from mullwork.models import Models, Profile
-from mullwork.models.size import billions_of_parameters
+from mullwork.models.profile import billions_of_parameters
 
 URL = "http://127.0.0.1:1/v1"
 

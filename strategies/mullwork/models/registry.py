@@ -1,22 +1,29 @@
-"""The models on offer, by name."""
+"""The configured models by name, each with its chain of fallbacks."""
 
 import os
 import re
+import time
 from collections.abc import Mapping
 from difflib import get_close_matches
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from mullwork.core.types.errors import Refused, unknown_name
-from mullwork.core.types.model import Embedder, Model
-from mullwork.models.access import Access
-from mullwork.models.fallback import WithFallback
+from mullwork.core.types.errors import (
+    ContextOverflow,
+    FatalModelError,
+    ModelError,
+    Refused,
+    ToolsUnsupported,
+    unknown_name,
+)
+from mullwork.core.types.model import Embedder, Model, Reply, Request, estimate_input, repairs_code
+from mullwork.models.credentials import Access
+from mullwork.models.http.redaction import is_distinctive
 from mullwork.models.profile import LOCAL, Profile
-from mullwork.models.redaction import is_distinctive
 
 if TYPE_CHECKING:
     from mullwork.models.embedded.chat import EmbeddedModel
-    from mullwork.models.endpoint import Endpoint
+    from mullwork.models.http.endpoint import Endpoint
 
 MAX_NAME_CHARACTERS = 200
 MAX_REMEMBERED_MODELS = 256
@@ -128,7 +135,7 @@ class Models:
     def _alone(self, name: str) -> Model:
         profile = self._profile(name)
         if not profile.is_local:
-            from mullwork.models.client import Client
+            from mullwork.models.chat_completions.client import Client
 
             return Client(name, profile, self._access.endpoint(profile))
         if name not in self._embedded:
@@ -156,3 +163,60 @@ class Models:
         if profile is None or profile.is_local:
             profile = Profile(model=name)
         return RemoteEmbedder(name, self._access.endpoint(profile), profile.timeout)
+
+
+REST_SECONDS = 30.0
+"""How long a model that cannot work is left alone."""
+
+
+class _Rest(NamedTuple):
+    cause: FatalModelError | ContextOverflow
+    from_tokens: int
+    """Shorter prompts still go to the first model."""
+    ends: float
+
+
+class WithFallback:
+    def __init__(self, first: Model, second: Model) -> None:
+        self.name = first.name
+        self.max_output_tokens = first.max_output_tokens
+        self.context_tokens = first.context_tokens
+        self.repairs_code = repairs_code(first)
+        self._first = first
+        self._second = second
+        self._rest: _Rest | None = None
+
+    def price(self, input_tokens: int, output_tokens: int) -> float | None:
+        first = self._first.price(input_tokens, output_tokens)
+        second = self._second.price(input_tokens, output_tokens)
+        return None if first is None or second is None else max(first, second)
+
+    async def chat(self, request: Request) -> Reply:
+        rest = self._rest
+        if rest and time.monotonic() < rest.ends and estimate_input(request) >= rest.from_tokens:
+            return await self._fall_back(request, rest.cause)
+        try:
+            return await self._first.chat(request)
+        except ToolsUnsupported:
+            raise
+        except (FatalModelError, ContextOverflow) as error:
+            tokens = estimate_input(request) if isinstance(error, ContextOverflow) else 0
+            self._rest = _Rest(error, tokens, time.monotonic() + REST_SECONDS)
+            return await self._fall_back(request, error)
+        except ModelError as error:
+            return await self._fall_back(request, error)
+
+    async def _fall_back(self, request: Request, cause: ModelError | FatalModelError) -> Reply:
+        cap = min(request.max_tokens or self.max_output_tokens, self.max_output_tokens)
+        try:
+            reply = await self._second.chat(request.model_copy(update={"max_tokens": cap}))
+        except ToolsUnsupported:
+            raise
+        except (ModelError, FatalModelError) as error:
+            hopeless = isinstance(cause, FatalModelError) and isinstance(error, FatalModelError)
+            kind = FatalModelError if hopeless else ModelError
+            if isinstance(cause, ContextOverflow) or isinstance(error, ContextOverflow):
+                kind = ContextOverflow  # a shorter prompt may yet succeed
+            raise kind(f"{cause} Its fallback failed too: {error}") from None
+        note = f"The fallback {self._second.name} answered for {self.name}. {cause}"
+        return reply.model_copy(update={"notes": (note, *reply.notes)})

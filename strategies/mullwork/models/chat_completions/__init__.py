@@ -1,0 +1,1 @@
+"""The client for OpenAI's Chat Completions format, and for the many servers that imitate it."""

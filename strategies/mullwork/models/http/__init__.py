@@ -1,0 +1,1 @@
+"""What a client of any HTTP model API needs, whatever its wire format."""

@@ -1,0 +1,290 @@
+"""An endpoint, with its connections and its limit on concurrent requests."""
+
+import base64
+import json
+import ssl
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import anyio
+import httpx
+
+from mullwork.core.types.model import current_meter
+from mullwork.models.chat_completions.sse import is_event_stream, join_events
+from mullwork.models.http.address import Address
+from mullwork.models.http.failures import Failure, Kind, read_failure
+from mullwork.models.http.redaction import Redactor
+from mullwork.models.lenient_json import as_dict, load_json
+
+_PROPERTIES_SECONDS = 5
+
+
+_REGAINED_PER_REPLY = 0.5
+
+
+@dataclass
+class Turn:
+    status: int = 0
+
+
+class Throttle:
+    """Halves on a 429, and climbs back as requests succeed."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._allowed = float(limit)
+        self._cuts = 0
+        self._slots = anyio.CapacityLimiter(limit)
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[Turn]:
+        """Wait for a slot. The caller sets the turn's status."""
+        async with self._slots:
+            turn, cuts = Turn(), self._cuts
+            yield turn
+            # Requests that were sent before the last cut say nothing about the new limit.
+            if turn.status == 429 and cuts == self._cuts:
+                self._cuts += 1
+                self._allowed = max(1.0, self._allowed / 2)
+            elif turn.status == 200:
+                self._allowed = min(self._limit, self._allowed + _REGAINED_PER_REPLY)
+            self._slots.total_tokens = int(self._allowed)
+
+
+MAX_REPLY_BYTES = 16 * 1024 * 1024
+CONNECT_SECONDS = 10.0
+_AT_ONCE_SECONDS = 2.0
+_parsed = lru_cache(64)(httpx.URL)
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    content: bytes
+
+
+class Connections:
+    """A transport for each request in flight.
+
+    One shared httpx pool takes time quadratic in its size, and an httpx client would log each
+    URL, whose query may hold a key.
+    """
+
+    def __init__(self, proxy: str | None) -> None:
+        self._proxy = proxy
+        self._tls: ssl.SSLContext | None = None
+        self._idle: list[httpx.AsyncHTTPTransport] = []
+        self._loop: object = None
+
+    async def send(self, url: str, headers: Mapping[str, str], content: bytes | None) -> Response:
+        transport = self._take(url)
+        try:
+            response = await _exchange(transport, url, headers, content)
+        except BaseException:
+            with anyio.CancelScope(shield=True):
+                await transport.aclose()
+            raise
+        self._idle.append(transport)
+        return response
+
+    async def aclose(self) -> None:
+        self._forget_other_loops()
+        while self._idle:
+            await self._idle.pop().aclose()
+
+    def _forget_other_loops(self) -> None:
+        """A library user may call `asyncio.run` twice, and a socket belongs to one loop."""
+        loop = anyio.lowlevel.current_token().native_token
+        if loop is not self._loop:
+            self._loop, self._idle = loop, []
+
+    def _take(self, url: str) -> httpx.AsyncHTTPTransport:
+        self._forget_other_loops()
+        if self._idle:
+            return self._idle.pop()
+        try:
+            if self._tls is None:  # loading the certificates is slow, so do it once or never
+                secure = url.startswith("https:")
+                unused = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+                self._tls = httpx.create_ssl_context() if secure else unused
+            return httpx.AsyncHTTPTransport(verify=self._tls, proxy=self._proxy)
+        except ImportError:
+            text = "a SOCKS proxy is set: run `pip install socksio`, or add the host to NO_PROXY"
+        except (ValueError, httpx.InvalidURL):
+            text = "the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not a usable URL"
+        except OSError as error:
+            text = f"SSL_CERT_FILE or SSL_CERT_DIR cannot be read ({error})"
+        raise Failure(Kind.UNREACHABLE, text)
+
+
+@dataclass(frozen=True)
+class Answer:
+    body: dict[str, Any]
+    headers: Mapping[str, str]
+
+
+class Endpoint:
+    """An address with the credentials that belong to it."""
+
+    def __init__(
+        self,
+        address: Address,
+        *,
+        key: str,
+        key_name: str,
+        headers: Mapping[str, str],
+        proxy: str | None,
+        throttle: Throttle,
+        redactor: Redactor,
+    ) -> None:
+        self.address = address
+        self.key_name = key_name
+        self.has_answered = False
+        self._headers = {**_standard_headers(address, key), **headers}
+        self._connections = Connections(proxy)
+        self._throttle = throttle
+        self._redactor = redactor
+
+    async def ask(self, route: str, body: dict[str, Any] | None, timeout: float) -> Answer:
+        """POST `body`, or GET if there is none."""
+        content = None if body is None else _encode(body)
+        address = self.address
+        try:
+            return await self._ask(address, route, content, timeout)
+        except Failure as failure:
+            settled = self.has_answered and address == self.address
+            if failure.kind is not Kind.PATH or failure.status != 404 or settled:
+                raise
+            wrong_path = failure
+        try:
+            return await self._ask(address.respelt(), route, content, timeout)
+        except Failure as failure:
+            raise (wrong_path if failure.kind is Kind.PATH else failure) from None
+
+    async def properties(self) -> dict[str, Any]:
+        """What a llama.cpp server says of itself, or nothing."""
+        root = replace(self.address, path=self.address.path.removesuffix("/v1"))
+        with suppress(Failure), anyio.move_on_after(_PROPERTIES_SECONDS):
+            return self._read(await self._connections.send(root.url("props"), self._headers, None))
+        return {}
+
+    async def aclose(self) -> None:
+        await self._connections.aclose()
+
+    async def _ask(
+        self, address: Address, route: str, content: bytes | None, timeout: float
+    ) -> Answer:
+        meter = current_meter()
+        meter.in_flight = False
+        try:
+            async with self._throttle.turn() as turn:
+                meter.in_flight = True
+                # A clock on the whole exchange: a server can drip blank lines for ever.
+                with anyio.fail_after(timeout):
+                    url = address.url(route)
+                    response = await self._connections.send(url, self._headers, content)
+                turn.status = response.status
+            answer = Answer(self._read(response, content), response.headers)
+        except TimeoutError:
+            text = f"no reply within the profile's timeout of {timeout:g} s"
+            raise Failure(Kind.PASSING, text, may_be_billed=True) from None
+        except Failure as failure:
+            raise self.redacted(failure) from None
+        self.address, self.has_answered = address, True
+        return answer
+
+    def redacted(self, failure: Failure) -> Failure:
+        failure.text = self._redactor.error(failure.text)
+        failure.labels = self._redactor.error(failure.labels)
+        return failure
+
+    def _read(self, response: Response, sent: bytes | None = None) -> dict[str, Any]:
+        redactor = self._redactor.for_request((sent or b"").decode())
+        text = response.content.decode("utf-8-sig", errors="replace")
+        body: Any
+        if response.status == 200 and is_event_stream(text):
+            text = json.dumps(join_events(text))
+        try:
+            body = load_json(text, redactor.reply)
+        except ValueError:
+            body = redactor.reply(text[:100_000])
+        if location := response.headers.get("location") if response.status // 100 == 3 else None:
+            body = f"redirected to {location.partition('?')[0]}"
+        if response.status != 200 or _is_error(body):
+            raise read_failure(response.status, response.headers, body)
+        if isinstance(body, dict):
+            return body
+        if text.lstrip().startswith("<") and not self.has_answered:
+            raise Failure(Kind.PATH, "it sent a web page, not JSON", 200)
+        raise Failure(Kind.PASSING, "the reply is not a JSON object", 200, may_be_billed=True)
+
+
+def _is_error(body: Any) -> bool:
+    first = as_dict(body[0] if isinstance(body, list) and body else body)
+    if first.get("error") or first.get("object") == "error":
+        return True
+    return not first.keys() & {"choices", "data"} and bool(first.keys() & {"detail", "message"})
+
+
+def _encode(body: dict[str, Any]) -> bytes:
+    text = json.dumps(body, ensure_ascii=False, separators=(",", ":"), default=str)
+    return text.encode(errors="replace")  # a lone surrogate has no encoding
+
+
+def _standard_headers(address: Address, key: str) -> dict[str, str]:
+    headers = {
+        "content-type": "application/json",
+        "accept": "application/json",
+        "user-agent": "mullwork",
+    }
+    if address.login:
+        login = address.login if ":" in address.login else f"{address.login}:"
+        headers["authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
+    elif key:
+        headers["authorization"] = f"Bearer {key}"
+    if key and "/openai/deployments/" in address.path:  # Azure's older URLs
+        headers["api-key"] = key
+    return headers
+
+
+async def _exchange(
+    transport: httpx.AsyncHTTPTransport, url: str, headers: Mapping[str, str], content: bytes | None
+) -> Response:
+    began, response = anyio.current_time(), None
+    try:
+        request = httpx.Request(
+            "GET" if content is None else "POST",
+            _parsed(url),
+            headers={name: value.encode() for name, value in headers.items()},  # type: ignore[arg-type]
+            content=content,
+            extensions={"timeout": {"connect": CONNECT_SECONDS}},
+        )
+        response = await transport.handle_async_request(request)
+        return Response(response.status_code, response.headers, await _read(response))
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+        raise Failure(Kind.UNREACHABLE, f"cannot connect ({_reason(error)})") from None
+    except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError):
+        raise Failure(Kind.PATH, "the URL or a header has a character that HTTP forbids") from None
+    except (httpx.HTTPError, OSError) as error:
+        # A kept-alive connection that the server has closed breaks at once, with nothing done.
+        begun = response.is_success if response else anyio.current_time() - began > _AT_ONCE_SECONDS
+        text = f"the connection broke ({_reason(error)})"
+        raise Failure(Kind.PASSING, text, may_be_billed=begun) from None
+
+
+async def _read(response: httpx.Response) -> bytes:
+    content = bytearray()
+    async for chunk in response.aiter_bytes():
+        content += chunk
+        if len(content) > MAX_REPLY_BYTES:
+            text = f"the reply is over {MAX_REPLY_BYTES >> 20} MiB"
+            raise Failure(Kind.REFUSED, text, 200, may_be_billed=True)
+    return bytes(content)
+
+
+def _reason(error: Exception) -> str:
+    return str(error)[:300] or type(error).__name__
