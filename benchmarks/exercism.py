@@ -33,8 +33,8 @@ from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import File, Task
 
 FORMS = ("edit", "reply")
-PYTEST_SECONDS = 30
-PYTEST_BYTES = 2 << 30
+PYTEST_TIMEOUT_SECONDS = 30
+MAX_PYTEST_MEMORY_BYTES = 2 << 30
 COLUMNS = ("agree", "false pass", "false failure", "refused", "inconclusive")
 SWAPS = {
     ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Add, ast.FloorDiv: ast.Mult,
@@ -83,12 +83,12 @@ def exercises(checkout: Path) -> Iterator[Exercise]:
         texts = {file.name: file.read_text("utf-8") for file in sorted(folder.glob("*.py"))}
         stub, tests = texts.pop(path), texts.pop(tests)
         code = (folder / code).read_text("utf-8")
-        if "import random" in code:  # Or else a fault would show in one run and not in another.
+        if "import random" in code:  # Unseeded, a fault would fail only some runs.
             tests = f"import random\nrandom.seed(0)\n{tests}"
         yield Exercise(folder.name, path, stub, code, tests, texts)
 
 
-def put_fault(node: ast.AST) -> bool:
+def inject_fault(node: ast.AST) -> bool:
     match node:
         case ast.BinOp(op=op) | ast.BoolOp(op=op) | ast.AugAssign(op=op) if type(op) in SWAPS:
             node.op = SWAPS[type(op)]()
@@ -104,16 +104,16 @@ def put_fault(node: ast.AST) -> bool:
 
 
 def with_faults(exercise: Exercise) -> Iterator[Exercise]:
-    """One change each, at a place that the exercise's name picks."""
-    places = [i for i, node in enumerate(ast.walk(ast.parse(exercise.code))) if put_fault(node)]
+    """Copies with one fault each, at a random place seeded by the exercise's name."""
+    places = [i for i, node in enumerate(ast.walk(ast.parse(exercise.code))) if inject_fault(node)]
     for place in random.Random(exercise.name).sample(places, min(len(FORMS), len(places))):
         tree = ast.parse(exercise.code)
-        put_fault(list(ast.walk(tree))[place])
+        inject_fault(list(ast.walk(tree))[place])
         yield replace(exercise, code=ast.unparse(tree) + "\n")
 
 
 class WithoutUnittest(ast.NodeTransformer):
-    """Monty has no unittest, so these are the tests that try it."""
+    """Rewrites unittest cases as plain pytest classes, since Monty has no unittest."""
 
     def visit_Import(self, node: ast.Import) -> ast.AST:
         return ast.Import([ast.alias("pytest")]) if node.names[0].name == "unittest" else node
@@ -149,12 +149,12 @@ class WithoutUnittest(ast.NodeTransformer):
 
 def without_unittest(exercise: Exercise) -> Exercise | None:
     tests = ast.unparse(WithoutUnittest().visit(ast.parse(exercise.tests)))
-    is_left = "unittest" in tests or "self.assert" in tests
-    return None if is_left else replace(exercise, tests=tests)
+    still_uses_unittest = "unittest" in tests or "self.assert" in tests
+    return None if still_uses_unittest else replace(exercise, tests=tests)
 
 
 def run_pytest(folder: str) -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (PYTEST_BYTES, PYTEST_BYTES))
+    resource.setrlimit(resource.RLIMIT_AS, (MAX_PYTEST_MEMORY_BYTES, MAX_PYTEST_MEMORY_BYTES))
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     os.chdir(folder)
@@ -168,7 +168,7 @@ def passes_pytest(exercise: Exercise) -> bool:
             Path(folder, name).write_text(text, "utf-8")
         child = multiprocessing.get_context("fork").Process(target=run_pytest, args=(folder,))
         child.start()
-        child.join(PYTEST_SECONDS)
+        child.join(PYTEST_TIMEOUT_SECONDS)
         child.kill()
         child.join()
         return child.exitcode == 0
@@ -192,7 +192,7 @@ async def outcome_of(checks: Checks, exercise: Exercise, is_edit: bool) -> tuple
 
 
 class Results:
-    """Rows by key, in a file that only grows."""
+    """Rows by key, in an append-only file."""
 
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)

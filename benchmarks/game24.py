@@ -24,17 +24,17 @@ Path = tuple[str, ...]
 Search = Callable[[Context, Problem[Path], Path], Awaitable[bool]]
 
 STEPS = 3
-TOP_RATING = 60
+MAX_RATING = 60
 """Three samples that all say "sure"."""
-EFFORT = 70
-TARGET_REQUESTS_A_PUZZLE = 40
+MAX_REQUESTS_PER_PUZZLE = 70
+TARGET_REQUESTS_PER_PUZZLE = 40
 _NUMBER = r"\(?(-?\d+(?:\.\d+|/\d+)?)\)?"
 _STEP = re.compile(rf"{_NUMBER} ([-+*/]) {_NUMBER} = {_NUMBER} \(left: (.*)\)")
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 
 def makes_24(numbers: str, path: Path) -> bool:
-    """Whether each step is right by exact arithmetic, and so is what it says is left."""
+    """Whether each step, and its list of the numbers left, is right by exact arithmetic."""
     left = [Fraction(number) for number in numbers.split()]
     for step in path:
         if not (parts := _STEP.match(step)):
@@ -67,7 +67,7 @@ class Recorded(Problem[Path]):
     async def evaluate(self, ctx: Context, state: Path) -> float | None:
         self.requests += 1
         rating = self._puzzle["values"].get("\n".join(state))
-        return None if rating is None else rating / TOP_RATING
+        return None if rating is None else rating / MAX_RATING
 
     async def finish(self, ctx: Context, state: Path) -> Outcome:
         return Outcome(makes_24(self._puzzle["numbers"], state))
@@ -99,10 +99,10 @@ async def main() -> int:
     puzzles = read_rows(data_parser(__doc__).parse_args().data / "game24-gpt4.jsonl")
     reachable = sum(map(is_reachable, puzzles))
     searches: dict[str, Search] = {
-        f"best first, {effort} requests a puzzle at most": partial(
+        f"best first, {effort} requests per puzzle at most": partial(
             best_first_search, depth=STEPS, effort=effort
         )
-        for effort in (EFFORT, 50, 30)
+        for effort in (MAX_REQUESTS_PER_PUZZLE, 50, 30)
     }
     for width in (5, 3, 1):
         searches[f"beam, width {width}"] = partial(beam_search, width=width, depth=STEPS)
@@ -113,11 +113,11 @@ async def main() -> int:
     paper = ("the paper's search, as recorded", reachable, f"{published:,}")
     print_table(["search", "solved", "requests"], [*rows, paper])
     solved, requests = next(iter(figures.values()))
-    most = TARGET_REQUESTS_A_PUZZLE * len(puzzles)
+    target = TARGET_REQUESTS_PER_PUZZLE * len(puzzles)
     return exit_code(
         {
             f"all {reachable} reachable puzzles": solved == reachable,
-            f"at most {most:,} requests": requests <= most,
+            f"at most {target:,} requests": requests <= target,
         }
     )
 

@@ -1,4 +1,4 @@
-"""What the benchmarks share: their data, a context for bare searches, and their report."""
+"""What the benchmarks share: reading data, running a search on its own, and reporting."""
 
 import argparse
 import json
@@ -26,7 +26,7 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
 
 
 async def in_a_run(engine: Engine, work: Callable[[Context], Awaitable[T]], seed: str = "0") -> T:
-    """Give `work` the context of a real run, whose random numbers follow from `seed`."""
+    """Give `work` the context of a real run, with its random numbers seeded by `seed`."""
     returned: list[T] = []
 
     class Bare(Strategy):

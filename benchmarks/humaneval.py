@@ -1,6 +1,6 @@
 """HumanEval on a real model: each strategy beside one call and plain retry, 6 calls at most.
 
-    python benchmarks/humaneval.py --data DIR
+    python benchmarks/humaneval.py --data FOLDER
 
 The model is the environment's. Replies and finished runs are kept under --results, so the
 benchmark resumes after a stop. A request that two strategies both make gets the same reply, which
@@ -23,7 +23,7 @@ from mullwork.core.types.model import repairs_code
 from mullwork.models import Models
 from mullwork_server.compare.statistics import paired_difference, wilson
 
-CALLS = 6
+MAX_CALLS = 6
 # Without an example, a small model spends most of its reply on a docstring and an explanation.
 EXAMPLE = [
     user("Write the Python function double(n), with no comments or tests.\nReturn twice n."),
@@ -34,13 +34,13 @@ ARMS: dict[str, tuple[str, dict[str, Any]]] = {
     "retry": ("retry", {}),
     "auto": ("tree_search", {}),
     "adaptive": ("tree_search", {"algorithm": "adaptive"}),
-    "self_correct": ("self_correct", {"max_corrections": CALLS - 1}),
+    "self_correct": ("self_correct", {"max_corrections": MAX_CALLS - 1}),
     "auto, holdout": ("tree_search", {}),
 }
 
 
-class Kept(dict[str, Any]):
-    """A dict that is appended to a file."""
+class FileCache(dict[str, Any]):
+    """A dict backed by an append-only file."""
 
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -48,16 +48,16 @@ class Kept(dict[str, Any]):
         super().__init__(json.loads(line) for line in path.read_text().splitlines())
         self._path = path
 
-    def keep(self, key: str, value: Any) -> None:
+    def add(self, key: str, value: Any) -> None:
         self[key] = value
         with self._path.open("a") as file:
             file.write(json.dumps([key, value]) + "\n")
 
 
-class Recorded:
+class CachedModel:
     """One run's view of the model. A cancelled request is finished, and counted in full."""
 
-    def __init__(self, model: Model, replies: Kept) -> None:
+    def __init__(self, model: Model, replies: FileCache) -> None:
         self.name, self.price = model.name, model.price
         self.max_output_tokens, self.context_tokens = model.max_output_tokens, model.context_tokens
         self.repairs_code = repairs_code(model)
@@ -72,7 +72,7 @@ class Recorded:
         if key not in self._replies:
             self.unanswered += 1
             with anyio.CancelScope(shield=True):
-                self._replies.keep(key, (await self._model.chat(request)).model_dump(mode="json"))
+                self._replies.add(key, (await self._model.chat(request)).model_dump(mode="json"))
             self.unanswered -= 1
         reply = Reply.model_validate(self._replies[key])
         self.calls += 1
@@ -81,7 +81,7 @@ class Recorded:
 
 
 def task_of(row: dict[str, Any]) -> str:
-    """The docstring as prose. Shown it as code, a small model spends its reply on copying it."""
+    """The docstring as prose. Given it as code, a small model spends its reply copying it."""
     *others, wanted = (n for n in ast.parse(row["prompt"]).body if isinstance(n, ast.FunctionDef))
     words = next(n.value.value for n in wanted.body if isinstance(n, ast.Expr))
     described = "\n".join(line.strip() for line in words.splitlines() if line.strip())
@@ -90,16 +90,18 @@ def task_of(row: dict[str, Any]) -> str:
     return f"Write the Python function {head}, with no comments or tests.\n{described}{needed}"
 
 
-async def solve(engine: Engine, model: Recorded, arm: str, row: dict[str, Any]) -> dict[str, Any]:
+async def solve(
+    engine: Engine, model: CachedModel, arm: str, row: dict[str, Any]
+) -> dict[str, Any]:
     strategy, options = ARMS[arm]
     checks = {"check": {"python": row["hidden"]}}
     if "holdout" in arm:
         checks = {"check": {"python": "\n".join(row["visible"])}, "holdout": checks["check"]}
-    budget = {"calls": CALLS, "seconds": 100_000}
+    budget = {"calls": MAX_CALLS, "seconds": 100_000}
     result = await engine.run(
         strategy, task_of(row), messages=EXAMPLE, model=model, budget=budget, **checks, **options
     )
-    if model.unanswered:  # The endpoint's failure is not the strategy's.
+    if model.unanswered:  # Do not count an endpoint's failure against the strategy.
         raise SystemExit(result.detail)
     return {
         "solved": result.verdict == "verified",
@@ -112,7 +114,7 @@ async def solve(engine: Engine, model: Recorded, arm: str, row: dict[str, Any]) 
 
 
 async def measure(
-    rows: list[dict[str, Any]], arms: list[str], runs: Kept, replies: Kept, at_once: int
+    rows: list[dict[str, Any]], arms: list[str], runs: FileCache, replies: FileCache, at_once: int
 ) -> None:
     profile = Profile(
         model=os.environ["MULLWORK_MODEL"], temperature=0.7, max_output_tokens=200, timeout=3_600
@@ -124,7 +126,7 @@ async def measure(
             for arm in arms:
                 key = f"{arm}/{row['id']}"
                 if key not in runs and (row["visible"] or "holdout" not in arm):
-                    runs.keep(key, await solve(engine, Recorded(models.get(), replies), arm, row))
+                    runs.add(key, await solve(engine, CachedModel(models.get(), replies), arm, row))
                     print(key, runs[key]["verdict"], runs[key]["calls"], flush=True)
 
     async with Engine() as engine, anyio.create_task_group() as group:
@@ -133,7 +135,7 @@ async def measure(
     await models.aclose()
 
 
-def report(rows: list[dict[str, Any]], runs: Kept) -> None:
+def report(rows: list[dict[str, Any]], runs: FileCache) -> None:
     def of(arm: str) -> dict[str, dict[str, Any]]:
         return {row["id"]: runs[key] for row in rows if (key := f"{arm}/{row['id']}") in runs}
 
@@ -146,12 +148,12 @@ def report(rows: list[dict[str, Any]], runs: Kept) -> None:
         low, high = wilson(solved, len(done))
         both = [task for task in done if task in retry]
         pairs = ([each[task]["solved"] for task in both] for each in (done, retry))
-        gap, least, most = paired_difference(*pairs)
+        gap, gap_low, gap_high = paired_difference(*pairs)
         print(
             f"{arm:14} solved {solved}/{len(done)} ({low:.0%} to {high:.0%})"
             f"  calls {sum(run['calls'] for run in done.values())}"
             f"  tokens {sum(run['tokens'] for run in done.values())}"
-            f"  against retry {gap:+.0%} ({least:+.0%} to {most:+.0%})"
+            f"  against retry {gap:+.0%} ({gap_low:+.0%} to {gap_high:+.0%})"
         )
     passes = [run for run in of("auto, holdout").values() if run["held_out"]]
     rejected = sum(run["verdict"] == "rejected" for run in passes)
@@ -170,9 +172,11 @@ def main() -> None:
     lines = (given.data / "humaneval.jsonl").read_text().splitlines()
     rows = [json.loads(line) for line in lines[:: given.every]]
     folder = given.results / f"humaneval-{digest(os.environ['MULLWORK_MODEL'])}"
-    runs = Kept(folder / "runs.jsonl")
+    runs = FileCache(folder / "runs.jsonl")
     if not given.report:
-        anyio.run(measure, rows, given.arms, runs, Kept(folder / "replies.jsonl"), given.at_once)
+        anyio.run(
+            measure, rows, given.arms, runs, FileCache(folder / "replies.jsonl"), given.at_once
+        )
     report(rows, runs)
 
 

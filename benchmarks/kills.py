@@ -1,4 +1,4 @@
-"""Kill real servers at random points, and check that their runs resume soundly.
+"""Kill real servers at random points, and check that their runs resume correctly.
 
     python benchmarks/kills.py [--kills 50] [--seed 0]
 
@@ -30,7 +30,7 @@ from mullwork_server.store.choice import store_for
 
 CHECKED = {"task": "What is six times seven?", "check": {"regex": r"\b42\b"}}
 ROUTES = [{"name": "sums", "strategy": "self_correct"}, {"name": "prose"}]
-# The last value says whether the calls that it makes are the same whatever their timing.
+# The last value says whether the strategy makes the same calls regardless of timing.
 CASES = {
     "plan": ("plan", CHECKED, True),
     "adaptive": ("tree_search", CHECKED | {"budget": {"calls": 50}}, False),
@@ -46,29 +46,29 @@ CASES = {
     "each": ("self_correct", CHECKED | {"each": "*.txt"}, True),
 }
 DECISIONS = ("model", "tool", "check", "effect", "order")
-NEEDS = {1: [], 2: [], 3: [], 4: [1, 2]}
-PLAN = {"steps": [{"id": n, "do": f"Part {n}.", "depends_on": on} for n, on in NEEDS.items()]}
+DEPENDS_ON = {1: [], 2: [], 3: [], 4: [1, 2]}
+PLAN = {"steps": [{"id": n, "do": f"Part {n}.", "depends_on": on} for n, on in DEPENDS_ON.items()]}
 
 
 def reply_to(text):
     """A function of the prompt alone. Branches differ, and first tries are wrong."""
-    mark = zlib.crc32(text.encode())
+    checksum = zlib.crc32(text.encode())
     tried = re.search(r"\(Try (\d+)", text)
     number = int(tried[1]) if tried else 1
     replies = {
         "Split it into": json.dumps(PLAN),
         "Decide what happens next": '{"decision": "continue", "steps": []}',
-        "Do only this step": f"Found x{mark}.",
+        "Do only this step": f"Found x{checksum}.",
         "Choose the route": '{"route": "sums"}',
-        '"Score: "': f"Score: {4 + mark % 5}",
+        '"Score: "': f"Score: {4 + checksum % 5}",
         '"Verdict: "': "Verdict: PASS",
-        "Carry out only the": "Answer: 42" if "\n2. " in text else f"Noted x{mark}.",
+        "Carry out only the": "Answer: 42" if "\n2. " in text else f"Noted x{checksum}.",
         "Reason briefly": "Answer: 41" if number in (2, 4) else "Answer: 42",
         "from the passages": "42 [1]" if "It is 42." in text else "It is 42.",
         "Use these results": "42",
         "The work so far": "42",
     }
-    wrong = f"y{mark}" if "failed the check" in text else f"x{mark}"
+    wrong = f"y{checksum}" if "failed the check" in text else f"x{checksum}"
     otherwise = "42" if number >= 4 or re.search(r"\by\d", text) else wrong
     return next((reply for cue, reply in replies.items() if cue in text), otherwise)
 
@@ -150,8 +150,8 @@ class TwoWorkers:
         self._stack = stack
         self._owners = {}
         self.server = Server(stack)
-        self._hire()
-        self._hire()
+        self._start_worker()
+        self._start_worker()
 
     def owner_of(self, run_id):
         while run_id not in self._owners:
@@ -160,10 +160,10 @@ class TwoWorkers:
 
     def recover(self, run_id):
         result = self.server.call("get_run", run_id=run_id, wait=120)
-        self._hire()
+        self._start_worker()
         return result
 
-    def _hire(self):
+    def _start_worker(self):
         worker = launch(self._stack, "worker", stderr=subprocess.PIPE)
         next(line for line in worker.stderr if "ready" in line)
 
@@ -203,7 +203,7 @@ def faults_in(before, after, sent):
             yield f"the {entry.kind} at {entry.id} was rewritten"
     for key, entry in after.items():
         if key not in before and entry.id in decided:
-            yield f"the {decided[entry.id].kind} at {entry.id} was done anew"
+            yield f"the {decided[entry.id].kind} at {entry.id} was done again"
     calls = [entry for entry in after.values() if entry.kind == "model"]
     allowed = Counter({entry.id: prompt_of(entry) for entry in calls}.values())
     allowed += Counter(map(prompt_of, in_flight(before)))
@@ -219,17 +219,17 @@ def in_flight(journal):
     return [entry for entry in journal.values() if entry.kind == "model" and not entry.finished]
 
 
-def kill_once(machines, model, draw, name, usual_calls):
+def kill_once(machines, model, rng, name, baseline_calls):
     """The faults and the counts of one kill, or None if the run ended first."""
-    tool, arguments, steady = CASES[name]
-    model.expect(draw.randint(1, usual_calls))
+    tool, arguments, is_deterministic = CASES[name]
+    model.expect(rng.randint(1, baseline_calls))
     run_id = machines.server.call(tool, **arguments, wait=0)["run_id"]
     owner = machines.owner_of(run_id)
     model.reached.wait(5)
-    time.sleep(draw.uniform(0, 0.05))
+    time.sleep(rng.uniform(0, 0.05))
     owner.kill()
     owner.wait()
-    time.sleep(0.1)  # A commit that it had sent may still land.
+    time.sleep(0.1)  # A commit that it had sent may still take effect.
     before = journal_of(run_id)
     result = machines.recover(run_id)
     if "0.z::0" in before:
@@ -237,11 +237,11 @@ def kill_once(machines, model, draw, name, usual_calls):
     faults = list(faults_in(before, journal_of(run_id), model.sent))
     if not is_right(result):
         faults.append(f"it ended {result['status']}: {result['answer']!r}, {result['detail']}")
-    flying = len(in_flight(before))
-    if steady and model.sent.total() > usual_calls + flying:
-        faults.append(f"it made {model.sent.total()} calls, not {usual_calls} + {flying}")
+    unfinished = len(in_flight(before))
+    if is_deterministic and model.sent.total() > baseline_calls + unfinished:
+        faults.append(f"it made {model.sent.total()} calls, not {baseline_calls} + {unfinished}")
     kept = sum(entry.kind == "model" and entry.finished for entry in before.values())
-    return faults, Counter(kills=1, kept=kept, in_flight=flying, faults=len(faults))
+    return faults, Counter(kills=1, kept=kept, in_flight=unfinished, faults=len(faults))
 
 
 def prepare(folder, endpoint):
@@ -263,22 +263,22 @@ def main():
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    draw, model = random.Random(options.seed), Model(options.seed)
+    rng, model = random.Random(options.seed), Model(options.seed)
     counts = {name: Counter() for name in list(CASES)[: options.kills]}
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        # The endpoint reports a request that a kill cut in two as a fault.
+        # A kill can truncate a request, which the fake endpoint reports as an error.
         stack.enter_context(suppress(json.JSONDecodeError))
         prepare(folder, stack.enter_context(FakeEndpoint(model)))
         machines = (TwoWorkers if os.environ.get("MULLWORK_DATABASE_URL") else OneMachine)(stack)
         for index, name in enumerate(counts):
             model.expect(None)
-            unharmed = machines.server.call(CASES[name][0], **CASES[name][1], wait=120)
-            if not is_right(unharmed):
-                sys.exit(f"{name} is wrong even with no kill: {unharmed}")
-            usual_calls = model.sent.total()
+            baseline = machines.server.call(CASES[name][0], **CASES[name][1], wait=120)
+            if not is_right(baseline):
+                sys.exit(f"{name} is wrong even with no kill: {baseline}")
+            baseline_calls = model.sent.total()
             while counts[name]["kills"] < len(range(index, options.kills, len(counts))):
-                faults, seen = kill_once(machines, model, draw, name, usual_calls) or ([], {})
+                faults, seen = kill_once(machines, model, rng, name, baseline_calls) or ([], {})
                 counts[name].update(seen)
                 for fault in faults:
                     print(f"{name}: {fault}", file=sys.stderr)
@@ -286,8 +286,8 @@ def main():
     columns = ("kills", "kept", "in_flight", "faults")
     rows = [(name, *(n[c] for c in columns)) for name, n in [*counts.items(), ("all", total)]]
     print_table(["strategy", "kills", "finished calls kept", "calls in flight", "faults"], rows)
-    sound = total["kills"] == options.kills and not total["faults"]
-    return exit_code({f"{options.kills} killed runs resume with no fault": sound})
+    all_resumed = total["kills"] == options.kills and not total["faults"]
+    return exit_code({f"{options.kills} killed runs resume with no fault": all_resumed})
 
 
 if __name__ == "__main__":

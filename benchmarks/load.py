@@ -23,8 +23,8 @@ from mcp import Client
 from mullwork.testing import FakeEndpoint
 
 CALLERS = 20
-MOST_GROWTH = 0.1
-"""From a fifth of the runs, when caches are warm, to all of them."""
+MAX_GROWTH = 0.1
+"""Of memory, from the first fifth of the runs, when caches are warm, to the end."""
 
 
 def megabytes(process):
@@ -41,7 +41,7 @@ async def is_verified(client, task):
     return bool(result) and result["verdict"] == "verified"
 
 
-async def verified_of(clients, tasks):
+async def count_verified(clients, tasks):
     """Each client makes one call at a time."""
     left, verified = iter(tasks), []
 
@@ -60,7 +60,7 @@ async def measure(url, server, endpoint, options):
 
     async def stage(name, callers, tasks):
         began = time.monotonic()
-        verified = await verified_of(clients[:callers], tasks)
+        verified = await count_verified(clients[:callers], tasks)
         endpoint.requests.clear()
         sizes.append(megabytes(server))
         rows.append(
@@ -79,7 +79,7 @@ async def measure(url, server, endpoint, options):
         {
             f"{options.at_once} runs at once all finish": rows[0][1] == rows[0][2],
             "every later run finishes": all(row[1] == row[2] for row in rows[1:]),
-            f"memory grows by under {MOST_GROWTH:.0%}": sizes[-1] < sizes[1] * (1 + MOST_GROWTH),
+            f"memory grows by under {MAX_GROWTH:.0%}": sizes[-1] < sizes[1] * (1 + MAX_GROWTH),
         }
     )
 
@@ -95,7 +95,7 @@ def main():
         if len(request.messages) > 1:
             return "42"
         if "Together" in request.text:
-            together.wait()  # No run can go on until all of them are under way.
+            together.wait()  # No run continues until all of them have started.
         return "41"
 
     with tempfile.TemporaryDirectory() as home, FakeEndpoint(respond) as endpoint:

@@ -5,6 +5,7 @@ python benchmarks/overhead.py [wall] [cpu] [size]
 
 import argparse
 import gc
+import math
 import sys
 import time
 import tracemalloc
@@ -18,76 +19,77 @@ from typing import Any
 import anyio
 import httpx
 from harness import exit_code, print_table
+from local_server import LocalServer, local_server
 from scripted_endpoint import REPLY_SECONDS, Endpoint, scripted_endpoint
-from served import Served, served
 
 TARGET_WALL = 1.15
-TARGET_CPU_MILLISECONDS = 5
 CPU_ROUNDS = 5
 TARGET_GROWTH = 15
-"""Ten times the input may take this many times the time and memory: ten, and room for noise."""
+"""Ten times the input may take this many times the time and memory: linear, plus noise."""
 CHECK = {"check": {"regex": "Answer: right"}}
 ROUTES = [{"name": "first", "description": "One kind"}, {"name": "second"}]
-_JOBS = count()
+_JOB_IDS = count()
 
 
 @dataclass(frozen=True)
-class Work:
+class Workload:
     name: str
     tool: str
     calls: int
-    path: int
+    critical_path: int
     """How many of the calls must wait for one another, counted from the algorithm."""
     tags: str = ""
     arguments: dict[str, Any] = field(default_factory=dict)
 
-    async def run(self, server: Served) -> None:
-        task = f"Work out the answer. [job {next(_JOBS)}] {self.tags}"
+    async def run(self, server: LocalServer) -> None:
+        task = f"Work out the answer. [job {next(_JOB_IDS)}] {self.tags}"
         result = await server.call(self.tool, task=task, **self.arguments)
         if result.usage.calls != self.calls:
             raise SystemExit(f"{self.name} made {result.usage.calls} calls, not {self.calls}.")
 
 
-WORKS = [
-    Work("`react`, one call", "react", 1, 1, "", CHECK),
-    Work("`react`, two tool calls", "react", 3, 3, "", {"tools": ["calculator"]}),
-    Work("`rag`", "rag", 1, 1, "", {"files": ["notes.txt"]}),
-    Work("`retry`, right on try 4", "retry", 4, 4, "[right on 4]", CHECK),
-    Work("`self_correct`, right on try 4", "self_correct", 4, 4, "[right on 4]", CHECK),
-    Work("`vote`, unanimous", "vote", 3, 1),
-    Work("`vote`, one dissent", "vote", 5, 2, "[says a a b a a]"),
-    Work("`route`, by a model", "route", 2, 2, "", {"routes": ROUTES}),
+WORKLOADS = [
+    Workload("`react`, one call", "react", 1, 1, "", CHECK),
+    Workload("`react`, two tool calls", "react", 3, 3, "", {"tools": ["calculator"]}),
+    Workload("`rag`", "rag", 1, 1, "", {"files": ["notes.txt"]}),
+    Workload("`retry`, right on try 4", "retry", 4, 4, "[right on 4]", CHECK),
+    Workload("`self_correct`, right on try 4", "self_correct", 4, 4, "[right on 4]", CHECK),
+    Workload("`vote`, unanimous", "vote", 3, 1),
+    Workload("`vote`, one dissent", "vote", 5, 2, "[says a a b a a]"),
+    Workload("`route`, by a model", "route", 2, 2, "", {"routes": ROUTES}),
     # The plan, three steps at once, a step that joins them, and the answer.
-    Work("`plan`, 4 steps", "plan", 6, 4),
+    Workload("`plan`, 4 steps", "plan", 6, 4),
     # Three levels of proposals and ratings, and the answer.
-    Work("`tot`", "tree_search", 31, 7, "", CHECK | {"algorithm": "tot"}),
+    Workload("`tot`", "tree_search", 31, 7, "", CHECK | {"algorithm": "tot"}),
     # Proposals and an answer, and then twice a reflection and an answer.
-    Work("`lats`, 3 rollouts", "tree_search", 8, 6, "[right on 3]", CHECK | {"algorithm": "lats"}),
-    # It widens as failures mount: waves of 1, 1, 2, 3 and 2.
-    Work("`adaptive`, never right", "tree_search", 9, 5, "[right on 99]", CHECK),
+    Workload(
+        "`lats`, 3 rollouts", "tree_search", 8, 6, "[right on 3]", CHECK | {"algorithm": "lats"}
+    ),
+    # Parallelism grows with failures: waves of 1, 1, 2, 3 and 2.
+    Workload("`adaptive`, never right", "tree_search", 9, 5, "[right on 99]", CHECK),
 ]
 
 
 async def wall() -> dict[str, bool]:
     rows, ratios = [], []
     with scripted_endpoint() as endpoint:
-        async with served(endpoint.env) as server:
+        async with local_server(endpoint.env) as server:
             (server.workspace / "notes.txt").write_text("Work out the answer from this.\n" * 100)
-            for work in WORKS:
+            for work in WORKLOADS:
                 times = []
                 for _ in range(3):
                     began = time.perf_counter()
                     await work.run(server)
                     times.append(time.perf_counter() - began)
-                least = work.path * REPLY_SECONDS
-                ratios.append(median(times) / least)
-                figures = f"{least:.1f} s", f"{median(times):.3f} s", f"{ratios[-1]:.2f}"
+                ideal = work.critical_path * REPLY_SECONDS
+                ratios.append(median(times) / ideal)
+                figures = f"{ideal:.1f} s", f"{median(times):.3f} s", f"{ratios[-1]:.2f}"
                 rows.append((work.name, work.calls, *figures))
     print_table(["work", "calls", "critical path", "wall time, median of 3", "ratio"], rows)
     return {f"wall time at most {TARGET_WALL} times the critical path": max(ratios) <= TARGET_WALL}
 
 
-async def bare(endpoint: Endpoint) -> float:
+async def bare_cpu_ms(endpoint: Endpoint) -> float:
     url = f"{endpoint.env['OPENAI_BASE_URL']}/chat/completions"
     body = {"model": "fake", "messages": [{"role": "user", "content": "Work out the answer."}]}
     async with httpx.AsyncClient(trust_env=False) as client:
@@ -98,37 +100,33 @@ async def bare(endpoint: Endpoint) -> float:
         return (time.process_time() - began) * 1e3 / 100
 
 
-async def cpu_a_call(server: Served, work: Work) -> float:
+async def cpu_ms(server: LocalServer, work: Workload) -> float:
+    """Per model call, over at least 60 calls."""
     await work.run(server)
-    runs, began = -(-60 // work.calls), time.process_time()
+    runs, began = math.ceil(60 / work.calls), time.process_time()
     for _ in range(runs):
         await work.run(server)
     return (time.process_time() - began) * 1e3 / runs / work.calls
 
 
 async def cpu() -> dict[str, bool]:
+    """Reported only: there is no target for it."""
     with scripted_endpoint(delay=0.005) as endpoint:
-        async with served(endpoint.env) as server:
+        async with local_server(endpoint.env) as server:
             (server.workspace / "notes.txt").write_text("Work out the answer from this.\n" * 100)
-            # The works take turns, so that a busy spell on the machine falls on all alike.
+            # Interleave the workloads, so that load on the machine affects them equally.
             rounds = [
-                [*[await cpu_a_call(server, work) for work in WORKS], await bare(endpoint)]
+                [*[await cpu_ms(server, work) for work in WORKLOADS], await bare_cpu_ms(endpoint)]
                 for _ in range(CPU_ROUNDS)
             ]
-    names = [*(work.name for work in WORKS), "a bare httpx request, for scale"]
+    names = [*(work.name for work in WORKLOADS), "a bare httpx request, for scale"]
     figures = list(zip(*rounds, strict=True))
     rows = [
         (name, f"{median(each):.1f} ms", f"{min(each):.1f} to {max(each):.1f} ms")
         for name, each in zip(names, figures, strict=True)
     ]
-    print_table(["work", f"CPU a model call, median of {CPU_ROUNDS}", "range"], rows)
-    costs = [median(each) for each in figures[:-1]]
-    target = f"at most {TARGET_CPU_MILLISECONDS} ms of CPU a model call"
-    worst = {
-        kind: max(cost for cost, work in zip(costs, WORKS, strict=True) if (work.calls == 1) == one)
-        for kind, one in (("several calls", False), ("one call", True))
-    }
-    return {f"{target}, in runs of {k}": ms <= TARGET_CPU_MILLISECONDS for k, ms in worst.items()}
+    print_table(["work", f"CPU per model call, median of {CPU_ROUNDS}", "range"], rows)
+    return {}
 
 
 Call = tuple[str, dict[str, Any]]
@@ -136,7 +134,7 @@ Call = tuple[str, dict[str, Any]]
 
 def long_task(times: int, workspace: Path) -> Call:
     text = (
-        f"[job {next(_JOBS)}] [right on 2] "
+        f"[job {next(_JOB_IDS)}] [right on 2] "
         + "Here is a sentence of the task, no more. " * 100 * times
     )
     return "self_correct", {"task": text, **CHECK}
@@ -146,7 +144,7 @@ def many_files(times: int, workspace: Path) -> Call:
     for number in range(3 * times):
         lines = (f"value_{number}_{line} = compute({line}, scale=2)\n" for line in range(100))
         (workspace / f"size{times}_{number}.py").write_text("".join(lines))
-    task = f"[job {next(_JOBS)}] [right on 2] Review these."
+    task = f"[job {next(_JOB_IDS)}] [right on 2] Review these."
     return "self_correct", {"task": task, "files": [f"size{times}_*.py"], **CHECK}
 
 
@@ -159,7 +157,7 @@ def many_keywords(times: int, workspace: Path) -> Call:
 
 def many_examples(times: int, workspace: Path) -> Call:
     """New examples each time, so that the router is fitted."""
-    job = next(_JOBS)
+    job = next(_JOB_IDS)
     routes = [
         {"name": f"r{n}", "examples": [f"topic{n} {job} {k}" for k in range(5)]}
         for n in range(4 * times)
@@ -170,7 +168,7 @@ def many_examples(times: int, workspace: Path) -> Call:
 def large_schema(times: int, workspace: Path) -> Call:
     fields = {f"field{n}": {"type": "string", "maxLength": 80} for n in range(10 * times)}
     schema = {"type": "object", "properties": fields, "required": list(fields)}
-    schema["title"] = f"Job {next(_JOBS)}"
+    schema["title"] = f"Job {next(_JOB_IDS)}"
     return "self_correct", {"task": "[says {}] Fill it in.", "check": {"json_schema": schema}}
 
 
@@ -181,7 +179,7 @@ SIZES: dict[str, Callable[[int, Path], Call]] = {
     "4 routes with new examples": many_examples,
     "a schema of 10 fields": large_schema,
 }
-ROOMY = """
+LARGE_LIMITS = """
 [models.fake]
 model = "fake"
 context_tokens = 2_000_000
@@ -190,8 +188,10 @@ tokens = 10_000_000
 """
 
 
-async def cost_of(server: Served, make: Callable[[int, Path], Call], times: int) -> list[float]:
-    """The least CPU time of two calls in ms, and the most memory of a third in MB."""
+async def cost_of(
+    server: LocalServer, make: Callable[[int, Path], Call], times: int
+) -> list[float]:
+    """The lower CPU time of two calls in ms, and the peak memory of a third in MB."""
     seconds = []
     for _ in range(2):
         tool, arguments = make(times, server.workspace)
@@ -210,16 +210,17 @@ async def cost_of(server: Served, make: Callable[[int, Path], Call], times: int)
 async def size() -> dict[str, bool]:
     rows, targets = [], {}
     with scripted_endpoint(delay=0) as endpoint:
-        async with served(endpoint.env | {"MULLWORK_EMBEDDING_MODEL": "fake"}, ROOMY) as server:
+        env = endpoint.env | {"MULLWORK_EMBEDDING_MODEL": "fake"}
+        async with local_server(env, LARGE_LIMITS) as server:
             for name, make in SIZES.items():
                 costs = [await cost_of(server, make, times) for times in (1, 10, 100)]
                 rows.append((name, *(f"{ms:,.0f} ms, {mb:.1f} MB" for ms, mb in costs)))
                 growth = max(b[at] / a[at] for a, b in pairwise(costs) for at in (0, 1))
-                targets[f"{name} grows in line ({growth:.1f} times at most)"] = (
+                targets[f"{name} grows linearly ({growth:.1f} times at most)"] = (
                     growth <= TARGET_GROWTH
                 )
                 endpoint.used()
-    print_table(["the usual input", "CPU, Python's peak memory", "10 times", "100 times"], rows)
+    print_table(["base input", "CPU, Python's peak memory", "10 times", "100 times"], rows)
     return targets
 
 

@@ -28,7 +28,7 @@ _NO_TELEMETRY = {
 
 
 def installed(name: str, folder: Path, python: str) -> Path:
-    """The environment's Python. It is made once, by uv if that is there."""
+    """The environment's Python. The environment is created once, with uv if available."""
     home = folder / name
     own = home / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     requirement, stamp = REQUIREMENTS[name], home / "requirement.txt"
@@ -61,8 +61,8 @@ class Peer:
 
 @contextmanager
 def peer(name: str, python: Path, variables: Mapping[str, str]) -> Iterator[Peer]:
-    """It gets none of the user's keys or settings, and its environment's folder as its home."""
-    script = Path(__file__).resolve().parent / "sides" / f"with_{name.replace('-', '_')}.py"
+    """Start a peer with none of the user's keys or settings, and its environment as its home."""
+    script = Path(__file__).resolve().parent / "peer_scripts" / f"with_{name.replace('-', '_')}.py"
     home = str(python.parent.parent)
     env = {key: os.environ[key] for key in ("PATH", "SYSTEMROOT") if key in os.environ}
     env |= {"HOME": home, "USERPROFILE": home, **_NO_TELEMETRY, **variables}

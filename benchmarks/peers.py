@@ -1,4 +1,4 @@
-"""Mullwork beside sagewai, dspy, its-hub and treequest, on the same work.
+"""Mullwork against sagewai, dspy, its-hub and treequest, on the same work.
 
 python benchmarks/peers.py --data FOLDER [sagewai] [dspy] [its-hub] [treequest]
 
@@ -16,12 +16,12 @@ from typing import Any
 
 import anyio
 from harness import data_parser, in_a_run, print_table, read_rows
+from local_server import LocalServer, local_server
 from peer_environments import REQUIREMENTS, Peer, installed, peer
+from peer_scripts.exchange import timed
+from peer_scripts.trees import MAX_CALLS, WORLDS, State, Tree
 from platformdirs import user_cache_path
 from scripted_endpoint import REPLY_SECONDS, Endpoint, scripted_endpoint
-from served import Served, served
-from sides.exchange import timed
-from sides.trees import CALLS, WORLDS, State, Tree
 
 from mullwork.core.context import Context
 from mullwork.library import Engine
@@ -39,7 +39,7 @@ FEW_CALLS = 6
 @dataclass(frozen=True)
 class Bench:
     endpoint: Endpoint
-    server: Served
+    server: LocalServer
     data: Path
 
     def ours(self, tool: str, **arguments: Any) -> Batch:
@@ -60,9 +60,9 @@ class Bench:
         return list(answers), [f"{calls:.1f}", f"{tokens:,.0f}", f"{fmean(seconds):.2f} s"]
 
 
-async def beside_sagewai(bench: Bench, other: Peer) -> None:
+async def compare_with_sagewai(bench: Bench, other: Peer) -> None:
     search = partial(bench.ours, "tree_search")
-    works = [
+    workloads = [
         ("3 branches, beam 2, depth 3", "ToT", 9, search(algorithm="tot")),
         ("5 simulations, rated 9 of 10", "LATS", 9, search(algorithm="lats")),
         ("5 simulations, rated 5 of 10", "LATS", 5, search(algorithm="lats")),
@@ -70,14 +70,14 @@ async def beside_sagewai(bench: Bench, other: Peer) -> None:
         ("the same", "plan_act_reflect", 9, bench.ours("plan", mode="plan_act_reflect")),
     ]
     rows = []
-    for work, method, rating, ours in works:
+    for work, method, rating, ours in workloads:
         tasks = [f"{TASK} [rate {rating}]"]
         for who, batch in (("sagewai", partial(other.batch, method)), ("Mullwork", ours)):
             rows.append((f"{method}, {work}", who, *(await bench.measure(batch, tasks))[1]))
     print_table(["work", "by", *COSTS], rows)
 
 
-async def beside_dspy(bench: Bench, other: Peer) -> None:
+async def compare_with_dspy(bench: Bench, other: Peer) -> None:
     tasks = [f"{TASK} [job {turn}] [right on {turn}]" for turn in range(1, 7)]
     batches = {
         "dspy BestOfN": partial(other.batch, "BestOfN"),
@@ -93,7 +93,7 @@ async def beside_dspy(bench: Bench, other: Peer) -> None:
     print_table(["5 tries at most; right on try 1 to 6", "solved of 6", *COSTS], rows)
 
 
-async def beside_its_hub(bench: Bench, other: Peer) -> None:
+async def compare_with_its_hub(bench: Bench, other: Peer) -> None:
     questions = read_rows(bench.data / "last-letters-gpt35.jsonl")[::3]
     tasks = []
     for job, row in enumerate(questions):
@@ -116,7 +116,7 @@ async def beside_its_hub(bench: Bench, other: Peer) -> None:
 
 async def resample(task: tuple[str, int]) -> tuple[int | None, int]:
     tree = Tree(*task)
-    while tree.calls < CALLS and not tree.solved_by:
+    while tree.calls < MAX_CALLS and not tree.solved_by:
         tree.generate(None, tree.calls % tree.models)
     return tree.solved_by, tree.calls
 
@@ -129,13 +129,18 @@ async def adapt(engine: Engine, width: int, task: tuple[str, int]) -> tuple[int 
         return Sample(state, score, solved=all(state), echo=state == move.parent)
 
     search = partial(
-        adaptive_search, generate=generate, moves=CALLS, width=width, depth=3, models=tree.models
+        adaptive_search,
+        generate=generate,
+        moves=MAX_CALLS,
+        width=width,
+        depth=3,
+        models=tree.models,
     )
     await in_a_run(engine, search, seed=str(task[1]))
     return tree.solved_by, tree.calls
 
 
-async def beside_treequest(bench: Bench, other: Peer) -> None:
+async def compare_with_treequest(bench: Bench, other: Peer) -> None:
     rows = []
     async with Engine() as engine:
         batches = {
@@ -157,15 +162,15 @@ async def beside_treequest(bench: Bench, other: Peer) -> None:
                 cost = f"{fmean(calls):.1f}", f"{1e3 * sum(seconds) / sum(calls):.2f} ms"
                 rows.append((world, who, f"{early:.0%}", f"{fmean(solved):.0%}", gap, *cost))
                 ours = ours or solved
-    solved_in = [f"solved in {FEW_CALLS}", f"in {CALLS}", "`adaptive`'s lead (95%)"]
-    print_table([f"world, {PROBLEMS} problems", "by", *solved_in, "calls", "time a call"], rows)
+    solved_in = [f"solved in {FEW_CALLS}", f"in {MAX_CALLS}", "`adaptive`'s lead (95%)"]
+    print_table([f"world, {PROBLEMS} problems", "by", *solved_in, "calls", "time per call"], rows)
 
 
 COMPARISONS = {
-    "sagewai": beside_sagewai,
-    "dspy": beside_dspy,
-    "its-hub": beside_its_hub,
-    "treequest": beside_treequest,
+    "sagewai": compare_with_sagewai,
+    "dspy": compare_with_dspy,
+    "its-hub": compare_with_its_hub,
+    "treequest": compare_with_treequest,
 }
 
 
@@ -180,7 +185,7 @@ async def main() -> None:
     folder = arguments.environments.resolve()
     pythons = {n: installed(n, folder, arguments.python) for n in arguments.peers or COMPARISONS}
     with scripted_endpoint() as endpoint:
-        async with served(endpoint.env) as server:
+        async with local_server(endpoint.env) as server:
             for name, python in pythons.items():
                 print(f"\n{REQUIREMENTS[name]}")
                 with peer(name, python, endpoint.env) as other:

@@ -1,4 +1,4 @@
-"""How long does a Python check with many asserts keep the event loop from other work?
+"""How long does a Python check with many asserts block the event loop?
 
 python benchmarks/python_stall.py [ASSERTS]
 """

@@ -1,8 +1,8 @@
 """Is the Python check right on HumanEval, and how long does a warm one take?
 
-    python benchmarks/sandbox.py --data DIR
+    python benchmarks/sandbox.py --data FOLDER
 
-DIR holds humaneval.jsonl. Run it on Python 3.11 and on 3.12+, which use different sandboxes.
+FOLDER holds humaneval.jsonl. Run it on Python 3.11 and 3.12+, which use different sandboxes.
 """
 
 import argparse

@@ -53,7 +53,7 @@ async def main() -> bool:
     print(f"{FILES:,} files of 3.6 KB and {IGNORED_FILES:,} ignored, {CANDIDATES} candidates")
     for name, times in (("until the command starts", prepared), ("with clean-up", whole)):
         median = statistics.median(times)
-        print(f"{name}: first {times[0]:.2f} s, median {median:.2f} s, most {max(times):.2f} s")
+        print(f"{name}: first {times[0]:.2f} s, median {median:.2f} s, max {max(times):.2f} s")
     return statistics.median(prepared) < TARGET_SECONDS
 
 

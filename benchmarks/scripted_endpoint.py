@@ -30,7 +30,7 @@ _PLAN = {
         for number, step in enumerate(_STEPS, 1)
     ]
 }
-_FIXED = {
+_FIXED_REPLIES = {
     # Mullwork's requests.
     "Do not solve the task yet": json.dumps(_PLAN),
     "Decide what happens next": '{"decision": "continue", "steps": []}',
@@ -64,7 +64,7 @@ class _Script:
 
     def _reply(self, request: Received) -> str | ToolCall:
         text = request.text
-        if fixed := next((reply for sign, reply in _FIXED.items() if sign in text), None):
+        if fixed := next((reply for cue, reply in _FIXED_REPLIES.items() if cue in text), None):
             return fixed
         if request.tools and sum(message.role == "tool" for message in request.messages) < 2:
             return ToolCall(name="calculator", arguments={"expression": f"{len(text)} + 1"})
@@ -96,7 +96,7 @@ def _tag(text: str, name: str) -> str:
 
 
 def _embed(text: str) -> list[float]:
-    """Texts with the same first word are alike."""
+    """Texts with the same first word get similar vectors."""
     topic, own = (Random(zlib.crc32(part.encode())) for part in (text.partition(" ")[0], text))
     return [round(topic.random() + own.random() - 1, 3) for _ in range(384)]
 
@@ -118,7 +118,7 @@ class Endpoint:
     _pipe: Connection
 
     def used(self) -> Counter[str]:
-        """The calls and tokens since it was last asked. Every job then starts afresh."""
+        """The calls and tokens since the last call to this. It also resets every job."""
         self._pipe.send(True)
         used: Counter[str] = self._pipe.recv()
         return used

@@ -1,4 +1,4 @@
-"""From launch to the tool list, beside a bare SDK server. The target is 1.3 times its time.
+"""Time from launch to the tool list. The target is 1.3 times that of a bare SDK server.
 
 python benchmarks/startup.py [LAUNCHES]
 """
@@ -45,7 +45,7 @@ HELLO = {
 class Launch(NamedTuple):
     seconds: float
     cpu_seconds: float
-    """A busy machine changes this less."""
+    """Less sensitive to load on the machine than wall time."""
     tools: list[dict[str, Any]]
 
 
@@ -81,7 +81,7 @@ def main() -> int:
         env = {name: value for name, value in os.environ.items() if "MULLWORK_" not in name}
         env |= {"MULLWORK_HOME": home, "MULLWORK_CONFIG": str(config)}
         commands = ([sys.executable, "-c", BARE], [mullwork, "serve"])
-        # In turns, so that both meet the same load. The first round fills the caches.
+        # Alternate, so that both see the same load. The first round fills the caches.
         rounds = [[launch(command, env) for command in commands] for _ in range(count + 1)][1:]
     ratios = {}
     for measure in ("seconds", "cpu_seconds"):

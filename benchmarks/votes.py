@@ -2,8 +2,8 @@
 
 python benchmarks/votes.py --data FOLDER
 
-The first shuffles are whole runs of the strategy. The rest, for speed, use its stop rule and its
-reading of answers alone, and every whole run must agree with that shortcut.
+The first shuffles are full runs of the strategy. For speed, the rest use only its stop rule and
+its answer parser, and every full run must agree with that shortcut.
 """
 
 import sys
@@ -22,12 +22,12 @@ from mullwork.testing import FakeModel
 from mullwork.vote import Vote, next_wave, safe_lead
 
 Samples = Sequence[str | None]
-Elected = tuple[str | None, int]
+Winner = tuple[str | None, int]
 """The winning answer's key, and how many samples were drawn."""
 
 SHUFFLES = 200
-SHUFFLES_RUN_WHOLE = 4
-USUAL = Vote.Options()
+FULL_RUN_SHUFFLES = 4
+DEFAULTS = Vote.Options()
 
 
 def reply(sample: str | None) -> str:
@@ -44,19 +44,19 @@ def tally(samples: Samples) -> Counter[str]:
     return Counter(vote for vote in map(vote_of, samples) if vote is not None)
 
 
-def majority(samples: Samples, most: int) -> Elected:
-    votes = tally(samples[:most])
-    return max(votes, key=votes.__getitem__, default=None), len(samples[:most])
+def majority(samples: Samples, limit: int) -> Winner:
+    votes = tally(samples[:limit])
+    return max(votes, key=votes.__getitem__, default=None), len(samples[:limit])
 
 
-def by_the_rule(samples: Samples, most: int, confidence: float = USUAL.confidence) -> Elected:
-    drawn, needed, most = 0, safe_lead(confidence), min(most, len(samples))
-    while wave := next_wave(tally(samples[:drawn]).values(), needed, most - drawn):
+def by_stop_rule(samples: Samples, limit: int, confidence: float = DEFAULTS.confidence) -> Winner:
+    drawn, needed, limit = 0, safe_lead(confidence), min(limit, len(samples))
+    while wave := next_wave(tally(samples[:drawn]).values(), needed, limit - drawn):
         drawn += wave
     return majority(samples, drawn)
 
 
-async def by_a_run(engine: Engine, question: str, samples: Samples) -> Elected:
+async def by_full_run(engine: Engine, question: str, samples: Samples) -> Winner:
     replies = map(reply, samples)
     result = await engine.run("vote", question, model=FakeModel(lambda _: next(replies)))
     return (answer_key(result.answer) if result.data["tally"] else None), result.usage.calls
@@ -65,15 +65,17 @@ async def by_a_run(engine: Engine, question: str, samples: Samples) -> Elected:
 async def main() -> int:
     rows = read_rows(data_parser(__doc__).parse_args().data / "last-letters-gpt35.jsonl")
     every = max(len(row["samples"]) for row in rows)
-    whole, usual = f"all {every}", f"`vote`, by default (at most {USUAL.max_samples})"
-    rules: dict[str, Callable[[Samples], Elected]] = {
-        "one sample": partial(majority, most=1),
-        "five samples": partial(majority, most=5),
-        whole: partial(majority, most=every),
-        usual: partial(by_the_rule, most=USUAL.max_samples),
-        f"`vote`, max_samples {every}": partial(by_the_rule, most=every),
-        "`vote`, confidence 0.9": partial(by_the_rule, most=USUAL.max_samples, confidence=0.9),
-        "`vote`, confidence 0.99": partial(by_the_rule, most=USUAL.max_samples, confidence=0.99),
+    whole, default = f"all {every}", f"`vote`, by default (at most {DEFAULTS.max_samples})"
+    rules: dict[str, Callable[[Samples], Winner]] = {
+        "one sample": partial(majority, limit=1),
+        "five samples": partial(majority, limit=5),
+        whole: partial(majority, limit=every),
+        default: partial(by_stop_rule, limit=DEFAULTS.max_samples),
+        f"`vote`, max_samples {every}": partial(by_stop_rule, limit=every),
+        "`vote`, confidence 0.9": partial(by_stop_rule, limit=DEFAULTS.max_samples, confidence=0.9),
+        "`vote`, confidence 0.99": partial(
+            by_stop_rule, limit=DEFAULTS.max_samples, confidence=0.99
+        ),
     }
     right: dict[str, list[float]] = {name: [] for name in rules}
     drawn: dict[str, list[float]] = {name: [] for name in rules}
@@ -86,11 +88,11 @@ async def main() -> int:
                 keys, counts = zip(*map(rule, orders), strict=True)
                 right[name].append(100 * fmean(a == b for a, b in zip(keys, answers, strict=True)))
                 drawn[name].append(fmean(counts))
-            for order in orders if shuffle < SHUFFLES_RUN_WHOLE else ():
-                if (run := await by_a_run(engine, "Which?", order)) != rules[usual](order):
-                    raise SystemExit(f"A run gave {run}, the shortcut {rules[usual](order)}.")
+            for order in orders if shuffle < FULL_RUN_SHUFFLES else ():
+                if (run := await by_full_run(engine, "Which?", order)) != rules[default](order):
+                    raise SystemExit(f"A run gave {run}, the shortcut {rules[default](order)}.")
     print(f"{len(rows)} questions, {SHUFFLES} shuffles.", end=" ")
-    print(f"{SHUFFLES_RUN_WHOLE * len(rows):,} whole runs agreed with the shortcut.")
+    print(f"{FULL_RUN_SHUFFLES * len(rows):,} full runs agreed with the shortcut.")
     print_table(
         ["stop rule", "right", "spread over shuffles (sd)", "samples"],
         [
@@ -100,8 +102,8 @@ async def main() -> int:
     )
     return exit_code(
         {
-            f"within 0.5 points of {whole}": fmean(right[usual]) >= fmean(right[whole]) - 0.5,
-            "at most 4.5 samples": fmean(drawn[usual]) <= 4.5,
+            f"within 0.5 points of {whole}": fmean(right[default]) >= fmean(right[whole]) - 0.5,
+            "at most 4.5 samples": fmean(drawn[default]) <= 4.5,
         }
     )
 

@@ -6,7 +6,7 @@ from functools import partial
 import numpy
 import treequest
 from exchange import serve
-from trees import CALLS, Tree
+from trees import MAX_CALLS, Tree
 
 
 async def search(prior, task):
@@ -14,7 +14,7 @@ async def search(prior, task):
     numpy.random.seed(task[1])
     actions = {str(model): partial(tree.generate, model=model) for model in range(tree.models)}
     state = algorithm.init_tree()
-    while tree.calls < CALLS and not tree.solved_by:
+    while tree.calls < MAX_CALLS and not tree.solved_by:
         state = algorithm.step(state, actions, inplace=True)
     return tree.solved_by, tree.calls
 

@@ -13,10 +13,10 @@ Method = Callable[[Any], Awaitable[Any]]
 
 async def timed(method: Method, tasks: list[Any], at_once: int) -> list[tuple[Any, float]]:
     """Each task's answer and its seconds."""
-    turns = asyncio.Semaphore(at_once)
+    slots = asyncio.Semaphore(at_once)
 
     async def one(task: Any) -> tuple[Any, float]:
-        async with turns:
+        async with slots:
             began = time.perf_counter()
             return await method(task), time.perf_counter() - began
 

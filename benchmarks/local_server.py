@@ -1,4 +1,4 @@
-"""Calling a tool as the server does, with the SQLite journal on, in a home that is thrown away."""
+"""The server's tool calls without MCP, in this process, with a temporary SQLite store."""
 
 import math
 import os
@@ -18,7 +18,7 @@ from mullwork_server.services import Services, open_services
 
 
 @dataclass(frozen=True)
-class Served:
+class LocalServer:
     services: Services
     runs: Runs
     workspace: Path
@@ -33,7 +33,9 @@ class Served:
 
 
 @asynccontextmanager
-async def served(variables: Mapping[str, str], config: str = "") -> AsyncIterator[Served]:
+async def local_server(
+    variables: Mapping[str, str], config: str = ""
+) -> AsyncIterator[LocalServer]:
     with tempfile.TemporaryDirectory() as folder:
         home, workspace = Path(folder, "home"), Path(folder, "workspace")
         workspace.mkdir()
@@ -44,4 +46,4 @@ async def served(variables: Mapping[str, str], config: str = "") -> AsyncIterato
             os.environ, {**env, "MULLWORK_WORKSPACE": str(workspace), **variables}, True
         ):
             async with open_services() as services, open_runs(services) as runs:
-                yield Served(services, runs, workspace)
+                yield LocalServer(services, runs, workspace)

@@ -12,7 +12,7 @@ FORM = '\n\nReason briefly. End with a line that starts with "Answer: ", followe
 
 
 def final(text: str) -> str:
-    """A reply with no answer stands for itself, so it agrees with no other."""
+    """A reply with no answer is returned whole, so that it matches no other."""
     return text.rpartition("Answer: ")[2].casefold()
 
 

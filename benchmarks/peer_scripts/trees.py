@@ -8,7 +8,7 @@ from collections import Counter
 from random import Random
 
 TESTS = 8
-CALLS = 16
+MAX_CALLS = 16
 WORLDS = (
     "repairs help",
     "repairs are as good as fresh attempts",
@@ -20,7 +20,7 @@ State = tuple[bool, ...]
 
 
 class Tree:
-    """Every search meets the same nth fresh attempt, and the same luck in its nth repair."""
+    """One problem. Every search gets the same random draws for its nth attempt and nth repair."""
 
     def __init__(self, world: str, number: int) -> None:
         self.models = 2 if world == WORLDS[4] else 1
