@@ -52,8 +52,8 @@ def bounded() -> Iterator[tuple[str, int]]:
     for name, strategy in built_in_registry().strategies.items():
         for option, part in strategy.Options.model_json_schema()["properties"].items():
             part = part.get("anyOf", [part])[0]
-            if most := part.get("maximum") or part.get("maxItems"):
-                yield f"{name}.{option}", most
+            if limit := part.get("maximum") or part.get("maxItems"):
+                yield f"{name}.{option}", limit
 
 
 def page() -> str:
