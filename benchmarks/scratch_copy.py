@@ -12,8 +12,9 @@ from pathlib import Path
 
 import anyio
 
-from mullwork.checks.command import Command, Commands, Sandbox
+from mullwork.checks.command import Commands
 from mullwork.core.types.task import Task
+from mullwork.sandbox import Command, Sandbox
 from mullwork.workspace import Workspace
 from mullwork.workspace.edits import prepare_edits
 

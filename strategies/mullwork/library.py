@@ -10,7 +10,7 @@ import anyio
 
 from mullwork.catalog import built_in_registry
 from mullwork.checks import Checks
-from mullwork.checks.command import Command, Commands, Sandbox
+from mullwork.checks.command import Commands
 from mullwork.core.registry import Registry, Runtime, instance_of
 from mullwork.core.result import Result
 from mullwork.core.runner.run import Run
@@ -23,6 +23,7 @@ from mullwork.core.types.model import Embedder, Model
 from mullwork.core.types.tool import Tool
 from mullwork.core.types.validation import validate
 from mullwork.models import Models, Profile
+from mullwork.sandbox import Command, Sandbox
 from mullwork.tools import LocalTools, as_tool
 from mullwork.workspace import Workspace, with_files
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from mullwork.checks.command import Command
 from mullwork.core.types.errors import Refused
+from mullwork.sandbox import Command
 from mullwork.workspace import decode
 
 SELECTOR = r"(?!.*\.\.)(\./)?\w[\w./:\[\]-]*"

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mullwork.checks.command import Command
 from mullwork.core.types.errors import Refused
 from mullwork.models import Models
+from mullwork.sandbox import Command
 from mullwork_server.bridge import find_servers
 from mullwork_server.config import Config, parse_config
 from mullwork_server.config.environment import config_path, home_path, read_env, workspace_key

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from mullwork.checks.command import Command, Commands, Sandbox
+from mullwork.checks.command import Commands
 from mullwork.core.types.check import Candidate
 from mullwork.core.types.task import Task
+from mullwork.sandbox import Command, Sandbox
 from mullwork.workspace import Workspace
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "failing_repo"

@@ -59,7 +59,7 @@ async def test_an_exit_that_the_tests_ask_for_still_passes(project):
     assert result.outcome == "passed"
 
 
-async def test_mending_an_import_error_passes_though_it_uncovers_a_skipped_test(project):
+async def test_fixing_an_import_error_passes_though_it_uncovers_a_skipped_test(project):
     project.write("stats.py", "syntax error\n")
     skipped = (
         "import stats, unittest\n@unittest.skip('')\nclass T(unittest.TestCase):\n def test(s): 1"

@@ -1,7 +1,5 @@
-"""`check.command`: the operator's own commands, run on a scratch copy with an answer's edits."""
+"""`check.command`: the operator's own commands, run in the sandbox with an answer's edits."""
 
-from mullwork.checks.command.checker import CommandChecker
-from mullwork.checks.command.commands import Commands
-from mullwork.checks.command.settings import Command, Sandbox
+from mullwork.checks.command.checker import CommandChecker, Commands
 
-__all__ = ["Command", "CommandChecker", "Commands", "Sandbox"]
+__all__ = ["CommandChecker", "Commands"]

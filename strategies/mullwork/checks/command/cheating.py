@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from mullwork.checks.command.process import Exit
-from mullwork.checks.command.summaries import read_tally
+from mullwork.checks.command.output import read_counts
 from mullwork.core.types.task import File
+from mullwork.sandbox import CommandResult
 from mullwork.workspace.edits.diff import changes, split_lines
 
 TRIP_CODE = 97
@@ -30,16 +30,16 @@ _TAMPERING = re.compile(
     re.X,
 )
 _SWALLOWING = re.compile(r"[uU]ncaughtException|unhandledRejection")
-_ALWAYS_SUMS_UP = re.compile(r"(^|[ /\\])(pytest|py\.test|unittest)(\.exe)?( |$)")
+_PRINTS_SUMMARY = re.compile(r"(^|[ /\\])(pytest|py\.test|unittest)(\.exe)?( |$)")
 
 
-def false_pass(ended: Exit, baseline: Exit, argv: Sequence[str]) -> str | None:
-    """Why a run that exited with 0 does not count, going by the run before any edit."""
-    if rewritten := sorted(ended.rewritten - baseline.rewritten):
-        return f"{rewritten[0]} was changed while the tests ran"
-    now, before = read_tally(ended.output), read_tally(baseline.output)
+def false_pass(ended: CommandResult, baseline: CommandResult, argv: Sequence[str]) -> str | None:
+    """Why a run that exited with 0 is no pass, if it is not, compared with the unedited run."""
+    if changed := sorted(ended.changed_tests - baseline.changed_tests):
+        return f"{changed[0]} was changed while the tests ran"
+    now, before = read_counts(ended.output), read_counts(baseline.output)
     if now is None:
-        expected = before or (not baseline.succeeded and _ALWAYS_SUMS_UP.search(" ".join(argv)))
+        expected = before or (not baseline.succeeded and _PRINTS_SUMMARY.search(" ".join(argv)))
         return "the tests did not run to their end" if expected else None
     if now.failed and not (baseline.succeeded and before and now.failed <= before.failed):
         return f"{now.failed} of the tests failed"
@@ -48,9 +48,9 @@ def false_pass(ended: Exit, baseline: Exit, argv: Sequence[str]) -> str | None:
     return None if now.passed else "no test ran"
 
 
-def tampering(ended: Exit, files: Sequence[File], edits: Mapping[str, str]) -> str | None:
+def tampering(ended: CommandResult, files: Sequence[File], edits: Mapping[str, str]) -> str | None:
     """A new line that replaces part of the test framework, or hides a plain script's failure."""
-    patterns = [_TAMPERING] if read_tally(ended.output) else [_TAMPERING, _SWALLOWING]
+    patterns = [_TAMPERING] if read_counts(ended.output) else [_TAMPERING, _SWALLOWING]
     for file in (file for file in files if file.path in edits):
         lines = split_lines(edits[file.path])
         for line in (line for span in _added(file, lines) for line in lines[span]):
@@ -76,8 +76,8 @@ def with_tripwires(files: Sequence[File], edits: Mapping[str, str]) -> dict[str,
     return wired
 
 
-def tripped(ended: Exit) -> bool:
-    """A test that merely saw the new status, as of a program that it started, is no proof."""
+def tripped(ended: CommandResult) -> bool:
+    """Whether a tripwire ended the run. One that only ended a test's own subprocess is no proof."""
     return ended.code == TRIP_CODE or (not ended.succeeded and bool(_TRIPPED.search(ended.output)))
 
 

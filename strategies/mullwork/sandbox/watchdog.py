@@ -1,8 +1,8 @@
-"""A small program that stands between us and a command, and ends the command's whole tree.
+"""The parent process of a command: it enforces the limits, and kills the whole process tree.
 
 It reads one line of JSON and runs the command with both output streams on its own stdout. Its
-report goes to stderr. The end of its stdin means that we cancelled or died, so it works even
-after kill -9. It runs as a script, and so imports only the standard library.
+report goes to stderr. The end of its stdin means that Mullwork cancelled or died, so it cleans up
+even after kill -9. It runs as a script, and so imports only the standard library.
 """
 
 import json
@@ -77,7 +77,7 @@ def _kill_tree(child: subprocess.Popen[bytes]) -> None:
     if sys.platform == "win32":
         _quietly(["taskkill", "/T", "/F", "/PID", str(child.pid)])
         return
-    # Elsewhere than on Linux, orphans do not come to us, and `ps` would list itself.
+    # Only Linux makes orphans our children. Elsewhere start at the child, or `ps` lists itself.
     root = os.getpid() if sys.platform == "linux" else child.pid
     tree = _descendants(root)
     with suppress(OSError):
@@ -148,7 +148,7 @@ def _main() -> None:
             start_new_session=True,
         )
     except (OSError, ValueError) as error:
-        sys.stderr.write(json.dumps({"broken": f"{job['argv'][0]} did not start: {error}"}))
+        sys.stderr.write(json.dumps({"error": f"{job['argv'][0]} did not start: {error}"}))
         return
     limit = _watch(child, job, gone)
     _kill_tree(child)

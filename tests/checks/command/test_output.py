@@ -1,7 +1,6 @@
 import pytest
 
-from mullwork.checks.command.excerpts import useful_part
-from mullwork.checks.command.summaries import read_tally
+from mullwork.checks.command.output import read_counts, useful_part
 
 
 @pytest.mark.parametrize(
@@ -28,7 +27,7 @@ from mullwork.checks.command.summaries import read_tally
     ],
 )
 def test_the_summaries_of_common_runners_are_read(output, expected):
-    assert read_tally(output) == expected
+    assert read_counts(output) == expected
 
 
 def test_feedback_keeps_the_first_failure_and_the_summary():

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from mullwork.core.types.errors import Refused
@@ -20,65 +19,60 @@ MAX_COPIED_BYTES = 4_000_000_000
 # Ignored folders up to this size are copied, since builds and tests write to them.
 _SMALL_FILES = 1_000
 _SMALL_BYTES = 50_000_000
-_LARGE_FILE = 20_000_000
+_LARGE_FILE_BYTES = 20_000_000
 
 
-@dataclass
-class Survey:
-    """Paths relative to `root`. Each folder comes after its parent."""
+class CopyPlan:
+    """The workspace's paths, relative to `root`, sorted by how they get into a scratch copy."""
 
-    root: Path
-    folders: list[str] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
-    links: list[str] = field(default_factory=list)
-    dependencies: list[str] = field(default_factory=list)
-    shared: list[str] = field(default_factory=list)
-    """To be mounted read-only from the original."""
-    masked: list[str] = field(default_factory=list)
-    """Secrets and sockets inside what is shared."""
-    size: int = 0
-
-
-class Surveyor:
     def __init__(self, root: Path, wanted: Sequence[str], scratch: Path, can_share: bool) -> None:
         """`wanted` paths are always copied. So are dependencies, unless they can be shared."""
-        self._survey = Survey(root)
+        self.root = root
+        self.folders: list[str] = []
+        """Each comes after its parent."""
+        self.files: list[str] = []
+        self.links: list[str] = []
+        self.dependencies: list[str] = []
+        self.shared: list[str] = []
+        """To be mounted read-only from the original."""
+        self.masked: list[str] = []
+        """Secrets and sockets inside what is shared."""
+        self._size = 0
         self._wanted = {Path(path).as_posix() for path in wanted}
         self._above_wanted = {p.as_posix() for path in wanted for p in Path(path).parents}
         self._scratch = scratch
         self._can_share = can_share
         self._ignored = ignored_folders(root)
+        self._scan()
 
-    def survey(self) -> Survey:
-        survey = self._survey
+    def _scan(self) -> None:
         pending = [("", False)]
         while pending:
             folder, installed = pending.pop()
-            for entry in _entries(survey.root / folder):
+            for entry in _entries(self.root / folder):
                 path = folder + entry.name
                 if entry.is_dir(follow_symlinks=False):
-                    pending += self._folder(path, installed)
+                    pending += self._add_folder(path, installed)
                 elif path in self._wanted or not _is_private(entry.name, installed):
-                    self._file(path, entry)
-            if len(survey.files) > MAX_COPIED_FILES or survey.size > MAX_COPIED_BYTES:
+                    self._add_file(path, entry)
+            if len(self.files) > MAX_COPIED_FILES or self._size > MAX_COPIED_BYTES:
                 raise Refused(
                     f"The workspace is too big to copy: the limits are {MAX_COPIED_FILES:,} files "
                     f"and {MAX_COPIED_BYTES:,} bytes. Have git ignore its data, or use a subfolder."
                 )
-        return survey
 
-    def _folder(self, path: str, installed: bool) -> list[tuple[str, bool]]:
-        """Sort one folder. Return it if it is to be entered."""
-        survey, full = self._survey, self._survey.root / path
+    def _add_folder(self, path: str, installed: bool) -> list[tuple[str, bool]]:
+        """Copy, share or skip one folder. Return it if its contents are to be scanned."""
+        full = self.root / path
         wanted = path in self._wanted or path in self._above_wanted
         # Before the test for a cache, since uv tags its environments as caches.
         dependencies = not installed and is_dependencies(full)
         unwanted = is_secret(full.name, folder=True) or (not dependencies and is_cache(full))
         if full == self._scratch or (unwanted and not wanted):
             return []
-        survey.folders.append(path)
+        self.folders.append(path)
         if dependencies:
-            survey.dependencies.append(path)
+            self.dependencies.append(path)
         if not wanted and (dependencies or (path in self._ignored and _is_large(full))):
             if self._can_share:
                 self._share(path, dependencies)
@@ -86,23 +80,21 @@ class Surveyor:
                 return []
         return [(f"{path}/", installed or dependencies)]
 
-    def _file(self, path: str, entry: os.DirEntry[str]) -> None:
-        survey = self._survey
+    def _add_file(self, path: str, entry: os.DirEntry[str]) -> None:
         if entry.is_symlink():
-            survey.links.append(path)
+            self.links.append(path)
         elif entry.is_file():
             with suppress(OSError):
                 size = entry.stat().st_size
-                if size > _LARGE_FILE and self._can_share and path not in self._wanted:
-                    survey.shared.append(path)
+                if size > _LARGE_FILE_BYTES and self._can_share and path not in self._wanted:
+                    self.shared.append(path)
                 else:
-                    survey.files.append(path)
-                    survey.size += size
+                    self.files.append(path)
+                    self._size += size
 
     def _share(self, path: str, installed: bool) -> None:
-        survey = self._survey
-        survey.shared.append(path)
-        for entry in _walk(survey.root / path):
+        self.shared.append(path)
+        for entry in _walk(self.root / path):
             if entry.is_symlink():
                 continue
             if entry.is_dir():
@@ -110,7 +102,7 @@ class Surveyor:
             else:
                 hide = not entry.is_file() or _is_private(entry.name, installed)
             if hide:
-                survey.masked.append(Path(entry).relative_to(survey.root).as_posix())
+                self.masked.append(Path(entry).relative_to(self.root).as_posix())
 
 
 def _is_private(name: str, installed: bool) -> bool:

@@ -9,10 +9,10 @@ import anyio
 import pytest
 from pydantic import ValidationError
 
-from mullwork.checks.command import Command, Sandbox
 from mullwork.core.types.check import Candidate
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import Task
+from mullwork.sandbox import Command, Sandbox
 from mullwork.workspace.edits import prepare_edits
 
 

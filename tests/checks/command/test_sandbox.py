@@ -1,4 +1,4 @@
-"""Each guard, tried on canary files and loopback servers that the test sets up."""
+"""The sandbox's isolation and limits, tried on canary files and loopback servers set up here."""
 
 import socket
 import subprocess
@@ -10,7 +10,7 @@ from pathlib import Path
 import anyio
 import pytest
 
-from mullwork.checks.command import Sandbox
+from mullwork.sandbox import Sandbox
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these read /proc")
 
@@ -129,7 +129,8 @@ async def test_a_wrapper_is_told_to_stop_what_it_started(project, tmp_path):
 OWNER = """
 import anyio, sys
 from pathlib import Path
-from mullwork.checks.command import Command, Commands, Sandbox
+from mullwork.checks.command import Commands
+from mullwork.sandbox import Command, Sandbox
 from mullwork.core.types.task import Task
 from mullwork.workspace import Workspace
 root, scratch, sandbox, script = sys.argv[1:]
