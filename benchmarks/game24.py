@@ -16,9 +16,9 @@ from harness import data_parser, exit_code, in_a_run, print_table, read_rows
 
 from mullwork.core.context import Context
 from mullwork.library import Engine
-from mullwork.tree_search.beam import beam_search
-from mullwork.tree_search.best_first import best_first_search
-from mullwork.tree_search.problem import Outcome, Problem
+from mullwork.tree_search.algorithms.beam import beam_search
+from mullwork.tree_search.algorithms.best_first import best_first_search
+from mullwork.tree_search.algorithms.problem import Problem, Rollout
 
 Path = tuple[str, ...]
 Search = Callable[[Context, Problem[Path], Path], Awaitable[bool]]
@@ -69,8 +69,8 @@ class Recorded(Problem[Path]):
         rating = self._puzzle["values"].get("\n".join(state))
         return None if rating is None else rating / MAX_RATING
 
-    async def finish(self, ctx: Context, state: Path) -> Outcome:
-        return Outcome(makes_24(self._puzzle["numbers"], state))
+    async def finish(self, ctx: Context, state: Path) -> Rollout:
+        return Rollout(makes_24(self._puzzle["numbers"], state))
 
     def is_final(self, state: Path) -> bool:
         return len(state) == STEPS

@@ -25,7 +25,7 @@ from scripted_endpoint import REPLY_SECONDS, Endpoint, scripted_endpoint
 
 from mullwork.core.context import Context
 from mullwork.library import Engine
-from mullwork.tree_search.adaptive import Move, Sample, adaptive_search
+from mullwork.tree_search.algorithms.adaptive import Move, Sample, adaptive_search
 from mullwork_server.compare.statistics import paired_difference
 
 Batch = Callable[[list[Any], int], Awaitable[list[tuple[Any, float]]]]
@@ -126,7 +126,7 @@ async def adapt(engine: Engine, width: int, task: tuple[str, int]) -> tuple[int 
 
     async def generate(ctx: Context, move: Move[State]) -> Sample[State]:
         state, score = tree.generate(move.parent, move.model)
-        return Sample(state, score, solved=all(state), echo=state == move.parent)
+        return Sample(state, score, solved=all(state), unchanged=state == move.parent)
 
     search = partial(
         adaptive_search,

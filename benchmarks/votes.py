@@ -19,7 +19,8 @@ from harness import data_parser, exit_code, print_table, read_rows
 from mullwork.library import Engine
 from mullwork.parsing import answer_key, final_answer
 from mullwork.testing import FakeModel
-from mullwork.vote import Vote, next_wave, safe_lead
+from mullwork.vote import Vote
+from mullwork.vote.strategy import next_wave, safe_lead
 
 Samples = Sequence[str | None]
 Winner = tuple[str | None, int]

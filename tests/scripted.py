@@ -93,7 +93,7 @@ async def solve(using, model, task="the task", *, models=None, strategies=(), **
 def resumed(run, entries, **changes):
     """The run as another process would take it up, from these stored entries."""
     stored = [type(entry).model_validate_json(entry.model_dump_json()) for entry in entries]
-    return Run(run.job.model_copy(update=changes), run._shared.runtime, run.id, Journal(stored))
+    return Run(run.job.model_copy(update=changes), run.runtime, run.id, Journal(stored))
 
 
 EVERY_STRATEGY = {

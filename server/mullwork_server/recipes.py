@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import Field
 
-from mullwork.core.lifecycle import MOST_DEPTH, TOO_DEEP
 from mullwork.core.registry import Registry
+from mullwork.core.runner.strategy_runner import MAX_DEPTH, TOO_DEEP
 from mullwork.core.types import Record
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.check import Check
@@ -79,7 +79,7 @@ def _setup(recipe: Recipe, where: str) -> Setup:
 
 
 def _vet(registry: Registry, setup: Setup, absent: set[str], depth: int = 1) -> None:
-    if depth > MOST_DEPTH:
+    if depth > MAX_DEPTH:
         raise Refused(f"{TOO_DEEP} Does a recipe use itself?")
     _require_known_keys(registry, setup, absent)
     strategy, _ = (registry.resolve_inner if depth > 1 else registry.resolve)(setup)

@@ -1,29 +1,40 @@
 """Reasoning strategies that run against a check and a budget.
 
-These, and the names in `mullwork.testing`, are all the public names.
+These names are public, as are those in `mullwork.testing`. docs/library.md describes them.
 """
 
 from mullwork.core.context import Context
+from mullwork.core.effects.attempt_log import VoteGroup
+from mullwork.core.effects.parallel import Pool
+from mullwork.core.prompts import Prompt
 from mullwork.core.result import Result
-from mullwork.core.strategy import Answer, StepStrategy, Strategy
-from mullwork.core.types.attempt import Attempt
+from mullwork.core.strategy import Answer, StepStrategy, Strategy, StrategyName
+from mullwork.core.text import clip, one_line
+from mullwork.core.truncation import fit_conversation, to_fit
+from mullwork.core.types import Record
+from mullwork.core.types.attempt import Attempt, repair_task
 from mullwork.core.types.budget import Budget
-from mullwork.core.types.check import Check, CheckResult
+from mullwork.core.types.check import Check, CheckResult, Measurement
 from mullwork.core.types.errors import (
     BudgetExhausted,
+    ContextOverflow,
     ModelError,
     MullworkError,
     Refused,
     ToolError,
+    ToolsUnsupported,
     UnknownTool,
 )
+from mullwork.core.types.ids import position
 from mullwork.core.types.job import Setup
 from mullwork.core.types.messages import Message, ToolCall, assistant, system, user
-from mullwork.core.types.model import Model, Reply, Request
-from mullwork.core.types.task import Task
+from mullwork.core.types.model import Embedder, Model, Reply, Request, estimate_tokens
+from mullwork.core.types.task import File, Task
 from mullwork.core.types.tool import Tool, ToolResult
 from mullwork.library import Engine, run, run_sync
 from mullwork.models import Profile
+from mullwork.parsing import find_json
+from mullwork.parsing.tool_calls import calls_in_text
 from mullwork.plan import Plan
 from mullwork.rag import Rag
 from mullwork.react import ReAct
@@ -33,6 +44,7 @@ from mullwork.self_correct import SelfCorrect
 from mullwork.tools import as_tool
 from mullwork.tree_search import TreeSearch
 from mullwork.vote import Vote
+from mullwork.workspace.retrieval import Passage, retrieve
 
 __all__ = [
     "Answer",
@@ -42,15 +54,23 @@ __all__ = [
     "Check",
     "CheckResult",
     "Context",
+    "ContextOverflow",
+    "Embedder",
     "Engine",
+    "File",
+    "Measurement",
     "Message",
     "Model",
     "ModelError",
     "MullworkError",
+    "Passage",
     "Plan",
+    "Pool",
     "Profile",
+    "Prompt",
     "Rag",
     "ReAct",
+    "Record",
     "Refused",
     "Reply",
     "Request",
@@ -61,18 +81,31 @@ __all__ = [
     "Setup",
     "StepStrategy",
     "Strategy",
+    "StrategyName",
     "Task",
     "Tool",
     "ToolCall",
     "ToolError",
     "ToolResult",
+    "ToolsUnsupported",
     "TreeSearch",
     "UnknownTool",
     "Vote",
+    "VoteGroup",
     "as_tool",
     "assistant",
+    "calls_in_text",
+    "clip",
+    "estimate_tokens",
+    "find_json",
+    "fit_conversation",
+    "one_line",
+    "position",
+    "repair_task",
+    "retrieve",
     "run",
     "run_sync",
     "system",
+    "to_fit",
     "user",
 ]

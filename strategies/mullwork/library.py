@@ -111,7 +111,7 @@ class Engine:
         if not isinstance(model, str | None):
             objects[None], model = model, None
         values = {
-            "strategy": _enrol(registry, using),
+            "strategy": _register(registry, using),
             "task": {"text": task, "system": system, "messages": messages},
             "options": options,
             "check": {"function": check} if callable(check) else check,
@@ -135,7 +135,7 @@ class Engine:
         return Run(job, runtime)
 
 
-def _enrol(registry: Registry, using: AnyStrategy) -> str:
+def _register(registry: Registry, using: AnyStrategy) -> str:
     """The name under which the registry knows a strategy that may be given as an object."""
     if isinstance(using, str):
         return using

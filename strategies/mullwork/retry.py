@@ -8,9 +8,8 @@ from pydantic import Field
 from mullwork.core.context import Context
 from mullwork.core.strategy import Answer, Strategy
 from mullwork.core.types import Record
-from mullwork.core.types.attempt import fell_short
 
-USUAL_ATTEMPTS = 6
+DEFAULT_ATTEMPTS = 6
 
 
 class Retry(Strategy):
@@ -22,19 +21,19 @@ class Retry(Strategy):
 
     class Options(Record):
         max_attempts: int | None = Field(
-            None, ge=1, le=1_000, description=f"Default: budget.calls, else {USUAL_ATTEMPTS}."
+            None, ge=1, le=1_000, description=f"Default: budget.calls, else {DEFAULT_ATTEMPTS}."
         )
 
     options: Options
 
     async def run(self, ctx: Context) -> Answer:
-        usual = math.inf if ctx.calls_given else USUAL_ATTEMPTS
-        return await retry(ctx, self.options.max_attempts or usual)
+        default = math.inf if ctx.calls_given else DEFAULT_ATTEMPTS
+        return await retry(ctx, self.options.max_attempts or default)
 
 
-async def retry(ctx: Context, most: float) -> Answer:
+async def retry(ctx: Context, max_attempts: float) -> Answer:
     for sample in count():
         attempt = await ctx.attempt(task=ctx.task.varied(sample))
-        if not fell_short(attempt) or sample + 1 >= most:
+        if not attempt.fell_short or sample + 1 >= max_attempts:
             break
     return ctx.best

@@ -3,9 +3,11 @@ import random
 import anyio
 import pytest
 
-from mullwork import Budget, Engine, ToolCall, as_tool
+from mullwork import Budget, Engine, Message, Request, ToolCall, as_tool
+from mullwork.core.effects.model_call import hashed_form
 from mullwork.core.journal import Journal, digest
 from mullwork.core.runner.run import Run
+from mullwork.core.types.model import ToolSpec
 from mullwork.testing import FakeModel
 from scripted import EVERY_STRATEGY, plan_of, resumed, scripted, try_number
 
@@ -39,7 +41,7 @@ async def with_saves(prepared):
         stored.update({entry.key: entry for entry in entries})
         states.append(list(stored.values()))
 
-    run = Run(prepared.job, prepared._shared.runtime, "seed", Journal(sink=sink))
+    run = Run(prepared.job, prepared.runtime, "seed", Journal(sink=sink))
     return run, await run.execute(), states
 
 
@@ -119,3 +121,13 @@ async def test_a_cancelled_run_keeps_its_best_attempt_and_starts_nothing_more():
         run = await engine.prepare("retry", "the task", model=model, check=NEVER)
         result = await run.execute()
     assert (result.status, result.answer, len(model.requests)) == ("cancelled", "so far", 2)
+
+
+def test_a_new_field_of_a_request_changes_no_stored_key():
+    class Later(Request):
+        attachments: tuple[str, ...] = ()
+
+    call = ToolCall(name="add", arguments={"a": 1}, id="c", echo={"k": 1})
+    turn = Message(role="assistant", content="é", tool_calls=(call,))
+    request = Later(messages=(turn,), tools=(ToolSpec(name="add"),), json_schema={"type": "null"})
+    assert digest(hashed_form(request)) == "7887a4b059402567"

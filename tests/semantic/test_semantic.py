@@ -90,8 +90,8 @@ async def test_only_what_is_new_is_embedded_and_models_share_nothing():
 
 
 async def test_the_cache_forgets_what_was_used_longest_ago(monkeypatch):
-    monkeypatch.setattr(semantic, "MOST_ROUTERS", 2)
-    monkeypatch.setattr(semantic, "MOST_VECTOR_BYTES", 10_000)
+    monkeypatch.setattr(semantic, "MAX_ROUTERS", 2)
+    monkeypatch.setattr(semantic, "MAX_VECTOR_BYTES", 10_000)
     embedder, cache = Embedder(), {}
     for word in ("one", "two", "one", "three", "one", "two"):
         await semantic.match("query", {"a": [word], "b": ["other"]}, embedder, cache)
@@ -148,7 +148,7 @@ async def test_route_uses_the_endpoints_embeddings_even_for_a_long_task(monkeypa
                 for text in ("parcel courier late " * 10_000, "pancake recipe")
             ]
     assert (chosen, endpoint.requests) == (["shipping", "desk"], [])
-    assert max(lengths) <= semantic.LONGEST_TEXT + 1
+    assert max(lengths) <= semantic.MAX_TEXT_CHARS + 1
 
 
 @pytest.mark.outside

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mullwork import ReAct, ToolCall, as_tool
 from mullwork.core.types.errors import ContextOverflow, ToolsUnsupported
 from mullwork.parsing.tool_calls import calls_in_text
-from mullwork.react import tags
+from mullwork.react import protocols
 from mullwork.testing import FakeModel
 from scripted import solve
 
@@ -166,9 +166,9 @@ hostile = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=30).m
 
 @given(name=hostile, key=hostile, text=hostile)
 def test_no_text_can_forge_or_close_a_tag(name, key, text):
-    result = tags.write_result(name, text)
+    result = protocols.write_result(name, text)
     assert re.fullmatch(r'<TOOL_RESULT name="[^"<>＜]*">[^<＜]*</TOOL_RESULT>', result)
-    assert tags.write_call(ToolCall(name=name, arguments={key: text})).count("<") == 6
+    assert protocols.write_call(ToolCall(name=name, arguments={key: text})).count("<") == 6
 
 
 @given(text=hostile.filter(lambda text: not {"＜", "﹤"} & set(text)))
@@ -177,7 +177,7 @@ def test_a_written_call_reads_back_the_same(text):
         return text
 
     call = ToolCall(name="echo", arguments={"text": text})
-    assert calls_in_text(tags.write_call(call), [as_tool(echo).spec]) == ("", [call])
+    assert calls_in_text(protocols.write_call(call), [as_tool(echo).spec]) == ("", [call])
 
 
 @pytest.mark.parametrize("rounds", [1, 10])

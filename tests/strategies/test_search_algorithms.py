@@ -4,11 +4,11 @@ import anyio
 import pytest
 
 from mullwork import Strategy
-from mullwork.tree_search.adaptive import Sample, adaptive_search
-from mullwork.tree_search.beam import beam_search
-from mullwork.tree_search.best_first import best_first_search
-from mullwork.tree_search.mcts import mcts
-from mullwork.tree_search.problem import Outcome, Problem
+from mullwork.tree_search.algorithms.adaptive import Sample, adaptive_search
+from mullwork.tree_search.algorithms.beam import beam_search
+from mullwork.tree_search.algorithms.best_first import best_first_search
+from mullwork.tree_search.algorithms.mcts import mcts
+from mullwork.tree_search.algorithms.problem import Problem, Rollout
 from scripted import solve
 
 
@@ -27,7 +27,7 @@ class Tree(Problem):
 
     async def finish(self, ctx, state):
         self.finished.append(state)
-        return Outcome(state == self.goal, self.values.get(state[:1], 0))
+        return Rollout(state == self.goal, self.values.get(state[:1], 0))
 
     def is_final(self, state):
         return len(state) == self.depth

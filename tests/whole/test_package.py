@@ -1,5 +1,6 @@
 """What others build on: the layers, the public names and the installed package."""
 
+import ast
 import inspect
 import json
 import os
@@ -16,6 +17,7 @@ from pydantic import BaseModel
 
 import mullwork
 import mullwork.testing
+from mullwork.catalog import BUILT_IN
 from mullwork.testing import FakeEndpoint
 
 ROOT = Path(__file__).parents[2]
@@ -37,6 +39,7 @@ DOCUMENTED = [
     "mullwork_server.terminal.tree.print_trace",
 ]
 """Public too: what docs and examples import, and the strategies' paths."""
+FOR_THE_ENGINE = ["mullwork.Context.of", "mullwork.Pool.__init__"]
 
 
 def script(name):
@@ -61,6 +64,8 @@ def members(name, kind):
         if base.__module__.startswith("mullwork"):
             for key in [*vars(base), *inspect.get_annotations(base)]:
                 value = vars(base).get(key)
+                if f"{name}.{key}" in FOR_THE_ENGINE:
+                    continue
                 if inspect.isfunction(value) and (key == "__init__" or key[0] != "_"):
                     yield from parameters(f"{name}.{key}", value)
                 elif key[0] != "_" and not key.startswith("model_"):
@@ -91,6 +96,25 @@ def test_docs_and_examples_import_only_public_names():
     imports = re.findall(r"^from (mullwork\S*) import (.+)", text, re.MULTILINE)
     names = {f"{module}.{name}" for module, listed in imports for name in listed.split(", ")}
     assert names and names <= set(json.loads(SNAPSHOT.read_text()))
+
+
+def test_the_built_in_strategies_need_only_what_a_plug_in_can_import():
+    text_details = {"ENTITY", "PASSAGE_LENGTH", "UNSPACED", "hide_quoted", "unknown_name"}
+    imported = set()
+    for strategy in BUILT_IN:
+        path = Path(inspect.getfile(strategy))
+        for file in path.parent.rglob("*.py") if path.stem == "strategy" else [path]:
+            for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+                engine = r"mullwork\.(core|parsing|workspace|checks|models|tools)\b"
+                if isinstance(node, ast.ImportFrom) and re.match(engine, node.module):
+                    imported.update(alias.name for alias in node.names)
+    assert "Prompt" in imported
+    assert imported - text_details <= set(mullwork.__all__)
+
+
+def test_public_classes_have_docstrings():
+    classes = filter(inspect.isclass, (getattr(mullwork, name) for name in mullwork.__all__))
+    assert [kind for kind in classes if not vars(kind).get("__doc__")] == []
 
 
 def test_the_public_names_only_grow():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mullwork.core.journal import Entry
-from mullwork.core.ledger import SHORTEST_REPLY, Amount
+from mullwork.core.ledger import MIN_REPLY_TOKENS, Amount
 from mullwork.core.registry import Runtime
 from mullwork.core.runner.run import limits_of
 from mullwork.core.types.budget import Budget
@@ -27,10 +27,10 @@ def least_for(job: Job, runtime: Runtime) -> Amount:
     """With less than this, a run could not send one request."""
     prompt = estimate_input(Request(messages=(user(job.task.text),)))
     try:
-        usd = runtime.models.get(job.model).price(prompt, SHORTEST_REPLY)
+        usd = runtime.models.get(job.model).price(prompt, MIN_REPLY_TOKENS)
     except Refused:  # Its options name the models.
         usd = None
-    return Amount(tokens=prompt + SHORTEST_REPLY, usd=usd or 0)
+    return Amount(tokens=prompt + MIN_REPLY_TOKENS, usd=usd or 0)
 
 
 def allot(

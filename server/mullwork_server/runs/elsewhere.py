@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from mullwork.core.registry import CheckSource, Runtime
-from mullwork.core.types.check import Check, Measurement, Suite
+from mullwork.core.registry import Runtime
+from mullwork.core.types.check import Check, CheckSource, Measurement, Suite
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import Task
 from mullwork.core.types.tool import Tool

@@ -9,8 +9,8 @@ import anyio
 from mullwork.core.journal import Entry, Journal
 from mullwork.core.registry import Runtime
 from mullwork.core.result import Result, Status
+from mullwork.core.runner.batch import explain
 from mullwork.core.runner.run import Run
-from mullwork.core.solving import explain
 from mullwork.core.trace import progress_of
 from mullwork.core.types.errors import JournalError, MullworkError
 from mullwork_server.runs import caps

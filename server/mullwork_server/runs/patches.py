@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mullwork.core.each import task_for
 from mullwork.core.result import Result
+from mullwork.core.runner.batch import task_for
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import File
 from mullwork.workspace import Workspace

@@ -19,6 +19,8 @@ State = Literal["started", "done", "failed", "dropped"]
 
 
 class Entry(Record):
+    """One effect, or one fact about the run."""
+
     id: str
     """The branch's path and the index in that branch, such as "0.2.1"."""
     kind: Kind
@@ -60,6 +62,8 @@ def seconds_run(entries: Iterable[Entry]) -> float:
 
 
 class Journal:
+    """A run's entries in memory. `save` sends new ones to `sink`, and `watch` sees each at once."""
+
     def __init__(
         self,
         entries: Iterable[Entry] = (),

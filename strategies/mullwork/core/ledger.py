@@ -9,11 +9,11 @@ from enum import IntEnum
 import anyio
 
 from mullwork.core.journal import Entry, Journal
-from mullwork.core.types.budget import PARTS, Budget, given_parts
+from mullwork.core.types.budget import PARTS, Budget
 from mullwork.core.types.errors import BudgetExhausted
 from mullwork.core.types.model import Model, Spend
 
-SHORTEST_REPLY = 32
+MIN_REPLY_TOKENS = 32
 """A request is not worth sending if fewer tokens than this are left for its reply."""
 WORK_TOKENS = REPLY_TOKENS = 1_000
 """Kept back for each reserved call, besides the task itself: the work so far, and a reply."""
@@ -29,26 +29,18 @@ class Tier(IntEnum):
 
 @dataclass(frozen=True)
 class Amount:
+    """A quantity of each part of a budget."""
+
     calls: float = 0
     tokens: float = 0
     usd: float = 0
     seconds: float = 0
 
     def __add__(self, other: "Amount") -> "Amount":
-        return Amount(
-            self.calls + other.calls,
-            self.tokens + other.tokens,
-            self.usd + other.usd,
-            self.seconds + other.seconds,
-        )
+        return Amount(*(getattr(self, part) + getattr(other, part) for part in PARTS))
 
     def __sub__(self, other: "Amount") -> "Amount":
-        return Amount(
-            self.calls - other.calls,
-            self.tokens - other.tokens,
-            self.usd - other.usd,
-            self.seconds - other.seconds,
-        )
+        return Amount(*(getattr(self, part) - getattr(other, part) for part in PARTS))
 
     @classmethod
     def of(cls, spend: Spend | None, calls: int) -> "Amount":
@@ -62,8 +54,10 @@ def _total(amounts: Iterable[Amount]) -> Amount:
 
 
 class Ledger:
+    """Spending is read from the journal, so a resumed run starts with what it had spent."""
+
     def __init__(self, limits: Budget, journal: Journal) -> None:
-        given = given_parts(limits)
+        given = limits.model_dump(exclude_none=True)
         self._limits = Amount(*(given.get(part, math.inf) for part in PARTS))
         self._journal = journal
         self._spent = Amount()
@@ -79,8 +73,6 @@ class Ledger:
     def left(self, tier: Tier) -> Amount:
         """What is not spent or kept back. Requests in flight are not counted."""
         room = self._limits - self._spent - Amount(seconds=self._journal.now())
-        if not self._kept:
-            return room
         # Strategies that nest share one wrap-up. Each answer needs its own holdout's calls.
         wrap_ups = [amount for kept, amount in self._kept if kept == Tier.WRAP_UP > tier]
         holdouts = [amount for kept, amount in self._kept if kept == Tier.HOLDOUT > tier]
@@ -127,18 +119,18 @@ class Ledger:
         hold. Only when there are none is its reply capped to what is left.
         """
         while True:
-            cap, short = _fit(self.left(tier) - _total(self._held), model, input_tokens)
-            if short is None or not self._held:
+            cap, limited_by = _fit(self.left(tier) - _total(self._held), model, input_tokens)
+            if limited_by is None or not self._held:
                 break
             await self._settled.wait()
-        if short and cap < SHORTEST_REPLY:
-            raise BudgetExhausted(short)
+        if limited_by and cap < MIN_REPLY_TOKENS:
+            raise BudgetExhausted(limited_by)
         usd = model.price(input_tokens, cap)
-        most = Spend(input_tokens=input_tokens, output_tokens=cap, usd=usd, estimated=True)
-        held = Amount.of(most, calls=1)
+        reserved = Spend(input_tokens=input_tokens, output_tokens=cap, usd=usd, estimated=True)
+        held = Amount.of(reserved, calls=1)
         self._held.append(held)
         try:
-            yield most, short
+            yield reserved, limited_by
         finally:
             self._held.remove(held)
             self._settled.set()
@@ -149,12 +141,12 @@ def _fit(room: Amount, model: Model, input_tokens: int) -> tuple[int, str | None
     """The longest reply that fits in `room`, and the part that makes it shorter than usual."""
     if room.calls < 1:
         return 0, "calls"
-    cap, short = model.max_output_tokens, None
+    cap, limited_by = model.max_output_tokens, None
     if input_tokens + cap > room.tokens:
-        cap, short = max(0, int(room.tokens - input_tokens)), "tokens"
-    most = model.price(input_tokens, cap)
-    if cap and most and most > room.usd:
-        least = model.price(input_tokens, 0) or 0
-        share = (room.usd - least) / (most - least) if least < room.usd else 0
-        cap, short = int(cap * share), "usd"
-    return cap, short
+        cap, limited_by = max(0, int(room.tokens - input_tokens)), "tokens"
+    full_usd = model.price(input_tokens, cap)
+    if cap and full_usd and full_usd > room.usd:
+        input_usd = model.price(input_tokens, 0) or 0
+        share = (room.usd - input_usd) / (full_usd - input_usd) if input_usd < room.usd else 0
+        cap, limited_by = int(cap * share), "usd"
+    return cap, limited_by

@@ -18,7 +18,11 @@ def fenced(text: str, language: str = "") -> str:
 
 
 class Prompt:
-    """The template `name` beside the file `module`, compiled when first used."""
+    """The Jinja template `name` beside the file `module`: `Prompt(__file__, "ask.j2")`.
+
+    It is compiled when first used. An undefined variable is an error, and the filter `fenced` puts
+    untrusted text in a code fence.
+    """
 
     def __init__(self, module: str, name: str) -> None:
         self._path = Path(module).parent / name
@@ -29,9 +33,7 @@ class Prompt:
 
         jinja = Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
         jinja.filters["fenced"] = fenced
-        template = jinja.from_string(self._path.read_text(encoding="utf-8"))
-        template.globals = dict(template.globals)  # Each render copies it, and a ChainMap is slow.
-        return template
+        return jinja.from_string(self._path.read_text(encoding="utf-8"))
 
     def render(self, **values: object) -> str:
         return self._template.render(values).strip()

@@ -1,19 +1,18 @@
 """What the operator provides to every run: strategies and recipes by name, models and tools."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import Any
 
 from pydantic import BaseModel
 
 from mullwork.core.strategy import StepStrategy, Strategy
 from mullwork.core.types.budget import DEFAULT_BUDGET, DEFAULT_CEILING, Budget
-from mullwork.core.types.check import Check, Measurement, Suite
+from mullwork.core.types.check import Check, CheckSource, CommandSource
 from mullwork.core.types.errors import Refused, unknown_name
 from mullwork.core.types.job import Setup
-from mullwork.core.types.model import Embedder, Model
-from mullwork.core.types.task import Task
+from mullwork.core.types.model import ModelSource
 from mullwork.core.types.tool import Toolbox
 
 DEFAULT_STRATEGY = "react"
@@ -45,6 +44,8 @@ def instance_of(given: object) -> Strategy:
 
 
 class Registry:
+    """Strategies and recipes, by name."""
+
     def __init__(self, strategies: Iterable[Strategy | type[Strategy]] = ()) -> None:
         self.strategies: dict[str, Strategy] = {}
         self.recipes: dict[str, Setup] = {}
@@ -65,8 +66,6 @@ class Registry:
 
     def spelling(self, name: str) -> str:
         """The registered form of a name, in which - and _ are one."""
-        if name in self.strategies or name in self.recipes:
-            return name
         for known in self.names:
             if _canonical(known) == _canonical(name):
                 return known
@@ -79,12 +78,12 @@ class Registry:
         while isinstance(given, str):
             name = self.spelling(given)
             if name in followed:
-                raise Refused(f"Recipes use one another in a circle: {', '.join(followed)}.")
+                raise Refused(f"Recipes refer to one another in a cycle: {', '.join(followed)}.")
             followed.append(name)
             if name in self.strategies:
                 given = self.strategies[name]
             else:
-                setup = _over(setup, self.recipes[name])
+                setup = _with_presets(setup, self.recipes[name])
                 given = self.recipes[name].strategy or DEFAULT_STRATEGY
         return instance_of(given).for_run(setup.options), setup
 
@@ -106,7 +105,7 @@ class Registry:
         return name
 
 
-def _over(setup: Setup, recipe: Setup) -> Setup:
+def _with_presets(setup: Setup, recipe: Setup) -> Setup:
     return replace(
         setup,
         options={**recipe.options, **setup.options},
@@ -118,28 +117,10 @@ def _over(setup: Setup, recipe: Setup) -> Setup:
     )
 
 
-class ModelSource(Protocol):
-    def get(self, name: str | None) -> Model: ...
-
-    def embedder(self) -> Embedder | None: ...
-
-
-class CheckSource(Protocol):
-    async def build(
-        self, checks: Sequence[Check], task: Task, *, also_shape: Sequence[Check] = ()
-    ) -> Suite: ...
-
-
-class CommandSource(Protocol):
-    """Runs the commands that print a figure."""
-
-    def require(self, name: str) -> object: ...
-
-    async def measure(self, name: str, task: Task, edits: Mapping[str, str]) -> Measurement: ...
-
-
 @dataclass(frozen=True)
 class Runtime:
+    """What every run draws on."""
+
     models: ModelSource
     strategies: Registry
     checks: CheckSource

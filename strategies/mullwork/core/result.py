@@ -15,6 +15,8 @@ Status = Literal["running", "completed", "stopped", "interrupted", "cancelled", 
 
 
 class Usage(Record):
+    """What a run has spent."""
+
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -28,6 +30,8 @@ class Usage(Record):
 
 
 class Result(Record):
+    """The answer, the verdict on it, the cost, and an outline of the trace."""
+
     run_id: str
     status: Status
     verdict: Verdict = "unchecked"
@@ -75,7 +79,7 @@ def result_of(
     reason: str = "",
     endings: Mapping[str, Ending] = {},
 ) -> Result:
-    """`endings` are by file, or under "" for the task. Without one, the best attempt stands."""
+    """`endings` are by file, or under "" for the task. Without one, the best attempt is used."""
     attempts = defaultdict[str, list[Attempt]](list)
     for entry in entries:
         if entry.kind == "attempt":
@@ -122,7 +126,7 @@ def _of_answer(attempt: Attempt) -> dict[str, Any]:
 
 
 def _of_files(rows: list[dict[str, Any]]) -> dict[str, Any]:
-    """The whole is only as good as its weakest file."""
+    """A batch has the weakest of its files' verdicts."""
     counts = Counter(row["verdict"] for row in rows)
     found = [verdict for verdict in get_args(Verdict) if counts[verdict]]
     return {
@@ -164,7 +168,7 @@ def _doubts(chosen: Attempt, attempts: Sequence[Attempt]) -> list[str]:
         return _disputed_asserts(attempts)
     twins = (each.check for each in attempts if each.answer == chosen.answer and each.check)
     if any(c.outcome == "failed" and c.error_type in chosen.checked_by for c in twins):
-        return ["This very answer also failed the check once, so the check may be unreliable."]
+        return ["This same answer also failed the check once, so the check may be unreliable."]
     return []
 
 

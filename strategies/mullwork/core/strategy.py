@@ -3,21 +3,19 @@
 import copy
 from collections import deque
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, WithJsonSchema
 
+from mullwork.core.context import Context
 from mullwork.core.prompts import Prompt
-from mullwork.core.shortening import fit_conversation
+from mullwork.core.truncation import fit_conversation
 from mullwork.core.types import Record
 from mullwork.core.types.attempt import Attempt
 from mullwork.core.types.job import Setup
 from mullwork.core.types.messages import Message, user
 from mullwork.core.types.tool import ToolResult
 from mullwork.core.types.validation import validate
-
-if TYPE_CHECKING:
-    from mullwork.core.context import Context
 
 Category = Literal["agent", "agent-mixed", "rag", "workflow"]
 Answer = str | Attempt | None
@@ -44,32 +42,32 @@ class Strategy:
     """The arguments of a typical call, for its resource."""
 
     options: Any
-    _handed: list[object]
+    _arguments: list[object]
     _presets: Mapping[str, Any] = {}
 
     def __new__(cls, *args: object, **kwargs: object) -> Self:
         strategy = super().__new__(cls)
-        strategy._handed = [*args, *kwargs.values()]
+        strategy._arguments = [*args, *kwargs.values()]
         return strategy
 
     def __init__(self, **options: Any) -> None:
         self._presets = options
 
     def for_run(self, options: Mapping[str, Any]) -> Self:
-        """A copy with `options` set. What the constructor was handed stays shared."""
+        """A copy with `options` set. The constructor's arguments stay shared."""
         fresh = copy.copy(self)
-        handed = {id(value) for value in self._handed}
-        vars(fresh).update({name: _own(value, handed) for name, value in vars(self).items()})
+        shared = {id(value) for value in self._arguments}
+        vars(fresh).update({name: _copied(value, shared) for name, value in vars(self).items()})
         fresh.options = validate(self.Options, {**self._presets, **options}, self.name)
         return fresh
 
-    async def run(self, ctx: "Context") -> Answer:
+    async def run(self, ctx: Context) -> Answer:
         raise NotImplementedError(f"{type(self).__name__} must define `async def run(self, ctx)`.")
 
     def parts(self) -> Iterable[Setup]:
         """The strategies, models, tools and checks that its options name.
 
-        They are vetted before the first model call, so that a mistake costs nothing.
+        They are validated before the first model call, so that a mistake costs nothing.
         """
         return ()
 
@@ -81,19 +79,19 @@ class Strategy:
         """The command whose figure it sets out to improve, if the check may pass already."""
         return None
 
-    def keeps_back(self, ctx: "Context") -> bool:
-        """Whether to keep part of the budget back for `on_limited`."""
+    def keeps_back(self, ctx: Context) -> bool:
+        """Whether to reserve part of the budget for `on_limited`. True if that is overridden."""
         return type(self).on_limited is not Strategy.on_limited
 
-    async def on_limited(self, ctx: "Context") -> Answer:
+    async def on_limited(self, ctx: Context) -> Answer:
         """The budget or the round limit is reached. This may spend the reserve on an answer."""
         return None
 
-    async def on_exception(self, ctx: "Context", exc: Exception) -> Answer:
+    async def on_exception(self, ctx: Context, exc: Exception) -> Answer:
         """Something failed, other than by cancellation. Return an answer to recover."""
         return None
 
-    async def on_post_process(self, ctx: "Context") -> None:
+    async def on_post_process(self, ctx: Context) -> None:
         """The strategy succeeded. Add to `ctx.messages` to have the answer written afresh."""
 
 
@@ -104,7 +102,7 @@ class StepStrategy(Strategy):
     max_iterations: int = 10
     """Used unless the options have a field of this name."""
 
-    async def single_execute(self, ctx: "Context") -> bool:
+    async def single_execute(self, ctx: Context) -> bool:
         """Do one round on `ctx.messages`, and return true to go on.
 
         If the last message is then the assistant's, it is the answer; else the model is asked.
@@ -113,31 +111,31 @@ class StepStrategy(Strategy):
             f"{type(self).__name__} must define `async def single_execute(self, ctx)`."
         )
 
-    def append_result(self, ctx: "Context", result: ToolResult) -> None:
+    def append_result(self, ctx: Context, result: ToolResult) -> None:
         """Put a tool call and its result into the conversation. A rollback uses this too."""
         ctx.messages += [
             Message(role="assistant", tool_calls=(result.call,)),
             Message(role="tool", content=result.text, tool_call_id=result.call.id),
         ]
 
-    def append_stop_message(self, ctx: "Context") -> None:
+    def append_stop_message(self, ctx: Context) -> None:
         ctx.messages.append(user(_ANSWER_NOW.render()))
 
-    async def on_limited(self, ctx: "Context") -> Answer:
+    async def on_limited(self, ctx: Context) -> Answer:
         await fit_conversation(ctx)
         self.append_stop_message(ctx)
         return (await ctx.ask(schema=ctx.answer_schema)).text
 
 
-def _own(value: Any, handed: set[int]) -> Any:
+def _copied(value: Any, shared: set[int]) -> Any:
     """Copy the containers that a strategy made for itself, however they nest."""
-    if id(value) in handed:
+    if id(value) in shared:
         return value
     if isinstance(value, dict):
         copied = copy.copy(value)
         for key, item in value.items():
-            copied[key] = _own(item, handed)
+            copied[key] = _copied(item, shared)
         return copied
     if isinstance(value, list):
-        return [_own(item, handed) for item in value]
+        return [_copied(item, shared) for item in value]
     return copy.copy(value) if isinstance(value, set | bytearray | deque) else value

@@ -13,11 +13,13 @@ from mullwork.core.types.ids import position
 from mullwork.core.types.model import Spend
 
 TRACE_FORMAT = 1
-_MOST_LINES = 24
+_MAX_LINES = 24
 _MARKS = ("summary", "score", "fate", "revises", "after", "outcome", "feedback")
 
 
 class Step(Record):
+    """One node of the trace."""
+
     id: str
     parent: str | None = None
     kind: str
@@ -119,12 +121,12 @@ def progress_of(entry: Entry) -> str | None:
 
 
 def _worth_a_line(steps: Sequence[Step]) -> set[int]:
-    if len(steps) <= _MOST_LINES:
+    if len(steps) <= _MAX_LINES:
         return set(range(len(steps)))
     won = [at for at, step in enumerate(steps) if step.won]
     # Under `each` every file has a winner, and there is no one path to keep.
-    path = won if len(won) <= _MOST_LINES // 4 else []
-    ends = _MOST_LINES // 2 - len(path)
+    path = won if len(won) <= _MAX_LINES // 4 else []
+    ends = _MAX_LINES // 2 - len(path)
     return {*range(ends), *path, *range(len(steps) - ends, len(steps))}
 
 

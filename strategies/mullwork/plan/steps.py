@@ -40,20 +40,24 @@ REFLECTION_SCHEMA = _object(decision={"type": "string", "enum": list(DECISIONS)}
 
 
 @dataclass(frozen=True)
-class Step:
+class PlanStep:
+    """One step, and the ids of those whose results it needs."""
+
     id: str
     do: str
     depends_on: tuple[str, ...] = ()
 
 
-def read_plan(text: str, most: int) -> list[Step]:
+def read_plan(text: str, max_steps: int) -> list[PlanStep]:
     found = find_json(text, lambda value: isinstance(_listed(value), list), repair=True)
     if found is None or not _listed(found.value):
         raise ValueError('Reply with JSON alone: an object whose "steps" lists at least one step.')
-    return _sound(_listed(found.value), {}, most)
+    return _validated(_listed(found.value), {}, max_steps)
 
 
-def read_reflection(text: str, begun: Mapping[str, Step], most: int) -> list[Step] | None:
+def read_reflection(
+    text: str, begun: Mapping[str, PlanStep], max_steps: int
+) -> list[PlanStep] | None:
     """The steps that replace those not begun, or None to keep them."""
     found = find_json(text, lambda v: isinstance(v, dict) and "decision" in v, repair=True)
     decision = str(found.value["decision"] if found else text).strip(' ."*\n').casefold()
@@ -66,7 +70,7 @@ def read_reflection(text: str, begun: Mapping[str, Step], most: int) -> list[Ste
     steps = found and found.value.get("steps")
     if not isinstance(steps, list):
         raise ValueError('To revise, list the steps that are still to do under "steps".')
-    return _sound(steps, begun, most)
+    return _validated(steps, begun, max_steps)
 
 
 def _listed(value: Any) -> Any:
@@ -77,9 +81,11 @@ def _listed(value: Any) -> Any:
     )
 
 
-def _sound(listed: Sequence[Any], begun: Mapping[str, Step], most: int) -> list[Step]:
-    steps: list[Step] = []
-    for entry in listed[: 2 * most + 1]:
+def _validated(
+    listed: Sequence[Any], begun: Mapping[str, PlanStep], max_steps: int
+) -> list[PlanStep]:
+    steps: list[PlanStep] = []
+    for entry in listed[: 2 * max_steps + 1]:
         earlier = [*begun, *(step.id for step in steps)]
         step = _step(entry, earlier)
         if step.id in begun and step.do == begun[step.id].do:
@@ -87,8 +93,8 @@ def _sound(listed: Sequence[Any], begun: Mapping[str, Step], most: int) -> list[
         if step.id in earlier:
             raise ValueError(f"The id {step.id} is taken. Give each new step an id of its own.")
         steps.append(step)
-    if len(begun) + len(steps) > most:
-        raise ValueError(f"That is too many steps. List at most {most - len(begun)}.")
+    if len(begun) + len(steps) > max_steps:
+        raise ValueError(f"That is too many steps. List at most {max_steps - len(begun)}.")
     graph = {step.id: step.depends_on for step in steps}
     for step in steps:
         if unknown := [need for need in step.depends_on if need not in graph and need not in begun]:
@@ -106,7 +112,7 @@ def _sound(listed: Sequence[Any], begun: Mapping[str, Step], most: int) -> list[
     return steps
 
 
-def _step(entry: Any, earlier: Sequence[str]) -> Step:
+def _step(entry: Any, earlier: Sequence[str]) -> PlanStep:
     fields = entry if isinstance(entry, dict) else {"do": entry}
     do = next((fields[key] for key in _TEXT_KEYS if isinstance(fields.get(key), str)), "").strip()
     if not do:
@@ -114,4 +120,4 @@ def _step(entry: Any, earlier: Sequence[str]) -> Step:
     # A step that does not say what it needs is safest run after all the earlier ones.
     needs = next((fields[key] or [] for key in _NEEDS_KEYS if key in fields), list(earlier))
     depends_on = dict.fromkeys(map(str, needs if isinstance(needs, list) else [needs]))
-    return Step(str(fields.get("id", len(earlier) + 1))[:40], do, tuple(depends_on))
+    return PlanStep(str(fields.get("id", len(earlier) + 1))[:40], do, tuple(depends_on))

@@ -7,15 +7,15 @@ from typing import Any, Literal
 from pydantic import Field
 
 from mullwork.core.context import Context
-from mullwork.core.pool import Pool
+from mullwork.core.effects.parallel import Pool
 from mullwork.core.prompts import Prompt
-from mullwork.core.shortening import to_fit
 from mullwork.core.strategy import Answer, Strategy, StrategyName
 from mullwork.core.text import one_line
+from mullwork.core.truncation import to_fit
 from mullwork.core.types import Record
-from mullwork.core.types.attempt import Attempt, fell_short, repair_task
+from mullwork.core.types.attempt import Attempt, repair_task
 from mullwork.core.types.job import Setup
-from mullwork.plan.steps import PLAN_SCHEMA, REFLECTION_SCHEMA, Step, read_plan, read_reflection
+from mullwork.plan.steps import PLAN_SCHEMA, REFLECTION_SCHEMA, PlanStep, read_plan, read_reflection
 
 _PLAN = Prompt(__file__, "plan.j2")
 _STEP = Prompt(__file__, "step.j2")
@@ -45,8 +45,8 @@ class Plan(Strategy):
 
     def __init__(self, **options: object) -> None:
         super().__init__(**options)
-        self._waiting: list[Step] = []
-        self._begun: dict[str, Step] = {}
+        self._waiting: list[PlanStep] = []
+        self._begun: dict[str, PlanStep] = {}
         self._results: dict[str, Attempt] = {}
 
     def parts(self) -> Iterable[Setup]:
@@ -61,8 +61,8 @@ class Plan(Strategy):
                 if self.options.mode == "plan_act_reflect":
                     await self._reflect(ctx)
                 self._start_ready(ctx, pool)
-        with ctx.branch("write the answer", final=True) as last:
-            last.mark(last.id, after=[result.branch for result in self._results.values()])
+        steps = [result.branch for result in self._results.values()]
+        with ctx.branch("write the answer", final=True, after=steps) as last:
             return await self._answer(last, rewrite=True)
 
     async def on_limited(self, ctx: Context) -> Answer:
@@ -74,21 +74,17 @@ class Plan(Strategy):
             results[at] = results[at].model_copy(update={"answer": text})
         return await self._answer(ctx, rewrite=False)
 
-    async def _plan(self, ctx: Context) -> list[Step]:
-        most = self.options.max_steps
-        question = _PLAN.render(task=ctx.task, most=most, tools=ctx.tools)
-        with ctx.branch("plan") as planner:
-            steps = await planner.ask_for(
-                ctx.task.about(question), partial(read_plan, most=most), tries=3, schema=PLAN_SCHEMA
-            )
-            size = {0: "no usable plan", 1: "1 step"}.get(count := len(steps or ()))
-            planner.mark(planner.id, summary=size or f"{count} steps")
+    async def _plan(self, ctx: Context) -> list[PlanStep]:
+        max_steps = self.options.max_steps
+        question = ctx.task.about(_PLAN.render(task=ctx.task, max_steps=max_steps, tools=ctx.tools))
+        read = partial(read_plan, max_steps=max_steps)
+        steps = await ctx.think("plan", question, read, _plan_summary, tries=3, schema=PLAN_SCHEMA)
         if not steps:
             ctx.note("The model gave no usable plan, so the task was done as one step.")
-        return steps or [Step("1", ctx.task.text)]
+        return steps or [PlanStep("1", ctx.task.text)]
 
-    def _start_ready(self, ctx: Context, pool: Pool[tuple[Step, Attempt]]) -> None:
-        # Steps that can have side effects keep their tools by taking turns.
+    def _start_ready(self, ctx: Context, pool: Pool[tuple[PlanStep, Attempt]]) -> None:
+        # Parallel branches lose tools with side effects, so with such tools steps take turns.
         alone = not all(tool.safe_to_repeat for tool in ctx.tools)
         for step in list(self._waiting):
             if self._results.keys() >= set(step.depends_on) and not (alone and pool):
@@ -99,8 +95,8 @@ class Plan(Strategy):
         self._report(ctx)
 
     async def _act(
-        self, step: Step, inputs: list[tuple[Step, Attempt]], ctx: Context
-    ) -> tuple[Step, Attempt]:
+        self, step: PlanStep, inputs: list[tuple[PlanStep, Attempt]], ctx: Context
+    ) -> tuple[PlanStep, Attempt]:
         task = ctx.task.about(_STEP.render(task=ctx.task, step=step, done=inputs))
         (inner,) = self.parts()
         label = f"step {step.id} ({one_line(step.do, 60)})"
@@ -115,36 +111,31 @@ class Plan(Strategy):
         question = _REFLECT.render(
             task=ctx.task, done=self._done(), running=running, waiting=self._waiting, room=room
         )
-        read = partial(read_reflection, begun=self._begun, most=self.options.max_steps)
-        with ctx.branch("reflect") as thinker:
-            revised = await thinker.ask_for(
-                ctx.task.about(question), read, schema=REFLECTION_SCHEMA
-            )
-            words = (
-                "kept the plan" if revised is None else "revised the rest" if revised else "done"
-            )
-            thinker.mark(thinker.id, summary=words)
+        read = partial(read_reflection, begun=self._begun, max_steps=self.options.max_steps)
+        revised = await ctx.think(
+            "reflect", ctx.task.about(question), read, _reflection_summary, schema=REFLECTION_SCHEMA
+        )
         if revised is not None:
             self._waiting = revised
 
     async def _answer(self, ctx: Context, rewrite: bool) -> Answer:
         task = ctx.task.adding(_ANSWER.render(done=self._done())) if self._results else ctx.task
         attempt = await ctx.attempt(_NO_TOOLS, task)
-        if rewrite and fell_short(attempt):
-            mended = task.varied(1) if attempt.error else repair_task(task, attempt)
-            attempt = await ctx.attempt(_NO_TOOLS, mended, revises=attempt.branch)
-        if rewrite and fell_short(attempt):
-            # A wrong step misleads every answer written from it. What tools found is still needed.
+        if rewrite and attempt.fell_short:
+            again = task.varied(1) if attempt.error else repair_task(task, attempt)
+            attempt = await ctx.attempt(_NO_TOOLS, again, revises=attempt.branch)
+        if rewrite and attempt.fell_short:
+            # A wrong step may be the cause, so drop the steps, unless they hold tools' results.
             await ctx.attempt(_NO_TOOLS, (task if ctx.tools else ctx.task).varied(2))
         return ctx.best
 
-    def _done(self) -> list[tuple[Step, Attempt]]:
+    def _done(self) -> list[tuple[PlanStep, Attempt]]:
         return [
             (step, self._results[at]) for at, step in self._begun.items() if at in self._results
         ]
 
     def _report(self, ctx: Context) -> None:
-        def row(step: Step) -> dict[str, Any]:
+        def row(step: PlanStep) -> dict[str, Any]:
             result = self._results.get(step.id)
             return {
                 "id": step.id,
@@ -154,3 +145,11 @@ class Plan(Strategy):
             }
 
         ctx.data["steps"] = [row(step) for step in [*self._begun.values(), *self._waiting]]
+
+
+def _plan_summary(steps: list[PlanStep] | None) -> str:
+    return f"{len(steps)} step{'s' * (len(steps) > 1)}" if steps else "no usable plan"
+
+
+def _reflection_summary(revised: list[PlanStep] | None) -> str:
+    return "kept the plan" if revised is None else "revised the rest" if revised else "done"

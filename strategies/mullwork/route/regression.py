@@ -14,14 +14,16 @@ _Objective = Callable[[Floats], tuple[float, Floats]]
 
 PENALTY = 1 / 30
 """On vectors that are centred and of unit spread, so that it suits every embedding model."""
-_MOST_STEPS = 60
+_MAX_STEPS = 60
 _STEPS_REMEMBERED = 6
-_SMALLEST_GAIN = 1e-3
+_MIN_GAIN = 1e-3
 """A step that lowers the loss by less than this share of it is the last."""
 
 
 @dataclass(frozen=True)
 class Regression:
+    """A fitted model."""
+
     centre: Floats
     weights: Floats
 
@@ -57,35 +59,35 @@ def regress(vectors: Floats, labels: Labels, checkpoint: Callable[[], None]) -> 
 
 def _minimise(objective: _Objective, point: Floats) -> Floats:
     history = deque[tuple[Floats, Floats]](maxlen=_STEPS_REMEMBERED)
-    loss, slope = objective(point)
-    for _ in range(_MOST_STEPS):
-        step = -_newton_step(slope, history)
+    loss, gradient = objective(point)
+    for _ in range(_MAX_STEPS):
+        step = -_newton_step(gradient, history)
         for _ in range(20):
-            new_loss, new_slope = objective(point + step)
-            if new_loss <= loss + 1e-4 * _dot(slope, step):
+            new_loss, new_gradient = objective(point + step)
+            if new_loss <= loss + 1e-4 * _dot(gradient, step):
                 break
             step /= 2
         else:
             break
-        point, turn = point + step, new_slope - slope
-        if loss - new_loss <= _SMALLEST_GAIN * loss or _dot(step, turn) <= 0:
+        point, gradient_change = point + step, new_gradient - gradient
+        if loss - new_loss <= _MIN_GAIN * loss or _dot(step, gradient_change) <= 0:
             break
-        history.append((step, turn))
-        loss, slope = new_loss, new_slope
+        history.append((step, gradient_change))
+        loss, gradient = new_loss, new_gradient
     return point
 
 
-def _newton_step(slope: Floats, history: Sequence[tuple[Floats, Floats]]) -> Floats:
-    """The slope divided by the curvature that the last steps showed: the two-loop recursion."""
-    direction, parts = slope.copy(), []
-    for step, turn in reversed(history):
-        parts.append(_dot(step, direction) / _dot(step, turn))
-        direction -= parts[-1] * turn
+def _newton_step(gradient: Floats, history: Sequence[tuple[Floats, Floats]]) -> Floats:
+    """The gradient divided by the curvature that the last steps showed: the two-loop recursion."""
+    direction, parts = gradient.copy(), []
+    for step, gradient_change in reversed(history):
+        parts.append(_dot(step, direction) / _dot(step, gradient_change))
+        direction -= parts[-1] * gradient_change
     if history:
-        step, turn = history[-1]
-        direction *= _dot(step, turn) / _dot(turn, turn)
-    for (step, turn), part in zip(history, reversed(parts), strict=True):
-        direction += (part - _dot(turn, direction) / _dot(step, turn)) * step
+        step, gradient_change = history[-1]
+        direction *= _dot(step, gradient_change) / _dot(gradient_change, gradient_change)
+    for (step, gradient_change), part in zip(history, reversed(parts), strict=True):
+        direction += (part - _dot(gradient_change, direction) / _dot(step, gradient_change)) * step
     return direction
 
 

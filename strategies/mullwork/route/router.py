@@ -14,21 +14,23 @@ import numpy as np
 from mullwork.route.regression import Floats, Labels, regress
 
 SURE_LOSS = 0.04
-"""The share of rightly routed texts that the bar for `sure` gives up."""
+"""The share of rightly routed texts that the threshold for `sure` gives up."""
 PLAUSIBLE_LOSS = 0.001
 _CLEAR_ODDS = 3
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 2_000
-_USUAL_FIT = 0.2
+_DEFAULT_FIT = 0.2
 """What a new text of a route is taken to reach when no example can be held out."""
 _FEW = 20
 """With fewer held-out examples than this, their mean says more than their lowest fits do."""
-_HIGHEST_BAR = 0.5
+_MAX_THRESHOLD = 0.5
 """Examples that nearly repeat one another must not shut out every other wording."""
 
 
 @dataclass(frozen=True)
-class Choice:
+class Prediction:
+    """The likeliest label, and the confidence in it, as `semantic.Match` describes."""
+
     label: int
     plausible: bool
     sure: bool
@@ -36,17 +38,19 @@ class Choice:
 
 
 class Router:
+    """A classifier with two confidence thresholds, both set by cross-validation."""
+
     def __init__(
         self, vectors: Floats, labels: Labels, unrelated: Floats, checkpoint: Callable[[], None]
     ) -> None:
         self._scorer = _Scorer(vectors, labels, unrelated, checkpoint)
         fits = _held_out_fits(vectors, labels, unrelated, checkpoint)
-        self._sure, self._plausible = _bar(fits, SURE_LOSS), _bar(fits, PLAUSIBLE_LOSS)
+        self._sure, self._plausible = _threshold(fits, SURE_LOSS), _threshold(fits, PLAUSIBLE_LOSS)
 
-    def choose(self, vector: Floats) -> Choice:
+    def choose(self, vector: Floats) -> Prediction:
         (logits,), (fit,) = self._scorer.score(vector[None])
         best, second = [*np.sort(logits)[::-1][:2], -math.inf][:2]
-        return Choice(
+        return Prediction(
             int(logits.argmax()),
             plausible=bool(fit > self._plausible),
             sure=bool(fit > self._sure),
@@ -55,8 +59,8 @@ class Router:
 
 
 class _Scorer:
-    """A fit joins two signs: the best route's logit, which says most among many routes, and
-    the likeness to that route's mean example, which says most among few."""
+    """A fit joins two signals: the best route's logit, which says most among many routes, and
+    the similarity to that route's centroid, which says most among few."""
 
     def __init__(
         self, vectors: Floats, labels: Labels, unrelated: Floats, checkpoint: Callable[[], None]
@@ -65,20 +69,20 @@ class _Scorer:
         sums = np.zeros((labels.max() + 1, vectors.shape[1]), np.float32)
         np.add.at(sums, labels, vectors)
         self._means = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9)
-        self._zero = np.median(self._signs(unrelated)[1], axis=0)
-        span = self._signs(vectors)[1].mean(axis=0) - self._zero
-        telling = span > 1e-4  # With a single route the logit says nothing.
-        self._weights = telling / np.maximum(span, 1e-4) / max(1, int(telling.sum()))
+        self._zero = np.median(self._signals(unrelated)[1], axis=0)
+        span = self._signals(vectors)[1].mean(axis=0) - self._zero
+        informative = span > 1e-4  # With a single route the logit says nothing.
+        self._weights = informative / np.maximum(span, 1e-4) / max(1, int(informative.sum()))
 
     def score(self, vectors: Floats) -> tuple[Floats, Floats]:
         """Each vector's logits, and its fit."""
-        logits, signs = self._signs(vectors)
-        return logits, (signs - self._zero) @ self._weights
+        logits, signals = self._signals(vectors)
+        return logits, (signals - self._zero) @ self._weights
 
-    def _signs(self, vectors: Floats) -> tuple[Floats, Floats]:
+    def _signals(self, vectors: Floats) -> tuple[Floats, Floats]:
         logits = self._regression.logits(vectors)
-        likeness = (vectors * self._means[logits.argmax(axis=1)]).sum(axis=1)
-        return logits, np.stack([logits.max(axis=1), likeness], axis=1)
+        similarity = (vectors * self._means[logits.argmax(axis=1)]).sum(axis=1)
+        return logits, np.stack([logits.max(axis=1), similarity], axis=1)
 
 
 def _held_out_fits(
@@ -99,8 +103,8 @@ def _held_out_fits(
     return fits
 
 
-def _bar(fits: list[float], loss: float) -> float:
+def _threshold(fits: list[float], loss: float) -> float:
     """From halfway to the usual fit, with few examples, to the fit that `loss` of them miss."""
-    halfway = (sum(fits) + 2 * _USUAL_FIT) / (len(fits) + 2) / 2
+    halfway = (sum(fits) + 2 * _DEFAULT_FIT) / (len(fits) + 2) / 2
     lowest = max(0.0, float(np.quantile(fits, loss))) if fits else 0
-    return min(_HIGHEST_BAR, (_FEW * halfway + len(fits) * lowest) / (_FEW + len(fits)))
+    return min(_MAX_THRESHOLD, (_FEW * halfway + len(fits) * lowest) / (_FEW + len(fits)))

@@ -3,7 +3,7 @@
 import hashlib
 from array import array
 from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any, TypedDict
@@ -11,16 +11,15 @@ from typing import TYPE_CHECKING, Any, TypedDict
 import anyio
 import anyio.from_thread
 
-from mullwork.core.journal import digest
 from mullwork.core.types.model import Embedder
 
 if TYPE_CHECKING:
     from mullwork.route.router import Router
 
-MOST_ROUTERS = 16
-MOST_VECTOR_BYTES = 64 * 2**20
-LONGEST_TEXT = 2_000
-"""In characters: about the 512 tokens that small embedding models read."""
+MAX_ROUTERS = 16
+MAX_VECTOR_BYTES = 64 * 2**20
+MAX_TEXT_CHARS = 2_000
+"""About the 512 tokens that small embedding models read."""
 _TEXTS_AT_ONCE = 256
 
 
@@ -40,15 +39,15 @@ async def match(
 ) -> Match:
     import numpy as np
 
-    memory: _Memory = cache.setdefault(__name__, _Memory())
+    routers: _Cache = cache.setdefault(__name__, _Cache())
     (query,), _ = await embedder.embed([_shortened(text)])
     # An endpoint may come to serve another model under the same name.
     model = f"{embedder.name}/{len(query)}"
-    slot = memory.slot(digest([model, list(examples.values())]))
+    slot = routers.slot((model, *map(tuple, examples.values())))
     async with slot.fitting:
         if slot.router is None:
             texts = [*(each for route in examples.values() for each in route), *_unrelated()]
-            vectors = await memory.vectors(list(map(_shortened, texts)), embedder, model)
+            vectors = await routers.vectors(list(map(_shortened, texts)), embedder, model)
             counts = [len(route) for route in examples.values()]
             slot.router = await anyio.to_thread.run_sync(_fit, vectors, counts)
     choice = slot.router.choose(np.array(query, np.float32))
@@ -58,8 +57,8 @@ async def match(
 
 def _shortened(text: str) -> str:
     """The start and the end, where a request that comes with a long text is made."""
-    half = LONGEST_TEXT // 2
-    return text if len(text) <= LONGEST_TEXT else f"{text[:half]} {text[-half:]}"
+    half = MAX_TEXT_CHARS // 2
+    return text if len(text) <= MAX_TEXT_CHARS else f"{text[:half]} {text[-half:]}"
 
 
 def _unrelated() -> list[str]:
@@ -88,18 +87,18 @@ class _Slot:
     router: "Router | None" = None
 
 
-class _Memory:
+class _Cache:
     """The most recently used routers and vectors. Editing one example embeds only that one."""
 
     def __init__(self) -> None:
-        self._slots = OrderedDict[str, _Slot]()
+        self._slots = OrderedDict[Hashable, _Slot]()
         self._vectors = OrderedDict[bytes, bytes]()
         self._bytes = 0
 
-    def slot(self, key: str) -> _Slot:
+    def slot(self, key: Hashable) -> _Slot:
         slot = self._slots.setdefault(key, _Slot())
         self._slots.move_to_end(key)
-        if len(self._slots) > MOST_ROUTERS:
+        if len(self._slots) > MAX_ROUTERS:
             self._slots.popitem(last=False)
         return slot
 
@@ -124,5 +123,5 @@ class _Memory:
     def _keep(self, key: bytes, vector: bytes) -> None:
         self._bytes += len(vector) - len(self._vectors.get(key, b""))
         self._vectors[key] = vector
-        while self._bytes > MOST_VECTOR_BYTES:
+        while self._bytes > MAX_VECTOR_BYTES:
             self._bytes -= len(self._vectors.popitem(last=False)[1])

@@ -68,7 +68,7 @@ class Route(Strategy):
         dispatch: bool = Field(True, description="false only names the route.")
 
         @model_validator(mode="after")
-        def _makes_sense(self) -> Self:
+        def _is_consistent(self) -> Self:
             names = [route.name for route in self.routes]
             if len(set(map(keywords.fold, names))) < len(names):
                 raise ValueError("Two routes have the same name.")
@@ -91,10 +91,7 @@ class Route(Strategy):
     async def run(self, ctx: Context) -> Answer:
         if self.options.method == "cascade":
             return await self._cascade(ctx)
-        with ctx.branch("route") as chooser:
-            name, method = await self._choose(chooser)
-            chooser.mark(chooser.id, summary=f"{name or 'no route'}, by {method}")
-        ctx.data.update(route=name, method=method)
+        name = await self._route(ctx)
         if not self.options.dispatch:
             return name or _NONE
         setup = next((route.setup for route in self.options.routes if route.name == name), None)
@@ -113,6 +110,13 @@ class Route(Strategy):
             if not attempt.error and attempt.verdict != "rejected":
                 break
         return tried[best]
+
+    async def _route(self, ctx: Context) -> str | None:
+        with ctx.branch("route") as chooser:
+            name, method = await self._choose(chooser)
+            chooser.mark(chooser.id, summary=f"{name or 'no route'}, by {method}")
+        ctx.data.update(route=name, method=method)
+        return name
 
     async def _choose(self, ctx: Context) -> tuple[str | None, str]:
         """The cheapest of the allowed methods that is sure."""
@@ -138,7 +142,7 @@ class Route(Strategy):
         examples = {route.name: route.examples for route in options.routes if route.examples}
         left_out = {route.name for route in options.routes} - {*examples, options.fallback}
         if not examples or (left_out and options.method == "auto"):
-            return None  # It could not be sure against a route of which it knows nothing.
+            return None  # A route with no examples might be the right one.
         work = partial(semantic.match, ctx.task.text, examples)
         match = await ctx.with_embeddings("compare with the examples", work)
         if match is None and options.method == "semantic":
@@ -148,7 +152,7 @@ class Route(Strategy):
         if options.method == "auto":
             taken = match["sure"] and match["clear"]  # A near tie goes on to the model.
         else:
-            # With no route for the doubtful, only a text unlike every example is turned away.
+            # With no fallback route, only a text unlike every example is left unrouted.
             taken = match["sure" if options.fallback else "plausible"]
         return match["route"] if taken else None
 

@@ -1,4 +1,4 @@
-"""Tree search. The algorithms know no prompts: they work on the functions that they are given."""
+"""Search for an answer among attempts, repairs or reasoning steps."""
 
 from mullwork.tree_search.strategy import TreeSearch
 

@@ -1,4 +1,4 @@
-"""The tree_search tool: its options, and the choice of algorithm."""
+"""The tree_search tool: its options, and a small class that sets up each algorithm."""
 
 import math
 from collections.abc import Iterable
@@ -8,17 +8,16 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from mullwork.core.context import Context
-from mullwork.core.shortening import to_fit
 from mullwork.core.strategy import Answer, Strategy
+from mullwork.core.truncation import to_fit
 from mullwork.core.types import Record
 from mullwork.core.types.job import Setup
 from mullwork.retry import retry
-from mullwork.tree_search.adaptive import adaptive_search
-from mullwork.tree_search.attempts import Attempts
-from mullwork.tree_search.beam import beam_search
-from mullwork.tree_search.best_first import best_first_search
-from mullwork.tree_search.mcts import mcts
-from mullwork.tree_search.optimizing import Optimize, Optimizing
+from mullwork.tree_search.algorithms.adaptive import adaptive_search
+from mullwork.tree_search.algorithms.beam import beam_search
+from mullwork.tree_search.algorithms.best_first import best_first_search
+from mullwork.tree_search.algorithms.mcts import mcts
+from mullwork.tree_search.attempts import Attempts, MeasuredAttempts, Optimize
 from mullwork.tree_search.thoughts import Thought, Thoughts
 
 _RETRIED = (
@@ -69,8 +68,7 @@ class TreeSearch(Strategy):
             return self
 
     options: Options
-    _thoughts: Thoughts | None = None
-    _optimizing: Optimizing | None = None
+    _search: "_Search | None" = None
 
     def parts(self) -> Iterable[Setup]:
         judge = self.options.evaluation_model
@@ -83,73 +81,124 @@ class TreeSearch(Strategy):
         return self.options.optimize.command if self.options.optimize else None
 
     def keeps_back(self, ctx: Context) -> bool:
-        return self._algorithm(ctx) in ("tot", "lats")
+        return issubclass(self._algorithm(ctx), _StepSearch)
 
     async def run(self, ctx: Context) -> Answer:
-        options, algorithm = self.options, self._algorithm(ctx)
-        depth = options.max_depth or (4 if algorithm == "lats" else 3)
-        if algorithm == "adaptive":
-            return await self._adaptive(ctx, depth)
-        if algorithm == "retry":
-            ctx.note(_RETRIED)
-            return await retry(ctx, self._moves(ctx, depth))
+        self._search = self._algorithm(ctx)(self.options, ctx)
+        return await self._search.run(ctx)
+
+    async def on_limited(self, ctx: Context) -> Answer:
+        return await self._search.on_limited(ctx) if self._search else None
+
+    def _algorithm(self, ctx: Context) -> type["_Search"]:
+        options = self.options
+        if options.optimize:
+            return _Optimizing
+        if options.algorithm == "lats":
+            return _Lats
+        if options.algorithm == "adaptive" or options.models:
+            return _Adaptive
+        if options.algorithm == "auto" and ctx.has_hard_check:
+            return _Adaptive if ctx.repairs_pay else _PlainRetry
+        return _Beam if options.order == "beam" else _BestFirst
+
+
+class _Search:
+    default_depth = 3
+
+    def __init__(self, options: TreeSearch.Options, ctx: Context) -> None:
+        self.options = options
+        self.depth = options.max_depth or self.default_depth
+
+    async def run(self, ctx: Context) -> Answer:
+        raise NotImplementedError
+
+    async def on_limited(self, ctx: Context) -> Answer:
+        return None
+
+
+class _Adaptive(_Search):
+    async def run(self, ctx: Context) -> Answer:
+        await self.search(ctx, Attempts(self.options.models, self.options.evaluation_model))
+        return ctx.best
+
+    async def search(self, ctx: Context, attempts: Attempts) -> None:
+        width, models = self.options.num_branches, max(1, len(self.options.models))
+        moves = self.moves(ctx)
+        await adaptive_search(
+            ctx, attempts.generate, moves=moves, width=width, depth=self.depth, models=models
+        )
+
+    def moves(self, ctx: Context) -> float:
+        if "num_simulations" in self.options.model_fields_set:
+            return self.options.num_simulations
+        return math.inf if ctx.calls_given else self.options.num_branches * self.depth
+
+
+class _PlainRetry(_Adaptive):
+    async def run(self, ctx: Context) -> Answer:
+        ctx.note(_RETRIED)
+        return await retry(ctx, self.moves(ctx))
+
+
+class _Optimizing(_Adaptive):
+    def __init__(self, options: TreeSearch.Options, ctx: Context) -> None:
+        super().__init__(options, ctx)
+        assert options.optimize
+        self.attempts = MeasuredAttempts(options.models, options.optimize)
+
+    async def run(self, ctx: Context) -> Answer:
+        await self.attempts.begin(ctx)
+        await self.search(ctx, self.attempts)
+        return await self.attempts.conclude(ctx)
+
+    async def on_limited(self, ctx: Context) -> Answer:
+        return await self.attempts.conclude(ctx)
+
+
+class _StepSearch(_Search):
+    """A search over reasoning steps. It may end with no answer yet, so it keeps a reserve."""
+
+    def __init__(self, options: TreeSearch.Options, ctx: Context) -> None:
+        super().__init__(options, ctx)
+        judge = options.evaluation_model
         # Under lats a check gives the rewards, so steps are rated only if a judge is named.
-        rates = algorithm == "tot" or not ctx.has_check or options.evaluation_model is not None
-        problem = Thoughts(options.num_branches, options.evaluation_model, rates_steps=rates)
-        self._thoughts = problem
-        if algorithm == "lats":
-            await mcts(
-                ctx, problem, Thought(), options.num_simulations, depth, options.exploration_weight
-            )
-        elif options.order == "beam":
-            await beam_search(ctx, problem, Thought(), options.beam_width, depth)
-        else:
-            effort = (1 + options.num_branches) * options.beam_width * depth
-            await best_first_search(ctx, problem, Thought(), depth, effort)
+        rates = options.algorithm != "lats" or not ctx.has_check or judge is not None
+        self.thoughts = Thoughts(options.num_branches, judge, rates_steps=rates)
+
+    async def search(self, ctx: Context) -> None:
+        raise NotImplementedError
+
+    async def run(self, ctx: Context) -> Answer:
+        await self.search(ctx)
         if ctx.best is None:
-            await problem.answer_from(ctx, problem.most_promising())
+            await self.thoughts.answer_from(ctx, self.thoughts.most_promising())
         return ctx.best
 
     async def on_limited(self, ctx: Context) -> Answer:
-        if self._optimizing:
-            return await self._optimizing.conclude(ctx)
-        best = ctx.best
-        if self._thoughts and not (best and (best.passed or best.approved)):
-            path = self._thoughts.most_promising()
-            if path.answer is None:
-                path = replace(path, steps=tuple(await to_fit(ctx, path.steps, ctx.messages)))
-            await self._thoughts.answer_from(ctx, path, Setup(tools=()))
-            return ctx.best
-        return None
+        if (best := ctx.best) and (best.passed or best.approved):
+            return None
+        path = self.thoughts.most_promising()
+        if path.answer is None:
+            path = replace(path, steps=tuple(await to_fit(ctx, path.steps, ctx.messages)))
+        await self.thoughts.answer_from(ctx, path, Setup(tools=()))
+        return ctx.best
 
-    def _algorithm(self, ctx: Context) -> str:
-        options = self.options
-        if options.algorithm != "auto":
-            return options.algorithm
-        if options.models or options.optimize:
-            return "adaptive"
-        if not ctx.has_hard_check:
-            return "tot"
-        return "adaptive" if ctx.repairs_pay else "retry"
 
-    def _moves(self, ctx: Context, depth: int) -> float:
-        if "num_simulations" in self.options.model_fields_set:
-            return self.options.num_simulations
-        return math.inf if ctx.calls_given else self.options.num_branches * depth
+class _Beam(_StepSearch):
+    async def search(self, ctx: Context) -> None:
+        await beam_search(ctx, self.thoughts, Thought(), self.options.beam_width, self.depth)
 
-    async def _adaptive(self, ctx: Context, depth: int) -> Answer:
-        options = self.options
-        attempts = Attempts(options.models, options.evaluation_model)
-        if options.optimize:
-            attempts = Optimizing(options.models, options.optimize)
-            await attempts.begin(ctx)
-            self._optimizing = attempts
-        await adaptive_search(
-            ctx,
-            attempts.generate,
-            moves=self._moves(ctx, depth),
-            width=options.num_branches,
-            depth=depth,
-            models=max(1, len(options.models)),
-        )
-        return await self._optimizing.conclude(ctx) if self._optimizing else ctx.best
+
+class _BestFirst(_StepSearch):
+    async def search(self, ctx: Context) -> None:
+        effort = (1 + self.options.num_branches) * self.options.beam_width * self.depth
+        await best_first_search(ctx, self.thoughts, Thought(), self.depth, effort)
+
+
+class _Lats(_StepSearch):
+    default_depth = 4
+
+    async def search(self, ctx: Context) -> None:
+        simulations, weight = self.options.num_simulations, self.options.exploration_weight
+        await mcts(ctx, self.thoughts, Thought(), simulations, self.depth, weight)

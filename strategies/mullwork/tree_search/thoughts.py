@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from mullwork.core.context import Context
-from mullwork.core.opinions import score_in
 from mullwork.core.prompts import Prompt
 from mullwork.core.text import clip, one_line
 from mullwork.core.types.attempt import Attempt
 from mullwork.core.types.ids import position
 from mullwork.core.types.job import Setup
-from mullwork.tree_search.problem import Outcome, Problem
+from mullwork.tree_search.algorithms.problem import Problem, Rollout
 
 _PROPOSE = Prompt(__file__, "propose.j2")
 _RATE = Prompt(__file__, "rate.j2")
@@ -23,11 +22,13 @@ _ANSWER = re.compile(
 )
 _CONVINCING = 0.9
 """With no check, a rating this high ends the search."""
-_MOST_LESSONS = 3
+_MAX_REFLECTIONS = 3
 
 
 @dataclass(frozen=True)
 class Thought:
+    """A path of reasoning steps."""
+
     steps: tuple[str, ...] = ()
     branch: str = ""
     """Where its last step was proposed."""
@@ -41,13 +42,15 @@ class Thought:
 
 
 class Thoughts(Problem[Thought]):
+    """A model proposes steps and rates them. The check, or else a rating, tests each answer."""
+
     def __init__(self, branches: int, judge: str | None, *, rates_steps: bool = True) -> None:
         self._branches = branches
         self._judge = judge
         self._rates_steps = rates_steps
         self._ratings: dict[Thought, float | None] = {}
         self._finished: dict[Thought, int] = {}
-        self._lessons: list[str] = []
+        self._reflections: list[str] = []
         self._failure: tuple[Thought, Attempt] | None = None
 
     def is_final(self, state: Thought) -> bool:
@@ -65,7 +68,7 @@ class Thoughts(Problem[Thought]):
 
     async def _propose(self, state: Thought, ctx: Context, sample: int) -> Thought | None:
         name = f"{state.name}.{sample + 1}".lstrip(".")
-        question = _PROPOSE.render(task=ctx.task, steps=state.steps, lessons=self._lessons)
+        question = _PROPOSE.render(task=ctx.task, steps=state.steps, lessons=self._reflections)
         step = await ctx.subtask(
             task=ctx.task.about(question).varied(sample), label=f"step {name}", under=state.branch
         )
@@ -78,26 +81,18 @@ class Thoughts(Problem[Thought]):
     async def evaluate(self, ctx: Context, state: Thought) -> float | None:
         if not self._rates_steps:
             return None
-        question = ctx.task.about(_RATE.render(task=ctx.task, steps=state.steps)).but(system=None)
-        with ctx.branch("rating") as judge:
-            score = await judge.ask_for(question, score_in, model=self._judge)
-            words = "unscored" if score is None else f"{score * 10:g} of 10"
-            judge.mark(judge.id, under=state.branch, summary=words, score=score)
-        ctx.mark(state.branch, score=score)
-        self._ratings[state] = score
+        question = _RATE.render(task=ctx.task, steps=state.steps)
+        score = self._ratings[state] = await ctx.rate_step(
+            state.branch, question, model=self._judge
+        )
         return score
 
-    async def finish(self, ctx: Context, state: Thought) -> Outcome:
+    async def finish(self, ctx: Context, state: Thought) -> Rollout:
         attempt = await self.answer_from(ctx, state)
         if not (attempt.error or attempt.check_due):
-            with ctx.branch("rating") as judge:
-                rated = await judge.rate(attempt, model=self._judge)
-                words = "unscored" if rated.score is None else rated.summary
-                judge.mark(judge.id, under=attempt.branch, summary=words, score=rated.score)
-            ctx.mark(attempt.branch, score=rated.score)
-            attempt = rated
+            attempt = await ctx.rate(attempt, model=self._judge, label="rating")
         self._failure = None if attempt.error else (state, attempt)
-        return Outcome(attempt.passed or (attempt.rating or 0) >= _CONVINCING, attempt.score)
+        return Rollout(attempt.passed or (attempt.rating or 0) >= _CONVINCING, attempt.score)
 
     async def answer_from(
         self, ctx: Context, state: Thought, using: Setup | None = None
@@ -105,28 +100,21 @@ class Thoughts(Problem[Thought]):
         label = f"answer from step {state.name}" if state.name else "direct answer"
         earlier = self._finished[state] = self._finished.get(state, -1) + 1
         if state.answer and not earlier:
-            with ctx.branch(label) as branch:
-                attempt = (await branch.submit(state.answer)).model_copy(
-                    update={"branch": branch.id}
-                )
-                branch.mark(branch.id, attempt=attempt.id, under=state.branch)
-        else:
-            so_far = _CONCLUDE.render(steps=state.steps, lessons=self._lessons)
-            task = (ctx.task.adding(so_far) if so_far else ctx.task).varied(earlier)
-            attempt = await ctx.attempt(
-                using, task, label=label, read_only=True, under=state.branch
-            )
-        return attempt
+            return await ctx.submit(state.answer, label=label, under=state.branch)
+        so_far = _CONCLUDE.render(steps=state.steps, lessons=self._reflections)
+        task = (ctx.task.adding(so_far) if so_far else ctx.task).varied(earlier)
+        return await ctx.attempt(using, task, label=label, read_only=True, under=state.branch)
 
     async def learn(self, ctx: Context) -> None:
         if self._failure is None:
             return
         (state, attempt), self._failure = self._failure, None
         question = _REFLECT.render(task=ctx.task, steps=state.steps, attempt=attempt)
-        with ctx.branch("reflection") as thinker:
-            if lesson := await thinker.ask_for(ctx.task.about(question), str.strip):
-                self._lessons = [*self._lessons, clip(lesson, 600)][-_MOST_LESSONS:]
-                thinker.mark(thinker.id, under=state.branch, summary=one_line(lesson))
+        reflection = await ctx.think(
+            "reflection", ctx.task.about(question), str.strip, _summary, under=state.branch
+        )
+        if reflection:
+            self._reflections = [*self._reflections, clip(reflection, 600)][-_MAX_REFLECTIONS:]
 
     def most_promising(self) -> Thought:
         """The best rated path not yet turned into an answer, and of equals the longest."""
@@ -137,3 +125,7 @@ class Thoughts(Problem[Thought]):
 
         untried = sorted(self._ratings.keys() - self._finished, key=lambda s: position(s.branch))
         return max(untried, key=promise, default=Thought())
+
+
+def _summary(reflection: str | None) -> str:
+    return one_line(reflection or "")

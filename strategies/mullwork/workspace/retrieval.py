@@ -28,12 +28,12 @@ class Passage:
         return f"{self.path}, lines {self.first_line}-{self.last_line}"
 
 
-async def retrieve(files: Sequence[File], question: str, most: int) -> list[Passage]:
+async def retrieve(files: Sequence[File], question: str, limit: int) -> list[Passage]:
     """The best passages first. If none shares a word with the question, the opening ones."""
-    return await anyio.to_thread.run_sync(_rank, files, question, most)
+    return await anyio.to_thread.run_sync(_rank, files, question, limit)
 
 
-def _rank(files: Sequence[File], question: str, most: int) -> list[Passage]:
+def _rank(files: Sequence[File], question: str, limit: int) -> list[Passage]:
     passages = [passage for file in files for passage in _split(file)]
     terms = list(dict.fromkeys(re.findall(r"[^\W_]+", _spaced(question).lower())))[:_MOST_TERMS]
     query = " OR ".join(f'"{term}"' for term in terms) or '""'
@@ -45,9 +45,9 @@ def _rank(files: Sequence[File], question: str, most: int) -> list[Passage]:
         )
         rows = index.execute(
             "SELECT rowid FROM passages WHERE passages MATCH ? ORDER BY rank, rowid LIMIT ?",
-            (query, most),
+            (query, limit),
         )
-        return [passages[row] for (row,) in rows] or passages[:most]
+        return [passages[row] for (row,) in rows] or passages[:limit]
 
 
 def _spaced(text: str) -> str:

@@ -1,28 +1,27 @@
-"""A run: one job, from vetting to its result."""
+"""A run: one job, from its validation to its result."""
 
 import secrets
 from typing import Any
 
 import anyio
 
-from mullwork.core.contest import Contest
-from mullwork.core.context import Context
-from mullwork.core.each import Each, task_for
 from mullwork.core.effects import telemetry
-from mullwork.core.frame import Frame, Shared
+from mullwork.core.effects.attempt_log import AttemptLog
+from mullwork.core.effects.branch import Branch, BranchConfig, RunState
+from mullwork.core.effects.replay import EarlierWork
 from mullwork.core.journal import Journal
 from mullwork.core.ledger import Ledger, Tier
 from mullwork.core.registry import Runtime
 from mullwork.core.result import Result, Status, result_of
-from mullwork.core.resuming import EarlierWork
-from mullwork.core.solving import Solving, explain
+from mullwork.core.runner.batch import Batch, ItemRun, explain, task_for
+from mullwork.core.runner.strategy_runner import StrategyRunner
+from mullwork.core.types import ids
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import BudgetExhausted, JournalError, Refused
 from mullwork.core.types.job import Job
-from mullwork.core.vetting import vet
 
 _GRACE_SECONDS = 0.25
-"""Effects keep the deadline themselves. This stops a strategy that is waiting outside them."""
+"""Effects enforce the deadline themselves. This stops a strategy that is waiting outside them."""
 
 
 def new_run_id() -> str:
@@ -38,44 +37,59 @@ def limits_of(job: Job, runtime: Runtime) -> Budget:
 
 
 class Run:
-    """Give it the journal of an earlier run of the same job and id to resume that run."""
+    """Executes a job. To resume an earlier run, give the same job and id, and its journal."""
 
     def __init__(
         self, job: Job, runtime: Runtime, run_id: str | None = None, journal: Journal | None = None
     ) -> None:
         self.id = run_id or new_run_id()
         self.job = job
+        self.runtime = runtime
         self.journal = journal or Journal()
-        ledger = Ledger(limits_of(job, runtime), self.journal)
-        earlier = EarlierWork(self.journal.entries)
-        self._shared = Shared(job, runtime, self.journal, ledger, self.id, earlier)
-        self._setup = job.setup
-        self._work: Solving | Each | None = None
+        self._runner = StrategyRunner(runtime, len(job.top_ups))
+        limits_usd = any(budget.usd is not None for budget in (job.budget, *job.top_ups))
+        self._state = RunState(
+            seed=self.id,
+            journal=self.journal,
+            ledger=Ledger(limits_of(job, runtime), self.journal),
+            earlier=EarlierWork(self.journal.entries),
+            models=runtime.models,
+            commands=runtime.commands,
+            cache=runtime.cache,
+            run_strategy=self._runner.run,
+            require_price=runtime.require_price or limits_usd,
+            calls_given=job.budget.calls is not None and not job.each,
+        )
+        self._work: ItemRun | Batch | None = None
         self._scope = anyio.CancelScope()
 
     async def validate(self) -> None:
         """Raise Refused if the job cannot run. No model is called."""
-        job = self.job
+        job, runner, setup = self.job, self._runner, self.job.setup
         if not job.task.text.strip():
             raise Refused("`task` is empty. Say what to do.")
         first = next((item for item in job.each if item.file), None)
         task = task_for(job.task, first) if first else job.task
-        await vet(self._shared, self._setup, task)
-        _, setup = self._shared.runtime.strategies.resolve(self._setup)
-        holdouts = setup.holdouts
+        await runner.validate(self._state, setup, task)
+        _, resolved = self.runtime.strategies.resolve(setup)
         try:
-            held_out = holdouts and await self._shared.runtime.checks.build(holdouts, task)
+            holdout = resolved.holdouts and await self.runtime.checks.build(resolved.holdouts, task)
         except Refused as refusal:
             raise Refused(f"In `holdout`: {refusal}") from None
-        frame = Frame(
-            job.task,
-            job.task,
-            Contest(self.journal, ""),
-            model=setup.model,
-            holdouts=holdouts if held_out else (),
+        config = BranchConfig(
+            task=job.task,
+            original_task=job.task,
+            log=AttemptLog(self.journal, ""),
+            model=resolved.model,
+            holdouts=resolved.holdouts if holdout else (),
         )
-        ctx = Context(self._shared, frame, "0")
-        self._work = Each(ctx, self._setup, job.each) if job.each else Solving(ctx, self._setup)
+        root = Branch(self._state, config, ids.ROOT)
+        self._work = (
+            Batch(root, runner, setup, job.each) if job.each else ItemRun(root, runner, setup)
+        )
+
+    vet = validate
+    """Its released name, which callers of `Engine.prepare` may use."""
 
     def cancel(self) -> None:
         """Make `execute` return a cancelled result. No request starts after this."""
@@ -88,14 +102,14 @@ class Run:
         work = self._work
         assert work is not None
         self.journal.start_clock()
-        seconds = self._shared.ledger.left(Tier.HOLDOUT).seconds + _GRACE_SECONDS
+        seconds = self._state.ledger.left(Tier.HOLDOUT).seconds + _GRACE_SECONDS
         with telemetry.span("invoke_agent", self.job.strategy) as span:
             try:
                 with self._scope, anyio.move_on_after(max(seconds, 1)) as clock:
                     await work.run()
             finally:
                 # The entry stops the run's clock, which is read from the journal.
-                self.journal.record("0.z", "order", self.journal.now())
+                self.journal.record(ids.CLOCK, "order", self.journal.now())
                 try:
                     await self.journal.save()
                 except JournalError as error:
@@ -115,7 +129,7 @@ class Run:
         if error:
             stopped = isinstance(error, BudgetExhausted)
             return self.result("stopped" if stopped else "failed", explain(error))
-        attempt = self._work.attempt if isinstance(self._work, Solving) else None
+        attempt = self._work.attempt if isinstance(self._work, ItemRun) else None
         if attempt and attempt.error:
             return self.result("failed", attempt.error)
         return self.result("completed")
@@ -123,12 +137,12 @@ class Run:
     def result(self, status: Status = "running", reason: str = "") -> Result:
         """The result as things stand."""
         work = self._work
-        endings = work.endings if isinstance(work, Each) else {"": work.ending} if work else {}
+        endings = work.endings if isinstance(work, Batch) else {"": work.ending} if work else {}
         entries = self.journal.entries
         result = result_of(self.id, self.job, entries, status, reason=reason, endings=endings)
         update: dict[str, Any] = {"notes": [*self._ceiling_notes(), *result.notes]}
-        if isinstance(work, Solving):
-            update["data"] = result.data | work.data
+        if isinstance(work, ItemRun):
+            update["data"] = result.data | work.branch.inner_data
         if status == "running":
             update["usage"] = result.usage.model_copy(
                 update={"seconds": round(self.journal.now(), 2)}
@@ -136,9 +150,9 @@ class Run:
         return result.model_copy(update=update)
 
     def _ceiling_notes(self) -> list[str]:
-        ceiling = self._shared.runtime.ceiling
+        ceiling = self.runtime.ceiling
         return [
-            f"budget.{part} was lowered to the configured ceiling of {most:g}."
+            f"budget.{part} was lowered to the configured ceiling of {limit:g}."
             for asked in (self.job.budget, *self.job.top_ups)
-            for part, most in asked.above(ceiling).items()
+            for part, limit in asked.above(ceiling).items()
         ]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from copy import deepcopy
 from typing import Any, Literal
 
 from mullwork.core.prompts import Prompt
@@ -18,7 +17,10 @@ APPROVING_RATING = 0.7
 
 
 class Attempt(Record):
-    """Strategies get copies. The verdict is read from the context's own record."""
+    """A candidate answer and the evidence on it.
+
+    Strategies get copies. The run's verdict is read from the engine's own record.
+    """
 
     id: str
     label: str = ""
@@ -41,23 +43,22 @@ class Attempt(Record):
     agreement: str | None = None
     data: dict[str, Any] = {}
 
-    def _copied(self, **changes: Any) -> "Attempt":
-        """A copy that shares nothing that can be changed. A deep copy takes far longer."""
-        checks = {
-            name: result.model_copy(
-                update={"data": deepcopy(result.data), "disputes": dict(result.disputes)}
-            )
-            for name, result in (("check", self.check), ("holdout", self.holdout))
-            if result
-        }
-        return self.model_copy(update={"data": deepcopy(self.data), **checks, **changes})
-
     @property
     def passed(self) -> bool:
         return self.check is not None and self.check.outcome == "passed"
 
     @property
+    def fell_short(self) -> bool:
+        """Whether it has no answer, or a check that did not pass."""
+        return bool(self.error or (self.check and not self.passed))
+
+    def repeats(self, other: "Attempt") -> bool:
+        """Whether the answers differ only in blank lines and trailing space. Indentation counts."""
+        return _lines(self) == _lines(other)
+
+    @property
     def approved(self) -> bool:
+        """Whether a model's critique or rating was in its favour."""
         return self.rating is not None and self.rating >= APPROVING_RATING
 
     @property
@@ -104,7 +105,7 @@ class Attempt(Record):
 
     @property
     def standing(self) -> int:
-        """How its check went: passed, not known, failed, or no answer to check."""
+        """Its check as a rank: 3 passed, 2 not known, 1 failed, 0 no answer to check."""
         if self.error:
             return 0
         return {"failed": 1, "passed": 3}.get(self.check.outcome if self.check else "", 2)
@@ -116,16 +117,11 @@ def with_reason(finding: str, review: str) -> str:
     return f"{finding}: {line}" if (line := one_line(reason, 300).rstrip(".")) else finding
 
 
-def fell_short(attempt: Attempt) -> bool:
-    """Whether it has no answer, or a check that did not pass."""
-    return bool(attempt.error or (attempt.check and not attempt.passed))
-
-
 def best_of(attempts: Iterable[Attempt]) -> Attempt | None:
-    """The attempt with the best evidence. The holdout has no say, and ties go by branch path."""
+    """The attempt with the best evidence. The holdout is left out; ties go by branch path."""
 
     def rank(attempt: Attempt) -> tuple[int, bool, float, bool]:
-        # An unscored attempt is behind an approved one and ahead of one found wanting.
+        # An unscored attempt is behind an approved one and ahead of a low-rated one.
         score = APPROVING_RATING - 0.01 if attempt.score is None else attempt.score
         leads_a_vote = "tally" in attempt.data
         return attempt.standing, attempt.agreement is not None, score, leads_a_vote
@@ -137,15 +133,10 @@ _REPAIR = Prompt(__file__, "repair.j2")
 
 
 def repair_task(task: Task, failed: Attempt, advice: str = "") -> Task:
-    """The task, then this one answer and what is wrong with it."""
+    """The task, followed by a failed answer, what is wrong with it, and any further `advice`."""
     edits = any(file.editable for file in task.files)
     feedback = _REPAIR.render(attempt=failed, advice=advice, edits=edits)
     return task.followed_by(failed.reply, feedback)
-
-
-def same_answer(one: Attempt, other: Attempt) -> bool:
-    """Indentation counts, since it can be the whole mend."""
-    return _lines(one) == _lines(other)
 
 
 def _lines(attempt: Attempt) -> list[str]:

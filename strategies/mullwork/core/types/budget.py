@@ -19,24 +19,19 @@ class Budget(Record):
     seconds: float | None = Field(None, gt=0)
 
     def over(self, defaults: "Budget") -> Self:
-        return self.model_copy(update=given_parts(defaults) | given_parts(self))
+        return self.model_copy(update=defaults.model_dump() | self.model_dump(exclude_none=True))
 
     def above(self, ceiling: "Budget") -> dict[str, float]:
         """The ceiling's value for each part that exceeds it."""
-        own, most = given_parts(self), given_parts(ceiling)
-        return {part: most[part] for part in own if own[part] > most.get(part, math.inf)}
+        own, limits = self.model_dump(exclude_none=True), ceiling.model_dump(exclude_none=True)
+        return {part: limits[part] for part in own if own[part] > limits.get(part, math.inf)}
 
     def within(self, ceiling: "Budget") -> Self:
-        above = self.above(ceiling)
-        return self.model_copy(update=above) if above else self
+        return self.model_copy(update=self.above(ceiling))
 
     def plus(self, more: "Budget") -> Self:
-        own, added = given_parts(self), given_parts(more)
+        own, added = self.model_dump(exclude_none=True), more.model_dump(exclude_none=True)
         return self.model_copy(update={part: own[part] + added.get(part, 0) for part in own})
-
-
-def given_parts(budget: Budget) -> dict[str, float]:
-    return {part: limit for part, limit in vars(budget).items() if limit is not None}
 
 
 DEFAULT_BUDGET = Budget(calls=60, tokens=300_000, usd=1, seconds=900)

@@ -8,11 +8,14 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from mullwork.core.types import Record
+from mullwork.core.types.task import Task
 
 Outcome = Literal["passed", "failed", "inconclusive"]
 
 
 class CheckResult(Record):
+    """What a check found. A check function may return one."""
+
     outcome: Outcome
     score: float = Field(ge=0, le=1)
     summary: str = ""
@@ -104,6 +107,22 @@ class Measurement(Record):
 
     values: tuple[float, ...] = ()
     error: str | None = None
+
+
+class CheckSource(Protocol):
+    """Builds a suite, or raises Refused. Checks in `also_shape` only set the answer's form."""
+
+    async def build(
+        self, checks: Sequence[Check], task: Task, *, also_shape: Sequence[Check] = ()
+    ) -> Suite: ...
+
+
+class CommandSource(Protocol):
+    """Runs the commands that print a figure."""
+
+    def require(self, name: str) -> object: ...
+
+    async def measure(self, name: str, task: Task, edits: Mapping[str, str]) -> Measurement: ...
 
 
 def combine(results: Sequence[CheckResult], total: int) -> CheckResult:

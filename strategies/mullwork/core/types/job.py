@@ -42,6 +42,8 @@ class Item(Record):
 
 
 class Job(Record):
+    """A call's arguments, with its files read."""
+
     strategy: str
     task: Task
     options: dict[str, Any] = {}

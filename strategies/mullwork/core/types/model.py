@@ -19,6 +19,8 @@ class ToolSpec(Record):
 
 
 class Request(Record):
+    """One request to a chat model."""
+
     messages: tuple[Message, ...]
     tools: tuple[ToolSpec, ...] = ()
     json_schema: dict[str, Any] | None = None
@@ -64,6 +66,8 @@ class Reply(Record):
 
 
 class Model(Protocol):
+    """A chat model."""
+
     @property
     def name(self) -> str: ...
 
@@ -81,7 +85,7 @@ class Model(Protocol):
         """Return the first answered reply, or raise ModelError or FatalModelError.
 
         The budget counts one call for each return. A request that is paid for may be retried here
-        only through the meter.
+        only after `current_meter().reserve()`.
         """
 
 
@@ -91,11 +95,21 @@ def repairs_code(model: Model) -> bool:
 
 
 class Embedder(Protocol):
+    """An embedding model."""
+
     @property
     def name(self) -> str: ...
 
     async def embed(self, texts: Sequence[str]) -> tuple[list[list[float]], Spend]:
         """One vector of unit length for each text, and what they cost."""
+
+
+class ModelSource(Protocol):
+    """Models by name. None stands for the default one."""
+
+    def get(self, name: str | None) -> Model: ...
+
+    def embedder(self) -> Embedder | None: ...
 
 
 def estimate_tokens(text: str) -> int:

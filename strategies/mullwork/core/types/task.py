@@ -27,6 +27,8 @@ class File(Record):
 
 
 class Task(Record):
+    """The caller's text, with the files and turns around it."""
+
     text: str
     system: str | None = None
     messages: tuple[Message, ...] = ()
@@ -43,6 +45,7 @@ class Task(Record):
         return [*opening, *self.messages, user(_TASK.render(task=self)), *self.follow_ups]
 
     def but(self, **changes: object) -> Self:
+        """A copy with these fields changed."""
         return self.model_copy(update=changes)
 
     def about(self, question: str) -> Self:
@@ -57,6 +60,7 @@ class Task(Record):
         return "\n\n".join([self.text, *later])
 
     def followed_by(self, answer: str, feedback: str) -> Self:
+        """The same task, after an answer and the feedback on it."""
         return self.but(follow_ups=(*self.follow_ups, assistant(answer), user(feedback)))
 
     def adding(self, text: str) -> Self:

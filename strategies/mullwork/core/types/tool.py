@@ -11,6 +11,8 @@ from mullwork.core.types.model import ToolSpec
 
 @dataclass(frozen=True)
 class Tool:
+    """Something that a model may call. `as_tool` makes one from a function."""
+
     spec: ToolSpec
     call: Callable[[dict[str, Any]], Awaitable[str]]
     """Gets validated arguments. The context applies the deadline and cuts a huge result."""
@@ -25,11 +27,15 @@ class Tool:
 
 
 class ToolResult(Record):
+    """What a call returned, or its error if it `failed`."""
+
     call: ToolCall
     text: str
     failed: bool = False
 
 
 class Toolbox(Protocol):
+    """Tools by name."""
+
     async def select(self, names: Sequence[str]) -> list[Tool]:
         """The tools that these names of tools or of servers stand for, or raise Refused."""

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from mullwork.core.types.errors import Refused, unknown_name
 
 M = TypeVar("M", bound=BaseModel)
-_MOST_PROBLEMS = 5
+_MAX_PROBLEMS = 5
 
 
 def validate(model: type[M], values: Mapping[str, Any], where: str, kind: str = "argument") -> M:
@@ -17,11 +17,11 @@ def validate(model: type[M], values: Mapping[str, Any], where: str, kind: str = 
         extra = model.model_config.get("extra")
         return model.model_validate(values, extra=None if extra else "forbid")
     except ValidationError as error:
-        problems = [_word(model, problem, kind) for problem in error.errors()[:_MOST_PROBLEMS]]
+        problems = [_describe(model, problem, kind) for problem in error.errors()[:_MAX_PROBLEMS]]
         raise Refused(f"{where}: {' '.join(problems)}") from None
 
 
-def _word(model: type[BaseModel], problem: Mapping[str, Any], kind: str) -> str:
+def _describe(model: type[BaseModel], problem: Mapping[str, Any], kind: str) -> str:
     path = [str(part)[:100] for part in problem["loc"]]
     if problem["type"] == "extra_forbidden":
         inside = f"In {'.'.join(path[:-1])}: " if path[:-1] else ""

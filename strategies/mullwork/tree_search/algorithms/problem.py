@@ -10,13 +10,17 @@ S = TypeVar("S")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Rollout:
+    """How the answer from one path fared."""
+
     solved: bool
     reward: float | None = None
     """From 0 to 1. None is unscored."""
 
 
 class Problem(Generic[S]):
+    """The states of type `S`, and how to expand, rate and test them."""
+
     async def expand(self, ctx: Context, state: S) -> Sequence[S]:
         raise NotImplementedError
 
@@ -24,7 +28,7 @@ class Problem(Generic[S]):
         """How promising a state is, from 0 to 1, or None if that is not known."""
         raise NotImplementedError
 
-    async def finish(self, ctx: Context, state: S) -> Outcome:
+    async def finish(self, ctx: Context, state: S) -> Rollout:
         """Turn the path to a state into an answer, and test that."""
         raise NotImplementedError
 
@@ -37,10 +41,10 @@ class Problem(Generic[S]):
         return state
 
     async def learn(self, ctx: Context) -> None:
-        """Draw a lesson from the last failure, now that another try will follow."""
+        """Reflect on the last failure. Called only when another try will follow."""
 
     def explain(self, ctx: Context, state: S, fate: str) -> None:
-        """Be told why the search kept or left a state."""
+        """Record why the search kept or dropped a state, for the trace."""
 
     def unseen(self, ctx: Context, states: Iterable[S], seen: set[Hashable]) -> list[S]:
         fresh = []
@@ -53,7 +57,7 @@ class Problem(Generic[S]):
         return fresh
 
     async def any_solves(self, ctx: Context, states: Iterable[S]) -> bool:
-        return any(outcome.solved for outcome in await ctx.map(self.finish, states))
+        return any(rollout.solved for rollout in await ctx.map(self.finish, states))
 
 
 def best_first_order(score: float | None) -> float:

@@ -7,30 +7,34 @@ from random import Random
 from typing import Generic
 
 from mullwork.core.context import Context
-from mullwork.tree_search.problem import S
+from mullwork.tree_search.algorithms.problem import S
 
 _PRIOR = 0.5
-_ECHO_WEIGHT = 8
+_UNCHANGED_WEIGHT = 8
 """A model that ignores one failure's feedback mostly ignores the next too."""
-_LATEST_FIRST_REPAIR = 3
-"""Luck may put off the first repair only until this many moves have failed."""
+_MAX_FAILURES_BEFORE_REPAIR = 3
+"""Once this many moves have failed, a repair is tried whatever the sampling says."""
 
 
 @dataclass(frozen=True)
 class Sample(Generic[S]):
+    """What a move produced."""
+
     state: S
     score: float
     """From 0 to 1."""
     solved: bool = False
     repairable: bool = True
-    echo: bool = False
-    """It fails just as the sample that it was to repair did."""
+    unchanged: bool = False
+    """It is a repair that fails exactly as its parent did."""
     repair_cost: float = 1
     """What repairing it costs, where a fresh attempt costs 1."""
 
 
 @dataclass(frozen=True)
 class Move(Generic[S]):
+    """A fresh attempt or a repair, and which of the models makes it."""
+
     number: int
     parent: S | None
     """The state to repair, or None for a fresh attempt."""
@@ -55,13 +59,13 @@ class _Beta:
 
 
 @dataclass
-class _Node(Generic[S]):
+class _Repairable(Generic[S]):
     sample: Sample[S]
     depth: int
     repairs: int = 0
 
 
-class _Tree(Generic[S]):
+class _SampleTree(Generic[S]):
     """The samples so far, and how fresh attempts, repairs and each model have fared.
 
     The whole tree shares one record of repairs: a few moves are too few to learn one for each node.
@@ -71,12 +75,12 @@ class _Tree(Generic[S]):
         self.started = self.failed = 0
         self._random = random
         self._depth = depth
-        self._repairable: list[_Node[S]] = []
+        self._repairable: list[_Repairable[S]] = []
         self._fresh_moves = 0
         self._fresh, self._repair = _Beta(), _Beta()
         self._models = [_Beta() for _ in range(models)]
 
-    def next_move(self) -> tuple[_Node[S] | None, Move[S]]:
+    def next_move(self) -> tuple[_Repairable[S] | None, Move[S]]:
         number, self.started = self.started, self.started + 1
         draws = [record.draw(self._random) for record in self._models]
         model = number if number < len(draws) else draws.index(max(draws))
@@ -87,19 +91,19 @@ class _Tree(Generic[S]):
         self._fresh_moves += 1
         return None, Move(number, None, self._fresh_moves - 1, model)
 
-    def back_up(self, parent: _Node[S] | None, move: Move[S], sample: Sample[S]) -> None:
+    def back_up(self, parent: _Repairable[S] | None, move: Move[S], sample: Sample[S]) -> None:
         self.failed += 1
         self._models[move.model].add(sample.score)
-        if sample.echo:
-            self._repair.add(0, _ECHO_WEIGHT)
+        if sample.unchanged:
+            self._repair.add(0, _UNCHANGED_WEIGHT)
             return
         (self._repair if parent else self._fresh).add(sample.score)
         depth = parent.depth + 1 if parent else 1
         if sample.repairable and depth < self._depth:
-            self._repairable.append(_Node(sample, depth))
+            self._repairable.append(_Repairable(sample, depth))
 
     def _worth_repairing(self, best: Sample[S], tried: bool) -> bool:
-        if not tried and self.failed >= _LATEST_FIRST_REPAIR:
+        if not tried and self.failed >= _MAX_FAILURES_BEFORE_REPAIR:
             return True
         gain = self._repair.draw(self._random, hint=best.score) / best.repair_cost
         return gain > self._fresh.draw(self._random)
@@ -115,11 +119,11 @@ async def adaptive_search(
     models: int = 1,
 ) -> bool:
     """Whether a sample solved the problem. `depth` counts an attempt and its repairs."""
-    tree = _Tree[S](ctx.random, depth, models)
+    tree = _SampleTree[S](ctx.random, depth, models)
 
     async def play(
-        parent: _Node[S] | None, move: Move[S], branch: Context
-    ) -> tuple[_Node[S] | None, Move[S], Sample[S]]:
+        parent: _Repairable[S] | None, move: Move[S], branch: Context
+    ) -> tuple[_Repairable[S] | None, Move[S], Sample[S]]:
         return parent, move, await generate(branch, move)
 
     async with ctx.pool() as pool:

@@ -1,4 +1,4 @@
-"""Retrieve passages from the files, and answer from them with citations."""
+"""Retrieval-augmented generation, with each citation checked to exist."""
 
 import re
 from contextlib import suppress
@@ -12,17 +12,12 @@ from mullwork.core.text import one_line
 from mullwork.core.types import Record
 from mullwork.core.types.errors import BudgetExhausted, ModelError, Refused
 from mullwork.core.types.messages import assistant, user
-from mullwork.workspace.retrieval import retrieve
+from mullwork.workspace.retrieval import Passage, retrieve
 
-_ASK = Prompt(__file__, "rag.j2")
-_CITE = Prompt(__file__, "rag_cite.j2")
+_ASK = Prompt(__file__, "ask.j2")
+_CITE = Prompt(__file__, "cite.j2")
 # Code is matched first and skipped, so that `items[3]` is no citation.
 _CITATION = re.compile(r"`[^`]*`|\[(\d{1,3}(?:, ?\d{1,3})*)\]")
-
-
-def _cited(text: str) -> list[int]:
-    groups = filter(None, _CITATION.findall(text))
-    return list(dict.fromkeys(int(number) for group in groups for number in group.split(",")))
 
 
 class Rag(Strategy):
@@ -31,7 +26,7 @@ class Rag(Strategy):
 
     name = "rag"
     category = "rag"
-    cost = "1 call, or 2 if the citations need mending."
+    cost = "1 call, or 2 if the citations need fixing."
     example = {"task": "How long are runs kept?", "files": ["docs/*.md"]}
 
     class Options(Record):
@@ -43,29 +38,37 @@ class Rag(Strategy):
         passages = await retrieve(ctx.task.files, ctx.task.text, self.options.passages)
         if not passages:
             raise Refused("`rag` answers from `files`, and none with any text were given.")
-        numbers = range(1, len(passages) + 1)
         # In JSON, a list of numbers looks just like a citation.
         prose = ctx.answer_schema is None
         ctx.messages[-1] = user(_ASK.render(task=ctx.task, passages=passages, prose=prose))
         answer = (await ctx.ask(schema=ctx.answer_schema)).text
         cited = _cited(answer) if prose else []
-        if prose and not (cited and set(cited) <= set(numbers)):
+        if prose and not (cited and all(1 <= number <= len(passages) for number in cited)):
             ctx.messages += [assistant(answer), user(_CITE.render(last=len(passages)))]
             with suppress(BudgetExhausted, ModelError):  # The first answer then stands.
                 answer = (await ctx.ask(label="mend citations")).text
             cited = _cited(answer)
-        ctx.data["citations"] = [
-            {
-                "number": number,
-                "path": passage.path,
-                "lines": [passage.first_line, passage.last_line],
-                "quote": one_line(passage.text, 200),
-            }
-            for number, passage in enumerate(passages, 1)
-            if number in cited
-        ]
-        if invented := [number for number in cited if number not in numbers]:
-            ctx.note(f"The answer cites passages that do not exist: {invented}.")
-        elif not cited:
-            ctx.note("The answer cites no passage.")
+        _report(ctx, passages, cited)
         return answer
+
+
+def _cited(text: str) -> list[int]:
+    groups = filter(None, _CITATION.findall(text))
+    return list(dict.fromkeys(int(number) for group in groups for number in group.split(",")))
+
+
+def _report(ctx: Context, passages: list[Passage], cited: list[int]) -> None:
+    ctx.data["citations"] = [
+        {
+            "number": number,
+            "path": passage.path,
+            "lines": [passage.first_line, passage.last_line],
+            "quote": one_line(passage.text, 200),
+        }
+        for number, passage in enumerate(passages, 1)
+        if number in cited
+    ]
+    if invented := [number for number in cited if not 1 <= number <= len(passages)]:
+        ctx.note(f"The answer cites passages that do not exist: {invented}.")
+    elif not cited:
+        ctx.note("The answer cites no passage.")

@@ -2,24 +2,22 @@
 
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 
 from mullwork.core.effects import telemetry
-from mullwork.core.effects.once import next_entry, perform
+from mullwork.core.effects.branch import Branch
+from mullwork.core.effects.parallel import map_branches
+from mullwork.core.effects.replay import NOT_RUN, name_of
 from mullwork.core.journal import Entry, digest
 from mullwork.core.json_schema import compile_schema
-from mullwork.core.resuming import name_of
 from mullwork.core.text import clip, one_line
 from mullwork.core.types.errors import ToolError, UnknownTool, unknown_name
 from mullwork.core.types.messages import ToolCall
 from mullwork.core.types.tool import Tool, ToolResult
 
-if TYPE_CHECKING:
-    from mullwork.core.context import Context
-
-LONGEST_RESULT = 12_000
+MAX_RESULT_CHARS = 12_000
 EMPTY_RESULT = "(The tool ran and returned nothing.)"
 IN_FLIGHT = (
     "The call to {name} was under way when the run was interrupted. It may or may not have taken "
@@ -31,33 +29,29 @@ REWORDED = (
 )
 
 
-def find_tool(ctx: "Context", name: str) -> Tool:
-    for tool in ctx.tools:
+def find_tool(branch: Branch, name: str) -> Tool:
+    for tool in branch.tools:
         if tool.spec.name == name:
             return tool
-    raise UnknownTool(unknown_name("tool", name, (tool.spec.name for tool in ctx.tools)))
+    raise UnknownTool(unknown_name("tool", name, (tool.spec.name for tool in branch.tools)))
 
 
-async def call_tools(ctx: "Context", calls: Sequence[ToolCall]) -> list[ToolResult]:
+async def call_tools(branch: Branch, calls: Sequence[ToolCall]) -> list[ToolResult]:
     """Run calls at once if all only read; else in order, since one may depend on another."""
-    writers = {tool.spec.name for tool in ctx.tools if not tool.read_only}
+    writers = {tool.spec.name for tool in branch.tools if not tool.read_only}
     if len(calls) < 2 or any(call.name in writers for call in calls):
-        return [await call_tool(ctx, call) for call in calls]
-
-    async def in_branch(branch: "Context", call: ToolCall) -> ToolResult:
-        return await call_tool(branch, call)
-
-    return await ctx.map(in_branch, calls)
+        return [await call_tool(branch, call) for call in calls]
+    return await map_branches(branch, call_tool, calls)
 
 
-async def call_tool(ctx: "Context", call: ToolCall) -> ToolResult:
+async def call_tool(branch: Branch, call: ToolCall) -> ToolResult:
     request = {"arguments": call.arguments}
-    entry, earlier = next_entry(ctx, "tool", call.name, [call.name, request, call.error])
+    entry, earlier = branch.next_entry("tool", call.name, [call.name, request, call.error])
     if not call.id:
         call = call.model_copy(update={"id": digest(entry.id)[:9]})
     entry = entry.model_copy(update={"request": request})
-    tool = next((each for each in ctx.tools if each.spec.name == call.name), None)
-    journal, before = ctx._shared.journal, ctx._shared.earlier
+    tool = next((each for each in branch.tools if each.spec.name == call.name), None)
+    journal, before = branch.run.journal, branch.run.earlier
     if earlier:
         before.replayed(earlier)
     if earlier and earlier.finished:
@@ -69,9 +63,9 @@ async def call_tool(ctx: "Context", call: ToolCall) -> ToolResult:
         response = _instead(call, made)
         journal.end(entry, "done", response)
     else:
-        response = await perform(ctx, entry, lambda: _respond(ctx, call))
+        response = await branch.perform(entry, lambda: _respond(branch, call))
     result = ToolResult(call=call, text=response["text"], failed=response["failed"])
-    ctx._tools_run[entry.id] = result
+    branch.config.strategy.tool_results[entry.id] = result
     return result
 
 
@@ -94,23 +88,24 @@ def _instead(call: ToolCall, made: Entry) -> dict[str, Any]:
     return response | {"instead_of": name_of(made)}
 
 
-async def _respond(ctx: "Context", call: ToolCall) -> dict[str, Any]:
+async def _respond(branch: Branch, call: ToolCall) -> dict[str, Any]:
     try:
         with telemetry.span("execute_tool", call.name):
-            text, failed = await _run(find_tool(ctx, call.name), call), False
+            text, failed = await _run(find_tool(branch, call.name), call), False
     except ToolError as error:
         text, failed = f"Error: {error}", True
     except Exception as error:  # A tool is other people's code, and the model may recover.
         text, failed = f"Error: {type(error).__name__}: {error}", True
-    text = clip(text, LONGEST_RESULT).encode(errors="replace").decode()
+    text = clip(text, MAX_RESULT_CHARS).encode(errors="replace").decode()
     return {"text": text if text.strip() else EMPTY_RESULT, "failed": failed}
 
 
 async def _run(tool: Tool, call: ToolCall) -> str:
+    not_run = NOT_RUN.format(name=call.name)
     if call.error:
-        raise ToolError(f"{call.name} was not run. {call.error}")
+        raise ToolError(f"{not_run} {call.error}")
     if problems := compile_schema(tool.spec.parameters)(call.arguments):
-        raise ToolError(f"{call.name} was not run. Mend its arguments: {'; '.join(problems)}")
+        raise ToolError(f"{not_run} Mend its arguments: {'; '.join(problems)}")
     with anyio.move_on_after(tool.timeout):
         return await tool.call(call.arguments)
     raise ToolError(f"{call.name} did not answer within {tool.timeout:g} s.")

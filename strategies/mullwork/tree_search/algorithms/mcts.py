@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Generic
 
 from mullwork.core.context import Context
-from mullwork.tree_search.problem import Problem, S, best_first_order
+from mullwork.tree_search.algorithms.problem import Problem, S, best_first_order
 
 
 @dataclass
@@ -39,15 +39,15 @@ async def mcts(
         path = _select(tree, weight)
         leaf = path[-1]
         # A node is rolled out once before it is worth expanding.
-        # If every path is finished, the root is rolled out with what they taught.
+        # If every path is finished, the root is rolled out again, with the reflections.
         if (leaf.visits or leaf is tree) and len(path) <= depth and not leaf.finished:
             leaf.children = await _expand(ctx, problem, leaf.state, seen)
             path += leaf.children[:1]
-        outcome = await problem.finish(ctx, path[-1].state)
-        if outcome.solved:
+        rollout = await problem.finish(ctx, path[-1].state)
+        if rollout.solved:
             return True
         path[-1].finished |= problem.is_final(path[-1].state)
-        _back_up(path, outcome.reward)
+        _back_up(path, rollout.reward)
         for node in path[1:]:
             problem.explain(ctx, node.state, f"visits {node.visits}, mean reward {node.mean:.2f}")
     return False

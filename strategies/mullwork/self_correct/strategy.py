@@ -1,4 +1,4 @@
-"""Attempt, check, feed back the failure, and try again."""
+"""Self-correction: each failed attempt is shown to the model, with its feedback."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,15 +10,15 @@ from mullwork.core.context import Context
 from mullwork.core.prompts import Prompt
 from mullwork.core.strategy import Answer, Strategy, StrategyName
 from mullwork.core.types import Record
-from mullwork.core.types.attempt import Attempt, repair_task, same_answer
+from mullwork.core.types.attempt import Attempt, repair_task
 from mullwork.core.types.job import Setup
 from mullwork.core.types.task import Task
 
-_EXEMPLAR = Prompt(__file__, "self_correct_exemplar.j2")
+_EXEMPLAR = Prompt(__file__, "exemplar.j2")
 
 
 class Exemplar(Record):
-    """A mistake of a known kind, and how it was mended."""
+    """A mistake of a known kind, and how it was fixed."""
 
     error_type: str = ""
     bad_output: str = ""
@@ -41,7 +41,7 @@ class SelfCorrect(Strategy):
     class Options(Record):
         max_corrections: int = Field(3, ge=0, le=100)
         exemplars: list[Exemplar] = Field(
-            [], max_length=200, description="Past mends; the closest is shown with a failure."
+            [], max_length=200, description="Past fixes; the closest is shown with a failure."
         )
         strategy: StrategyName = Field(None, description="For each attempt (default react).")
         options: dict[str, Any] = {}
@@ -49,46 +49,45 @@ class SelfCorrect(Strategy):
     options: Options
 
     def parts(self) -> Iterable[Setup]:
-        return [self._inner]
-
-    @property
-    def _inner(self) -> Setup:
-        return Setup(self.options.strategy, self.options.options)
+        return [Setup(self.options.strategy, self.options.options)]
 
     async def run(self, ctx: Context) -> Answer:
         earlier: list[Attempt] = []
-        attempt = await self._reviewed(ctx, await ctx.attempt(self._inner))
+        attempt = await self._attempt(ctx, ctx.task)
         for number in range(1, self.options.max_corrections + 1):
-            if (
-                attempt.passed
-                or attempt.approved
-                or not (attempt.error or attempt.score is not None)
-            ):
+            if not _needs_correction(attempt):
                 break
-            stuck = attempt.error or any(same_answer(attempt, each) for each in earlier)
+            stuck = attempt.error or any(attempt.repeats(each) for each in earlier)
             earlier.append(attempt)
             task = ctx.task.varied(number) if stuck else self._repair(ctx, attempt)
-            attempt = await self._reviewed(ctx, await ctx.attempt(self._inner, task))
-            if stuck:
-                ctx.mark(attempt.branch, fate="started afresh")
-            else:
-                ctx.mark(attempt.branch, revises=earlier[-1].branch)
+            attempt = await self._attempt(ctx, task)
+            _link(ctx, attempt, None if stuck else earlier[-1])
         # With no check to rank them, the last revision has had the most thought.
         return ctx.best if attempt.check or attempt.error else attempt
 
-    async def _reviewed(self, ctx: Context, attempt: Attempt) -> Attempt:
+    async def _attempt(self, ctx: Context, task: Task) -> Attempt:
+        """An attempt with feedback: the check's, or with no check a critique."""
+        attempt = await ctx.attempt(Setup(self.options.strategy, self.options.options), task)
         if attempt.check or attempt.error:
             return attempt
-        with ctx.branch("critique") as critic:
-            reviewed = await critic.critique(attempt)
-            critic.mark(critic.id, summary=reviewed.summary, score=reviewed.rating)
-        return reviewed.model_copy(update={"branch": attempt.branch})
+        return await ctx.critique(attempt, label="critique")
 
     def _repair(self, ctx: Context, failed: Attempt) -> Task:
         exemplar = closest(self.options.exemplars, failed)
-        return repair_task(
-            ctx.task, failed, _EXEMPLAR.render(exemplar=exemplar) if exemplar else ""
-        )
+        advice = _EXEMPLAR.render(exemplar=exemplar) if exemplar else ""
+        return repair_task(ctx.task, failed, advice)
+
+
+def _needs_correction(attempt: Attempt) -> bool:
+    """An unscored answer stands, since there is no feedback to correct it by."""
+    scored = attempt.score is not None
+    return bool(attempt.error or scored) and not (attempt.passed or attempt.approved)
+
+
+def _link(ctx: Context, attempt: Attempt, revised: Attempt | None) -> None:
+    """Show in the trace which attempt this one revises."""
+    facts = {"revises": revised.branch} if revised else {"fate": "started afresh"}
+    ctx.mark(attempt.branch, **facts)
 
 
 def closest(exemplars: Sequence[Exemplar], failed: Attempt) -> Exemplar | None:

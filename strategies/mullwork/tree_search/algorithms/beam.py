@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from itertools import chain
 
 from mullwork.core.context import Context
-from mullwork.tree_search.problem import Problem, S, best_first_order
+from mullwork.tree_search.algorithms.problem import Problem, S, best_first_order
 
 
 async def beam_search(ctx: Context, problem: Problem[S], root: S, width: int, depth: int) -> bool:

@@ -5,11 +5,15 @@ from collections.abc import Sequence
 from mullwork.core.journal import Entry, digest
 from mullwork.core.types.messages import ToolCall
 
-_OPINIONS = ("rubric", "critique", "rate")
-"""The labels of replies that are evidence, and so hold only for the very prompt that got them."""
+RUBRIC, CRITIQUE, RATE = OPINIONS = ("rubric", "critique", "rate")
+"""The labels of replies that are evidence, and so hold only for the exact prompt that got them."""
+NOT_RUN = "{name} was not run."
+"""How the error of an invalid call begins. Stored entries have no other sign of one."""
 
 
 class EarlierWork:
+    """Matches effects by their place, for when an upgrade has changed their hashes."""
+
     def __init__(self, entries: Sequence[Entry]) -> None:
         ordered = sorted(entries, key=lambda entry: (entry.started, entry.repeat))
         calls = {(e.id, e.digest): e for e in ordered if e.kind == "tool"}.values()
@@ -25,17 +29,15 @@ class EarlierWork:
     def reply_for(self, request: Entry) -> Entry | None:
         """The reply that was given at this place before a tool was called, whatever the prompt.
 
-        Asked again, the model would word its calls in another way.
+        If asked again, the model might word its calls differently, and they would run twice.
         """
-        return (
-            None if request.label in _OPINIONS else self._replies.get((request.id, request.label))
-        )
+        return None if request.label in OPINIONS else self._replies.get((request.id, request.label))
 
     def replayed(self, call: Entry) -> None:
         self._unmatched.pop((call.response or {}).get("instead_of") or name_of(call), None)
 
     def call_like(self, call: ToolCall) -> Entry | None:
-        """An earlier call to the same tool that the replay has not met, and that this may repeat.
+        """An earlier call to the same tool that was not replayed, and that this one may repeat.
 
         There is one only if the strategy itself now takes another path.
         """
@@ -57,5 +59,5 @@ def name_of(call: Entry) -> str:
 
 def _may_have_run(call: Entry) -> bool:
     response = call.response or {}
-    invalid = response.get("text", "").startswith(f"Error: {call.label} was not run.")
+    invalid = response.get("text", "").startswith(f"Error: {NOT_RUN.format(name=call.label)}")
     return not invalid and "instead_of" not in response

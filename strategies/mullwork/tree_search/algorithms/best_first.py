@@ -7,7 +7,7 @@ from itertools import count
 from typing import Generic
 
 from mullwork.core.context import Context
-from mullwork.tree_search.problem import Problem, S, best_first_order
+from mullwork.tree_search.algorithms.problem import Problem, S, best_first_order
 
 SURE = 0.8
 """A state is assumed to be this good until it is rated. One that beats it is expanded at once."""

@@ -1,0 +1,106 @@
+"""The attempts at one task as the engine recorded them, and the votes among them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from mullwork.core.journal import Journal
+from mullwork.core.types.attempt import Attempt, best_of
+from mullwork.core.types.errors import Refused
+from mullwork.parsing import final_answer, group_answers
+
+
+@dataclass(frozen=True)
+class VoteGroup:
+    """The samples that agree on one answer."""
+
+    answer: str
+    attempts: list[Attempt]
+
+
+@dataclass
+class AttemptLog:
+    """Holds the evidence on each attempt. Strategies get copies, and so cannot forge any."""
+
+    journal: Journal
+    name: str
+    """Empty for the run's own task; else the subtask's branch, or the file's path."""
+    attempts: dict[str, Attempt] = field(default_factory=dict)
+    sampled: set[str] = field(default_factory=set)
+    """The attempts that a model wrote, which alone may vote."""
+    preferred: Attempt | None = None
+    """What a strategy would return if the run ended now."""
+    _votes: dict[tuple[str, tuple[str, ...]], str | None] = field(default_factory=dict)
+
+    def add(self, attempt: Attempt) -> Attempt:
+        self.attempts[attempt.id] = attempt
+        self.journal.record(attempt.id, "attempt", attempt.model_dump(mode="json"), self.name)
+        return attempt.model_copy(deep=True)
+
+    def record_of(self, attempt: Attempt) -> Attempt | None:
+        """The record behind a copy, or None if a strategy has altered the copy's answer."""
+        record = self.attempts.get(attempt.id)
+        return record if record and record.answer == attempt.answer else None
+
+    def amend(self, attempt: Attempt, **evidence: Any) -> Attempt:
+        record = self.record_of(attempt)
+        if record is None:
+            raise Refused("That attempt did not come from ctx.attempt or ctx.submit on this task.")
+        return self.add(record.model_copy(update=evidence))
+
+    def under(self, branch: str) -> list[Attempt]:
+        return [each for each in self.attempts.values() if each.id.startswith(f"{branch}.")]
+
+    def best(self) -> Attempt | None:
+        best = best_of(self.attempts.values())
+        chosen = self.preferred and self.record_of(self.preferred)
+        if best and chosen and chosen.standing >= best.standing and chosen.standing > 1:
+            return chosen
+        return best
+
+    def count_votes(self, attempts: Iterable[Attempt], choices: Sequence[str]) -> list[VoteGroup]:
+        """The groups, largest first. A sample with no readable answer has no vote."""
+        distinct = {each.id: each for each in attempts}.values()
+        samples = [each for each in distinct if each.id in self.sampled and self.record_of(each)]
+        votes = [(each, self._vote_of(each, tuple(choices))) for each in samples]
+        # Choices are never merged, even "3.1" and "3.10": the caller has said that they differ.
+        same = {} if choices else group_answers(vote for _, vote in votes if vote is not None)
+        groups: dict[str, VoteGroup] = {}
+        for sample, vote in votes:
+            if vote is not None:
+                answer = same.get(vote, vote)
+                groups.setdefault(answer, VoteGroup(answer, [])).attempts.append(sample)
+        return sorted(groups.values(), key=lambda group: -len(group.attempts))
+
+    def elect(
+        self, attempt_id: str, attempts: Iterable[Attempt], choices: Sequence[str]
+    ) -> Attempt | None:
+        samples = {each.id: each for each in attempts if each.id in self.sampled}.values()
+        groups = self.count_votes(samples, choices)
+        if not groups:
+            return None
+        agreement = _agreement(groups, len(samples))
+        sample = self.attempts[groups[0].attempts[0].id]
+        if sample.check_due:
+            # A check holds only for the exact text that it saw.
+            return self.amend(sample, agreement=agreement)
+        # The samples agree on the final answer, and not on the reasoning around it.
+        agreed = {"id": attempt_id, "branch": sample.id, "answer": groups[0].answer, "rating": None}
+        data = sample.data | {"tally": {group.answer: len(group.attempts) for group in groups}}
+        return self.add(sample.model_copy(update=agreed | {"agreement": agreement, "data": data}))
+
+    def _vote_of(self, sample: Attempt, choices: tuple[str, ...]) -> str | None:
+        """Cached, since the votes are counted again after every sample."""
+        if (sample.id, choices) not in self._votes:
+            self._votes[sample.id, choices] = final_answer(sample.answer, choices)
+        return self._votes[sample.id, choices]
+
+
+def _agreement(groups: Sequence[VoteGroup], samples: int) -> str | None:
+    """Describe the leader's support, if it has a majority or leads by two votes."""
+    first, second = [*(len(group.attempts) for group in groups), 0, 0][:2]
+    votes = sum(len(group.attempts) for group in groups)
+    abstained = samples - votes
+    if first >= max(2, abstained) and (first * 2 > votes or first - second >= 2):
+        return f"{first} of {samples} samples agreed"
+    return None

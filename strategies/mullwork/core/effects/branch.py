@@ -1,0 +1,238 @@
+"""A branch: one sequential line of a run's work, and the state that its effects need."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from random import Random
+from typing import Any
+
+import anyio.lowlevel
+
+from mullwork.core.effects.attempt_log import AttemptLog
+from mullwork.core.effects.circuit_breaker import CircuitBreaker
+from mullwork.core.effects.replay import EarlierWork
+from mullwork.core.journal import Entry, Journal, Kind, digest
+from mullwork.core.ledger import Ledger, Tier
+from mullwork.core.types import ids
+from mullwork.core.types.attempt import Attempt, best_of
+from mullwork.core.types.check import Check, CommandSource, Suite
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.job import Setup
+from mullwork.core.types.messages import Message
+from mullwork.core.types.model import Model, ModelSource
+from mullwork.core.types.task import Task
+from mullwork.core.types.tool import Tool, ToolResult
+
+
+@dataclass
+class RunState:
+    """What all the branches of a run share."""
+
+    seed: str
+    journal: Journal
+    ledger: Ledger
+    earlier: EarlierWork
+    models: ModelSource
+    commands: CommandSource | None
+    cache: dict[str, Any]
+    run_strategy: Callable[["Branch", Setup], Awaitable[Attempt]]
+    """Runs a strategy on a branch's task. It comes from the runner, which is a layer above."""
+    require_price: bool
+    """Whether the caller or the operator set a `usd` limit."""
+    calls_given: bool
+    """Whether the caller chose how many calls the task may take."""
+    accepts: dict[str, bool] = field(default_factory=dict)
+    """False for a model that has never answered and refuses every request, as for a bad key."""
+
+    def model(self, name: str | None) -> Model:
+        model = self.models.get(name)
+        if self.require_price and model.price(1, 1) is None:
+            raise Refused(
+                f"There is a usd limit, but no price is known for the model {model.name!r}. "
+                "Set `prices` in its profile, or limit `tokens` or `calls` instead."
+            )
+        return model
+
+    def require_commands(self) -> CommandSource:
+        if self.commands is None:
+            raise Refused(
+                "No commands are configured. Run `mullwork init` in the repository to add one."
+            )
+        return self.commands
+
+
+@dataclass
+class StrategyState:
+    """What the branches of one strategy share. An inner strategy has its own."""
+
+    id: str = ids.ROOT
+    """The branch in which the strategy began."""
+    data: dict[str, Any] = field(default_factory=dict)
+    has_acted: bool = False
+    """Whether one of its attempts has been allowed side effects."""
+    tool_results: dict[str, ToolResult] = field(default_factory=dict)
+    """Those of the current round, by entry id. A rollback puts them back."""
+
+
+@dataclass(frozen=True)
+class BranchConfig:
+    """What a branch inherits from its parent, unless it is opened with changes."""
+
+    task: Task
+    original_task: Task
+    """The task before any strategy added to it. Checks read this one."""
+    log: AttemptLog
+    model: str | None = None
+    tools: Sequence[Tool] = ()
+    checks: Sequence[Check] = ()
+    holdouts: Sequence[Check] = ()
+    suite: Suite = field(default_factory=Suite)
+    breaker: CircuitBreaker = field(default_factory=CircuitBreaker)
+    strategy: StrategyState = field(default_factory=StrategyState)
+    label: str = ""
+    """The name of the nearest named branch, for the attempts made in it."""
+    in_subtask: bool = False
+    """A subtask's answer is no candidate, and it may not spend the reserve."""
+    repeated: bool = False
+    """True in parallel branches and retries, which would repeat a side effect."""
+    tier: Tier = Tier.WORK
+    depth: int = 0
+    """How many strategies enclose it."""
+
+
+class Branch:
+    """Its effects and children are numbered in order, so a replay gives each the same id.
+
+    Stored runs depend on that: adding or removing a call of `next_id` renumbers all that follow.
+    """
+
+    def __init__(self, run: RunState, config: BranchConfig, branch_id: str) -> None:
+        self.run = run
+        self.config = config
+        self.id = branch_id
+        self.attempts = 0
+        """How many it has begun."""
+        self.has_asked = False
+        """Whether a model has replied in it."""
+        self.inner_data: dict[str, Any] = {}
+        """The `data` of the last strategy that it ran."""
+        self._count = 0
+
+    @cached_property
+    def messages(self) -> list[Message]:
+        return self.config.task.conversation()
+
+    @cached_property
+    def random(self) -> Random:
+        return Random(f"{self.run.seed}/{self.id}")
+
+    @property
+    def model(self) -> Model:
+        return self.run.model(self.config.model)
+
+    @property
+    def tools(self) -> list[Tool]:
+        repeated = self.config.repeated
+        return [tool for tool in self.config.tools if tool.safe_to_repeat or not repeated]
+
+    @property
+    def best(self) -> Attempt | None:
+        """A copy of its strategy's best attempt."""
+        best = best_of(self.config.log.under(self.config.strategy.id))
+        return best and best.model_copy(deep=True)
+
+    @property
+    def reserve_tier(self) -> Tier:
+        """The tier for work that writes or checks the answer, and so may spend the reserve."""
+        tier = self.config.tier
+        return tier if self.config.in_subtask else max(tier, Tier.WRAP_UP)
+
+    @contextmanager
+    def using_reserve(self) -> Iterator[None]:
+        config, self.config = self.config, replace(self.config, tier=self.reserve_tier)
+        try:
+            yield
+        finally:
+            self.config = config
+
+    # Children
+
+    def next_id(self) -> str:
+        self._count += 1
+        return f"{self.id}.{self._count - 1}"
+
+    def child(self, name: str | None = None, **changes: Any) -> "Branch":
+        """A branch with no line in the trace. One with a `name` takes no number."""
+        branch_id = f"{self.id}.{name}" if name else self.next_id()
+        child = Branch(self.run, replace(self.config, **changes), branch_id)
+        if "task" not in changes and "messages" in vars(self):
+            child.messages = list(self.messages)
+        return child
+
+    @contextmanager
+    def open(self, label: str, name: str | None = None, /, **changes: Any) -> Iterator["Branch"]:
+        """A child that is journaled, and has a line in the trace."""
+        child, journal = self.child(name, label=label, **changes), self.run.journal
+        entry = journal.find(child.id)
+        if entry and entry.finished and entry.label == label:
+            yield child
+            return
+        began = entry.started if entry else journal.now()
+        entry = Entry(id=child.id, kind="branch", label=label, state="started", started=began)
+        journal.add(entry)
+        try:
+            yield child
+        except BaseException:
+            journal.end(entry, "dropped")
+            raise
+        journal.end(entry, "done")
+
+    # Journaling
+
+    def record(self, kind: Kind, value: Any) -> None:
+        self.run.journal.record(self.next_id(), kind, value)
+
+    def mark(self, target: str, /, **facts: Any) -> None:
+        """Add facts to the trace's line for the branch `target`."""
+        self.record("mark", {"target": target, **facts})
+
+    def next_entry(self, kind: Kind, label: str, request: object) -> tuple[Entry, Entry | None]:
+        """A new entry for the next effect, and the one from before a resume, if there is one."""
+        entry_id, hashed = self.next_id(), digest([kind, request])
+        earlier = self.run.journal.find(entry_id, hashed)
+        entry = Entry(
+            id=entry_id,
+            kind=kind,
+            digest=hashed,
+            repeat=earlier.repeat + 1 if earlier else 0,
+            label=label,
+            state="started",
+            started=self.run.journal.now(),
+        )
+        return entry, earlier
+
+    async def perform(self, entry: Entry, work: Callable[[], Awaitable[Any]]) -> Any:
+        """Run `work`, which returns JSON, before the deadline. Store the entry before and after."""
+        journal = self.run.journal
+        with self.run.ledger.in_time(self.config.tier):
+            journal.add(entry)
+            await journal.save()
+            try:
+                await anyio.lowlevel.checkpoint_if_cancelled()
+                response = await work()
+            except BaseException:
+                journal.end(entry, "dropped")
+                raise
+            journal.end(entry, "done", response)
+        await journal.save()
+        return response
+
+    async def once(
+        self, kind: Kind, label: str, request: object, work: Callable[[], Awaitable[Any]]
+    ) -> Any:
+        """Replay an effect, or else perform it. It must be harmless to repeat if cut short."""
+        entry, earlier = self.next_entry(kind, label, [label, request])
+        if earlier and earlier.finished:
+            return earlier.response
+        return await self.perform(entry, work)

@@ -1,0 +1,65 @@
+"""Running an inner strategy, for an attempt at the task or for a subtask."""
+
+from typing import Any
+
+from mullwork.core.effects.attempt_log import AttemptLog
+from mullwork.core.effects.branch import Branch
+from mullwork.core.effects.model_call import RECOVERABLE
+from mullwork.core.text import one_line
+from mullwork.core.types.attempt import Attempt
+from mullwork.core.types.check import Suite
+from mullwork.core.types.errors import ModelError
+from mullwork.core.types.job import Setup
+from mullwork.core.types.task import Task
+
+
+async def attempt(
+    parent: Branch, setup: Setup, task: Task, label: str, read_only: bool, marks: dict[str, Any]
+) -> Attempt:
+    strategy = parent.config.strategy
+    repeated = parent.config.repeated or read_only or strategy.has_acted
+    strategy.has_acted |= not repeated
+    parent.attempts += 1
+    with parent.open(label or f"attempt {parent.attempts}", task=task, repeated=repeated) as branch:
+        return await _run(branch, setup, marks)
+
+
+async def subtask(
+    parent: Branch, setup: Setup, task: Task, label: str, marks: dict[str, Any]
+) -> Attempt:
+    files = tuple(file.model_copy(update={"editable": False}) for file in task.files)
+    task = task.but(requirements="", files=files)
+    log = AttemptLog(parent.run.journal, "")
+    with parent.open(
+        label,
+        task=task,
+        original_task=task,
+        log=log,
+        checks=(),
+        holdouts=(),
+        suite=Suite(),
+        in_subtask=True,
+    ) as branch:
+        log.name = branch.id
+        return await _run(branch, setup, marks)
+
+
+def show_attempt(branch: Branch, attempt: Attempt) -> None:
+    """Give the branch's line in the trace this attempt's answer and evidence."""
+    plain = attempt.verdict == "unchecked" and not (attempt.error or attempt.check_due)
+    summary = one_line(attempt.answer) if plain else attempt.summary
+    branch.mark(branch.id, summary=summary, attempt=attempt.id)
+
+
+async def _run(branch: Branch, setup: Setup, marks: dict[str, Any]) -> Attempt:
+    if marks:
+        branch.mark(branch.id, **marks)
+    config = branch.config
+    try:
+        result = await branch.run.run_strategy(branch, setup)
+    except ModelError as error:
+        result = config.log.add(Attempt(id=branch.next_id(), label=config.label, error=str(error)))
+        if type(error) in RECOVERABLE.values():
+            config.breaker.request_failed(str(error), weight=1)
+    show_attempt(branch, result)
+    return result.model_copy(deep=True, update={"branch": branch.id})

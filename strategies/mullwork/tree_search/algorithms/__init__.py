@@ -1,0 +1,1 @@
+"""The search algorithms. They know no prompts, and work on the functions that they are given."""
