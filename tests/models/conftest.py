@@ -24,4 +24,4 @@ async def serve():
 
 @pytest.fixture
 def quick_retries(monkeypatch):
-    monkeypatch.setattr(retries, "MAX_BACKOFF", 0.002)
+    monkeypatch.setattr(retries, "MAX_BACKOFF_SECONDS", 0.002)

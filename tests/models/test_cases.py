@@ -83,7 +83,7 @@ async def test_tools_refused_as_a_500_cost_one_request_ever(serve):
     assert (await model.chat(ask())).text == "42"
 
 
-async def test_the_response_format_steps_down_to_words(serve):
+async def test_the_response_format_steps_down_to_the_prompt_alone(serve):
     model, endpoint = serve(replay("json-schema-refused"))
     for _ in range(2):
         reply = await model.chat(ask(json_schema=SCORE))
@@ -120,7 +120,7 @@ async def test_the_millisecond_header_sets_the_wait(serve, monkeypatch):
     assert 0.15 <= max(waits) < 0.2
 
 
-async def test_a_request_above_the_minutes_allowance_is_never_resent(serve):
+async def test_a_request_above_the_per_minute_limit_is_never_resent(serve):
     model, endpoint = serve(replay("cap-counts-against-tpm"))
     with pytest.raises(ModelError, match=r"lower the output cap .* or shorten the input"):
         await model.chat(ask())

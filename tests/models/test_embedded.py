@@ -77,7 +77,7 @@ from mullwork.core.types.model import Request
 from mullwork.models import Models
 models = Models(environ={{"MULLWORK_MODEL": "{SMOL}"}})
 anyio.run(models.get().chat, Request(messages=(user("Hi"),), max_tokens=2))
-print(models.get()._loading.loaded[1].address, flush=True)
+print(models.get().loader.loaded.endpoint.address, flush=True)
 sys.stdin.read()
 """
 

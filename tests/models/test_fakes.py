@@ -59,7 +59,7 @@ def test_another_client_can_ask_for_several_choices_and_a_stream():
     assert streamed.endswith("data: [DONE]\n\n")
 
 
-async def test_a_fault_in_respond_fails_the_test():
+async def test_an_exception_in_respond_fails_the_test():
     with pytest.raises(ZeroDivisionError), FakeEndpoint(lambda _: str(1 / 0)) as endpoint:
         models = Models(environ=endpoint.env)
         with pytest.raises(FatalModelError, match="ZeroDivisionError"):

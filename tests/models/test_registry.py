@@ -98,7 +98,7 @@ def test_a_url_works_however_it_was_pasted(pasted, url):
     assert Address.parse(pasted).url("models") == url
 
 
-async def test_a_wrong_v1_is_mended_on_a_404():
+async def test_a_wrong_v1_is_fixed_on_a_404():
     with FakeEndpoint("42") as endpoint:
         models = Models(environ={**endpoint.env, "OPENAI_BASE_URL": f"{endpoint.url}/v1"})
         assert (await models.get().chat(ask())).text == "42"

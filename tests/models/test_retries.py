@@ -43,7 +43,7 @@ def quota(name):
         said("4", finish="error"),
     ],
 )
-async def test_a_passing_fault_is_retried(serve, fault):
+async def test_a_transient_error_is_retried(serve, fault):
     model, endpoint = serve(once(fault))
     assert (await model.chat(ask())).text == "42"
     assert endpoint.bodies[0] == endpoint.bodies[1]
@@ -152,32 +152,32 @@ async def test_runs_survive_three_requests_in_ten_failing(serve):
 
 
 async def test_concurrency_is_limited_and_halves_on_a_429(serve):
-    crowds, inside, gate = [], set(), threading.Barrier(4, timeout=30)
+    in_flight, inside, gate = [], set(), threading.Barrier(4, timeout=30)
 
     def respond(request):
         if request.text == "limited":
             return refusal(429, "Slow down", {"retry-after": "3600"})
         inside.add(request.text)
-        crowds.append(len(inside))
+        in_flight.append(len(inside))
         gate.wait()
         inside.remove(request.text)
         return "42"
 
-    async def crowd(size):
-        crowds.clear()
+    async def send_at_once(size):
+        in_flight.clear()
         async with anyio.create_task_group() as group:
             for number in range(size):
                 group.start_soon(model.chat, ask(str(number)))
 
     model, _ = serve(respond, concurrency=4)
-    await crowd(12)
-    assert max(crowds) == 4
+    await send_at_once(12)
+    assert max(in_flight) == 4
     for _ in range(2):
         with pytest.raises(ModelError):
             await model.chat(ask("limited"))
     gate = threading.Barrier(1, action=lambda: threading.Event().wait(0.05))
-    await crowd(2)
-    assert crowds == [1, 1]
+    await send_at_once(2)
+    assert in_flight == [1, 1]
 
 
 @pytest.mark.parametrize(("fault", "sent"), [(refusal(500, "Oops"), 6), (refusal(402, "Oops"), 1)])

@@ -59,7 +59,7 @@ def read(content, prompt="A question.", **fields):
         "<|begin_of_box|>42<|end_of_box|>",
     ],
 )
-def test_each_templates_thinking_and_tokens_are_taken_off(content):
+def test_each_templates_thinking_and_tokens_are_removed(content):
     assert read(content).text == "42"
 
 
@@ -94,7 +94,7 @@ def test_a_fence_that_the_thinking_left_open_hides_nothing():
     assert read("Draft:\n```\n41\n</think>\n\n```py\n42\n```").text == "```py\n42\n```"
 
 
-def test_a_tag_is_the_answers_own_if_the_thinking_came_apart_or_the_task_names_it():
+def test_a_tag_stays_if_the_thinking_has_its_own_field_or_the_task_names_it():
     assert read("a</think>b", reasoning_content="Hm.").text == "a</think>b"
     assert read("hi<|im_end|>", "End it with <|im_end|>.").text == "hi<|im_end|>"
 

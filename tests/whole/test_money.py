@@ -21,7 +21,7 @@ STREAM = {"content-type": "text/event-stream"}
 @pytest.fixture
 def run(monkeypatch):
     """Run against one endpoint, or two of which the second is the fallback."""
-    monkeypatch.setattr(retries, "MAX_BACKOFF", 0.002)
+    monkeypatch.setattr(retries, "MAX_BACKOFF_SECONDS", 0.002)
 
     async def run(*responders, strategy="retry", timeout=600, **arguments):
         with ExitStack() as stack:

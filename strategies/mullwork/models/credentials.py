@@ -1,4 +1,4 @@
-"""Where each profile's requests go, and with which key."""
+"""Which endpoint each profile's requests go to, and with which key."""
 
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
@@ -6,16 +6,19 @@ from typing import TYPE_CHECKING
 from mullwork.core.types.errors import Refused
 from mullwork.models.http.address import Address
 from mullwork.models.http.redaction import Redactor, credentials
-from mullwork.models.profile import DEFAULT_CONCURRENCY, Profile
+from mullwork.models.profile import Profile
 
 if TYPE_CHECKING:
     from mullwork.models.http.endpoint import Endpoint, Throttle
 
+DEFAULT_CONCURRENCY = 32
 DEFAULT_KEY = "OPENAI_API_KEY"
 _OPENAI = "https://api.openai.com/v1"
 
 
-class Access:
+class Credentials:
+    """Pairs URLs with keys, so that a key is sent only to the endpoint that it is meant for."""
+
     def __init__(self, profiles: Collection[Profile], environ: Mapping[str, str]) -> None:
         self._profiles = profiles
         self._environ = environ
@@ -23,7 +26,7 @@ class Access:
         self._throttles: dict[str, Throttle] = {}
 
     def setting(self, name: str) -> str:
-        """A variable, without the newline, byte order mark or quotes that pasting adds."""
+        """A variable's value, without the newline, byte order mark or quotes that pasting adds."""
         return self._environ.get(name, "").strip(" \t\r\n\ufeff\u200b\xa0\"'")
 
     def default_address(self) -> Address | None:
@@ -34,7 +37,8 @@ class Access:
             raise Refused(f"OPENAI_BASE_URL is not usable: {error}.") from None
 
     def endpoint(self, profile: Profile) -> "Endpoint":
-        from mullwork.models.http.endpoint import Endpoint
+        """Profiles with the same URL, key and headers share one. Raises Refused."""
+        from mullwork.models.http.endpoint import Endpoint, Throttle
 
         address = Address.parse(profile.base_url) if profile.base_url else self.default_address()
         if address is None:
@@ -42,7 +46,8 @@ class Access:
                 f"The model {profile.model!r} has no endpoint. "
                 "Set OPENAI_BASE_URL (with OPENAI_API_KEY, if needed), or a profile's base_url."
             )
-        is_default = str(address) == str(self._usable_default())
+        url = str(address)
+        is_default = url == str(self._usable_default())
         key_name = profile.api_key_env or (DEFAULT_KEY if is_default else None)
         identity = (address, key_name, tuple(profile.headers.items()))
         if identity not in self._endpoints:
@@ -52,7 +57,7 @@ class Access:
                 key_name=key_name or "a variable, and name that in the profile's api_key_env",
                 headers=profile.headers,
                 proxy=address.proxy(self._environ),
-                throttle=self._throttle(str(address)),
+                throttle=self._throttles.setdefault(url, Throttle(self._concurrency(url))),
                 redactor=Redactor(self.secrets()),
             )
         return self._endpoints[identity]
@@ -93,11 +98,6 @@ class Access:
             raise Refused(f"{name} has a line break or a character that no key has. Set it again.")
         return key
 
-    def _throttle(self, url: str) -> "Throttle":
-        from mullwork.models.http.endpoint import Throttle
-
-        if url not in self._throttles:
-            here = (p for p in self._profiles if str(self._address(p)) == url)
-            limits = [profile.concurrency for profile in here if profile.concurrency]
-            self._throttles[url] = Throttle(min(limits, default=DEFAULT_CONCURRENCY))
-        return self._throttles[url]
+    def _concurrency(self, url: str) -> int:
+        limits = (p.concurrency for p in self._profiles if str(self._address(p)) == url)
+        return min(filter(None, limits), default=DEFAULT_CONCURRENCY)

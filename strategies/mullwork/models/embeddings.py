@@ -9,12 +9,14 @@ from mullwork.models.http.endpoint import Endpoint
 from mullwork.models.http.failures import Failure, Kind
 from mullwork.models.http.retries import Retries
 from mullwork.models.lenient_json import as_count, as_dict, as_list
-from mullwork.models.pricing import Pricing, reports_use
+from mullwork.models.pricing import Pricing, reports_usage
 
-BATCH = 64
+BATCH_SIZE = 64
 
 
 class RemoteEmbedder:
+    """Embeds in batches. If one fails, those already paid for are still charged."""
+
     def __init__(self, name: str, endpoint: Endpoint, timeout: float) -> None:
         self.name = name
         self._endpoint = endpoint
@@ -25,26 +27,26 @@ class RemoteEmbedder:
         vectors: list[list[float]] = []
         spends: list[Spend] = []
         try:
-            for start in range(0, len(texts), BATCH):
-                batch = [text or " " for text in texts[start : start + BATCH]]  # "" is refused
-                vectors += await self._ask(batch, spends)
+            for start in range(0, len(texts), BATCH_SIZE):
+                batch = [text or " " for text in texts[start : start + BATCH_SIZE]]  # "" is refused
+                vectors += await self._embed_batch(batch, spends)
         except BaseException:
             if spends:
                 current_meter().charge(_total(spends), "The texts were not all embedded.")
             raise
         return vectors, _total(spends)
 
-    async def _ask(self, batch: list[str], spends: list[Spend]) -> list[list[float]]:
+    async def _embed_batch(self, batch: list[str], spends: list[Spend]) -> list[list[float]]:
         """Adds to `spends` each request that was, or may have been, billed."""
         retries = Retries(self._endpoint, self.name)
         while True:
             try:
                 body = {"model": self.name, "input": batch}
-                answer = await self._endpoint.ask("embeddings", body, self._timeout)
-                spends.append(self._spend(batch, as_dict(answer.body.get("usage"))))
-                return _vectors(answer.body, len(batch))
+                reply, _ = await self._endpoint.ask("embeddings", body, self._timeout)
+                spends.append(self._spend(batch, as_dict(reply.get("usage"))))
+                return _vectors(reply, len(batch))
             except Failure as failure:
-                if failure.may_be_billed or reports_use(failure.usage):
+                if failure.may_be_billed or reports_usage(failure.usage):
                     spends.append(self._spend(batch, failure.usage))
                 await retries.wait(failure)
 

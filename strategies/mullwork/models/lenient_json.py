@@ -1,4 +1,4 @@
-"""Read JSON from an endpoint, trusting nothing about its shape."""
+"""Read an endpoint's JSON leniently: a value of the wrong type counts as empty."""
 
 import json
 import math
@@ -9,7 +9,7 @@ MAX_NESTING = 100
 
 
 def load_json(text: str, clean: Callable[[str], str] = str) -> Any:
-    """The value in `text`, fit to be stored and sent again. Raises ValueError."""
+    """Parse into a value that can be stored, with `clean` run on each string. Raises ValueError."""
     try:
         return _tidy(json.loads(text, strict=False), clean, MAX_NESTING)
     except RecursionError:

@@ -1,7 +1,6 @@
 """What a request used and cost: as the endpoint reports it, else by known prices."""
 
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Mapping
 from typing import Any
 
 from mullwork.core.types.model import Request, Spend, estimate_input, estimate_tokens
@@ -11,58 +10,51 @@ from mullwork.models.profile import Prices
 
 
 class Pricing:
+    """One model's prices: those in its profile, else those that genai-prices lists."""
+
     def __init__(self, model: str, address: Address, prices: Prices | None) -> None:
         self._model = model
         self._address = address
         self._prices = prices
 
-    def most(self, input_tokens: int, output_tokens: int) -> float | None:
-        """The dearest outcome: nothing read from the cache, and perhaps all written to it."""
+    def max_cost(self, input_tokens: int, output_tokens: int) -> float | None:
+        """The worst case: no input is read from the cache, and perhaps all is written to it."""
         plain = Spend(input_tokens=input_tokens, output_tokens=output_tokens)
-        cost = self.cost(plain)
-        if cost is None:
-            return None
-        return max(
-            cost, self.cost(plain.model_copy(update={"cache_write_tokens": input_tokens})) or 0
-        )
+        cost = self._cost(plain)
+        caching = plain.model_copy(update={"cache_write_tokens": input_tokens})
+        return None if cost is None else max(cost, self._cost(caching) or 0)
 
-    def cost(self, spend: Spend) -> float | None:
+    def _cost(self, spend: Spend) -> float | None:
         if prices := self._prices:
             cached = prices.input if prices.cached is None else prices.cached
             fresh = spend.input_tokens - spend.cached_tokens
             read = fresh * prices.input + spend.cached_tokens * cached
             return (read + spend.output_tokens * prices.output) / 1e6
-        return self._listed(spend) if self._listed else None
+        return None if self._address.is_loopback else self._listed_cost(spend)
 
     def priced(self, spend: Spend, usage: dict[str, Any], headers: Mapping[str, str]) -> Spend:
-        """The endpoint's own figure stands."""
-        return spend.model_copy(update={"usd": read_cost(usage, headers, self.cost(spend))})
+        """`spend` with its cost filled in. A cost that the endpoint reports takes priority."""
+        return spend.model_copy(update={"usd": _read_cost(usage, headers, self._cost(spend))})
 
-    @cached_property
-    def _listed(self) -> Callable[[Spend], float | None] | None:
-        """Found by the provider's URL: the same name elsewhere says nothing about the price."""
-        if self._address.is_loopback:
-            return None
+    def _listed_cost(self, spend: Spend) -> float | None:
+        """Looked up by the provider's URL, since the same model costs differently elsewhere."""
         from genai_prices import Usage, calc_price
 
-        def listed(spend: Spend) -> float | None:
-            usage = Usage(
-                input_tokens=spend.input_tokens,
-                output_tokens=spend.output_tokens,
-                cache_read_tokens=spend.cached_tokens or None,
-                cache_write_tokens=spend.cache_write_tokens or None,
-            )
-            try:
-                price = calc_price(usage, self._model, provider_api_url=str(self._address))
-            except (LookupError, ValueError):
-                return None
-            return float(price.total_price)
-
-        return None if listed(Spend(input_tokens=1)) is None else listed
+        usage = Usage(
+            input_tokens=spend.input_tokens,
+            output_tokens=spend.output_tokens,
+            cache_read_tokens=spend.cached_tokens or None,
+            cache_write_tokens=spend.cache_write_tokens or None,
+        )
+        try:
+            price = calc_price(usage, self._model, provider_api_url=str(self._address))
+        except (LookupError, ValueError):
+            return None
+        return float(price.total_price)
 
 
-def read_tokens(usage: dict[str, Any], request: Request, written: str) -> Spend:
-    """With no price yet. What is missing is estimated from the request and what was `written`."""
+def read_tokens(usage: dict[str, Any], request: Request, generated: str) -> Spend:
+    """The token counts, with no cost yet. Missing ones are estimated from the two texts."""
     details = as_dict(usage.get("prompt_tokens_details"))
     cached = as_count(details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens"))
     read = as_count(usage.get("prompt_tokens") or usage.get("input_tokens"))
@@ -73,8 +65,8 @@ def read_tokens(usage: dict[str, Any], request: Request, written: str) -> Spend:
         read += cached
     read = read or (total - output if total > output > 0 else estimate_input(request))
     output = max(output, total - read)  # thinking may be counted in the total alone
-    if not output and written:
-        output, estimated = estimate_tokens(written), True
+    if not output and generated:
+        output, estimated = estimate_tokens(generated), True
     return Spend(
         input_tokens=read,
         output_tokens=output,
@@ -84,7 +76,7 @@ def read_tokens(usage: dict[str, Any], request: Request, written: str) -> Spend:
     )
 
 
-def read_cost(
+def _read_cost(
     usage: dict[str, Any], headers: Mapping[str, str], listed: float | None
 ) -> float | None:
     """The endpoint's own figure in USD, else the cost at the `listed` prices."""
@@ -102,7 +94,7 @@ def read_cost(
     return listed if cost is None else cost
 
 
-def reports_use(usage: dict[str, Any]) -> bool:
-    """Some servers put a table of zeros in their errors."""
+def reports_usage(usage: dict[str, Any]) -> bool:
+    """Some servers put a `usage` object of zeros in their errors."""
     counts = (value for value in usage.values() if not isinstance(value, bool))
-    return any(map(as_number, counts)) or bool(read_cost(usage, {}, None))
+    return any(map(as_number, counts)) or bool(_read_cost(usage, {}, None))

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import anyio
 
@@ -15,67 +14,62 @@ from mullwork.core.types.errors import (
 )
 from mullwork.core.types.messages import user
 from mullwork.core.types.model import Model, Reply, Request, ToolSpec
-from mullwork.models.lenient_json import as_dict, as_list, as_str, load_json
-from mullwork.models.registry import Models
-
-if TYPE_CHECKING:
-    from mullwork.models.http.endpoint import Endpoint
+from mullwork.models.lenient_json import as_dict, load_json
+from mullwork.models.registry import Models, WithFallback
 
 PROBE_SECONDS = 60.0
-_CAP = 256
-_SHAPE = {"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}
+_MAX_TOKENS = 256
+_SCHEMA = {"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}
 
 
 @dataclass(frozen=True)
 class Finding:
+    """The result of one diagnostic: what was found, and how to fix it."""
+
     ok: bool
-    """False only if runs cannot work. What they can work around is ok, and has a `fix`."""
+    """False only if runs cannot work. A problem that they work around is ok, and has a `fix`."""
     what: str
     fix: str = ""
 
 
 async def probe(models: Models, name: str | None = None) -> list[Finding]:
-    """Makes three short chat requests, to the model itself and never to its fallback."""
+    """Test a model's chat, tools and JSON mode in three short requests. Skips its fallback."""
+    from mullwork.models.chat_completions.client import Client
+
     try:
-        name = models.get(name).name
-        model, endpoint = models._alone(name), models._endpoint(name)
+        model = models.get(name)
     except Refused as error:
         return [Finding(False, "the model is not set up", str(error))]
-    patience = PROBE_SECONDS if endpoint else None  # an embedded model may have to download
+    model = model.primary if isinstance(model, WithFallback) else model
+    endpoint, wanted = None, ""
+    if isinstance(model, Client):
+        endpoint, wanted = model.endpoint, model.profile.model
+        model = Client(model.name, model.profile, endpoint)  # one with no learned settings
+    timeout = PROBE_SECONDS if endpoint else None  # an embedded model may have to download
     try:
-        reply = await _ask(model, Request(messages=(user("Reply with: ok"),)), patience)
+        reply = await _ask(model, Request(messages=(user("Reply with: ok"),)), timeout)
     except MullworkError as error:
-        offer = ""
-        if endpoint and isinstance(error, FatalModelError):
-            offer = await _on_offer(endpoint, models._profile(name).model)
-        return [Finding(False, "the model does not answer", f"{error} {offer}".strip())]
+        fix, is_fatal = str(error), isinstance(error, FatalModelError)
+        names = await endpoint.model_names() if endpoint and is_fatal else []
+        if names and not {wanted, f"{wanted}:latest"} & set(names):  # Ollama adds a tag
+            fix += f" {unknown_name('model', wanted, names)[:1000]}"
+        return [Finding(False, "the model does not answer", fix.strip())]
     where = f"{endpoint.address} is reachable and accepts the key" if endpoint else "it loads"
     return [
         Finding(True, where),
         Finding(True, "the model answers", " ".join(reply.notes)),
-        await _tools(model),
-        await _json_mode(model),
+        await _probe_tools(model),
+        await _probe_json_mode(model),
     ]
 
 
-async def _ask(model: Model, request: Request, patience: float | None = PROBE_SECONDS) -> Reply:
-    with anyio.move_on_after(patience):
-        return await model.chat(request.model_copy(update={"max_tokens": _CAP}))
-    raise MullworkError(f"No reply came in {patience:g} s. Check whether the server is busy.")
+async def _ask(model: Model, request: Request, timeout: float | None = PROBE_SECONDS) -> Reply:
+    with anyio.move_on_after(timeout):
+        return await model.chat(request.model_copy(update={"max_tokens": _MAX_TOKENS}))
+    raise MullworkError(f"No reply came in {timeout:g} s. Check whether the server is busy.")
 
 
-async def _on_offer(endpoint: "Endpoint", wanted: str) -> str:
-    from mullwork.models.http.failures import Failure
-
-    with suppress(Failure):
-        rows = as_list((await endpoint.ask("models", None, 5)).body.get("data"))
-        names = [as_str(as_dict(row).get("id")) for row in rows]
-        if names and not {wanted, f"{wanted}:latest"} & set(names):  # Ollama adds a tag
-            return unknown_name("model", wanted, names)[:1000]
-    return ""
-
-
-async def _tools(model: Model) -> Finding:
+async def _probe_tools(model: Model) -> Finding:
     ping = ToolSpec(name="ping", description="Check the connection.")
     try:
         reply = await _ask(model, Request(messages=(user("Call the ping tool."),), tools=(ping,)))
@@ -89,16 +83,15 @@ async def _tools(model: Model) -> Finding:
     return Finding(True, "tools are accepted, but the model called none", fix)
 
 
-async def _json_mode(model: Model) -> Finding:
-    request = Request(messages=(user('Reply with the JSON {"ok": true}.'),), json_schema=_SHAPE)
+async def _probe_json_mode(model: Model) -> Finding:
+    request = Request(messages=(user('Reply with the JSON {"ok": true}.'),), json_schema=_SCHEMA)
     try:
         reply = await _ask(model, request)
     except MullworkError as error:
         return Finding(False, "a request for JSON fails", str(error))
     if notes := [note for note in reply.notes if "response_format" in note]:
-        return Finding(
-            True, "JSON schema mode is refused", f"{notes[0]} Answers are still checked."
-        )
+        fix = f"{notes[0]} Answers are still checked."
+        return Finding(True, "JSON schema mode is refused", fix)
     with suppress(ValueError):
         if "ok" in as_dict(load_json(reply.text)):
             return Finding(True, "JSON mode works")

@@ -13,16 +13,25 @@ DEFAULT_OUTPUT_TOKENS = 8192
 LOCAL_OUTPUT_TOKENS = 512
 DEFAULT_WINDOW = 100_000
 LOCAL_WINDOW = 8192
-DEFAULT_CONCURRENCY = 32
 SMALL_BILLIONS = 2
 """Up to this size, fresh attempts at code were measured to beat repairs: docs/benchmarks.md."""
-_OUR_FIELDS = {"model", "messages", "tools", "n", "max_tokens", "max_completion_tokens"}
+_RESERVED_FIELDS = {"model", "messages", "tools", "n", "max_tokens", "max_completion_tokens"}
+_SIZE = re.compile(
+    r"""
+    (?<![a-z\d.])
+    (?: (?P<billions> \d{1,4} (?:[._]\d{1,2})? ) b
+      | (?P<millions> \d{3} ) m    # with fewer digits it is a context window, as in "-1m"
+    )
+    (?![a-z\d])
+    """,
+    re.VERBOSE | re.ASCII,
+)
 
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class Prices(Record):
-    """USD for a million tokens."""
+    """A model's prices in USD per million tokens. `cached` is for input read from the cache."""
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
@@ -30,7 +39,11 @@ class Prices(Record):
 
 
 class Profile(Record):
-    """A model, where it is served, and how to ask it."""
+    """The settings of one model: its name, its endpoint, its limits and its prices.
+
+    docs/endpoints.md describes each field. `output_cap`, `window` and `good_at_repairs` are
+    `max_output_tokens`, `context_tokens` and `repairs_code` with their defaults applied.
+    """
 
     model_config = ConfigDict(hide_input_in_errors=True)  # the input may hold a key
 
@@ -94,28 +107,27 @@ class Profile(Record):
 
     @field_validator("extra_body")
     @classmethod
-    def _leaves_the_budget_alone(cls, body: dict[str, Any]) -> dict[str, Any]:
-        if ours := sorted(_OUR_FIELDS & body.keys()):
+    def _has_no_reserved_field(cls, body: dict[str, Any]) -> dict[str, Any]:
+        if reserved := sorted(_RESERVED_FIELDS & body.keys()):
             raise ValueError(
-                f"Mullwork sets {ours[0]} itself: remove it (the cap is max_output_tokens)"
+                f"Mullwork sets {reserved[0]} itself: remove it (the cap is max_output_tokens)"
             )
         return body
 
 
-_SIZE = re.compile(
-    r"""
-    (?<![a-z\d.])
-    (?: (?P<billions> \d{1,4} (?:[._]\d{1,2})? ) b
-      | (?P<millions> \d{3} ) m    # with fewer digits it is a window, as in "-1m"
-    )
-    (?![a-z\d])
-    """,
-    re.VERBOSE | re.ASCII,
-)
+class ConfiguredModel:
+    """The base of each model made from a profile. It has the settings that the engine reads."""
+
+    def __init__(self, name: str, profile: Profile) -> None:
+        self.name = name
+        self.profile = profile
+        self.max_output_tokens = profile.output_cap
+        self.context_tokens = profile.window
+        self.repairs_code = profile.good_at_repairs
 
 
 def billions_of_parameters(name: str) -> float | None:
-    """The largest size named: a mixture of experts may name its active part too."""
+    """The largest size in a model's name: a mixture of experts may also name its active part."""
     sizes = (
         float(billions.replace("_", ".")) if billions else int(millions) / 1000
         for billions, millions in _SIZE.findall(name.lower())

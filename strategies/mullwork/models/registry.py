@@ -16,24 +16,26 @@ from mullwork.core.types.errors import (
     ToolsUnsupported,
     unknown_name,
 )
-from mullwork.core.types.model import Embedder, Model, Reply, Request, estimate_input, repairs_code
-from mullwork.models.credentials import Access
+from mullwork.core.types.model import Embedder, Model, Reply, Request, estimate_input
+from mullwork.models.credentials import Credentials
 from mullwork.models.http.redaction import is_distinctive
-from mullwork.models.profile import LOCAL, Profile
+from mullwork.models.profile import LOCAL, ConfiguredModel, Profile
 
 if TYPE_CHECKING:
     from mullwork.models.embedded.chat import EmbeddedModel
-    from mullwork.models.http.endpoint import Endpoint
 
 MAX_NAME_CHARACTERS = 200
-MAX_REMEMBERED_MODELS = 256
+MAX_CACHED_MODELS = 256
 DEFAULT_EMBEDDER = "local:Xenova/all-MiniLM-L6-v2"
+COOLDOWN_SECONDS = 30.0
+"""How long a model is skipped for its fallback after a fatal error or a context overflow."""
 
 
 class Models:
-    """The profiles of the config, and any model at the default endpoint.
+    """Looks up a model by name: a profile, or any model at the default endpoint.
 
-    Only the operator's profiles and variables name URLs, keys and `local:` models.
+    URLs, keys and `local:` models come only from `profiles` and `environ`, which the operator
+    sets, and never from a name that a caller passes.
     """
 
     def __init__(
@@ -43,9 +45,9 @@ class Models:
         environ: Mapping[str, str] = os.environ,
     ) -> None:
         self._profiles = dict(profiles)
-        self._access = Access(self._profiles.values(), environ)
+        self._credentials = Credentials(self._profiles.values(), environ)
         only = next(iter(profiles)) if len(profiles) == 1 else None
-        self._default = self._access.setting("MULLWORK_MODEL") or default or only
+        self._default = self._credentials.setting("MULLWORK_MODEL") or default or only
         self._models: dict[str, Model] = {}
         self._embedded: dict[str, EmbeddedModel] = {}
         self._embedder: Embedder | None = None
@@ -59,7 +61,7 @@ class Models:
         """The model of this name, or the default. Makes no request. Raises Refused."""
         name = self._resolve(name)
         if name not in self._models:
-            if len(self._models) >= MAX_REMEMBERED_MODELS + len(self.names):
+            if len(self._models) >= MAX_CACHED_MODELS + len(self.names):
                 del self._models[next(n for n in self._models if n not in self.names)]
             self._models[name] = self._chain(name, ())
         return self._models[name]
@@ -71,21 +73,25 @@ class Models:
 
     def secrets(self) -> list[str]:
         """Keys and header values to redact, longest first, without placeholders like "ollama"."""
-        return sorted(filter(is_distinctive, self._access.secrets()), key=len, reverse=True)
+        return sorted(filter(is_distinctive, self._credentials.secrets()), key=len, reverse=True)
 
     async def aclose(self) -> None:
-        await self._access.aclose()
+        await self._credentials.aclose()
         for model in list(self._embedded.values()):
             await model.aclose()
 
     def _resolve(self, name: str | None) -> str:
         name = (name or "").strip() or self._default
         if name is None:
-            raise Refused(self._nothing_chosen())
+            raise Refused(self._no_default_message())
         if name in self._profiles:
             return name
         if name == self._default:
-            if self._profiles and not name.startswith(LOCAL) and not self._access.default_address():
+            if (
+                self._profiles
+                and not name.startswith(LOCAL)
+                and not self._credentials.default_address()
+            ):
                 raise Refused(unknown_name("model", name, self._profiles))
             return name
         if self._may_be_at_default_endpoint(name):
@@ -95,15 +101,15 @@ class Models:
     def _may_be_at_default_endpoint(self, name: str) -> bool:
         if name.startswith(LOCAL) or "://" in name or len(name) > MAX_NAME_CHARACTERS:
             return False
-        # Names whose numbers differ, as in "llama-8b" and "llama-70b", are not slips.
+        # Names whose numbers differ, as in "llama-8b" and "llama-70b", are not typos.
         numbers = re.findall(r"\d+", name)
         alike = [known.lower() for known in self._profiles if re.findall(r"\d+", known) == numbers]
-        is_slip = get_close_matches(name.lower(), alike, n=1, cutoff=0.75) and not any(
+        is_typo = get_close_matches(name.lower(), alike, n=1, cutoff=0.75) and not any(
             profile.model == name for profile in self._profiles.values()
         )
-        return name.isprintable() and not is_slip and bool(self._access.default_address())
+        return name.isprintable() and not is_typo and bool(self._credentials.default_address())
 
-    def _nothing_chosen(self) -> str:
+    def _no_default_message(self) -> str:
         if self._profiles:
             return (
                 "No default model is set. Pass `model`, or set MULLWORK_MODEL, to one of: "
@@ -118,40 +124,36 @@ class Models:
     def _profile(self, name: str) -> Profile:
         if name in self._profiles:
             return self._profiles[name]
-        cap = self._access.setting("MULLWORK_MAX_OUTPUT_TOKENS")
+        cap = self._credentials.setting("MULLWORK_MAX_OUTPUT_TOKENS")
         if cap and not re.fullmatch(r"[1-9][0-9]{0,8}", cap):
             raise Refused("MULLWORK_MAX_OUTPUT_TOKENS must be a whole number above 0.")
         return Profile(model=name, max_output_tokens=int(cap) if cap else None)
 
     def _chain(self, name: str, earlier: tuple[str, ...]) -> Model:
         """The model with its fallbacks. Two profiles may fall back on each other."""
-        model, fallback = self._alone(name), self._profile(name).fallback
+        profile = self._profile(name)
+        model, fallback = self._without_fallback(name, profile), profile.fallback
         if fallback is None or fallback in (name, *earlier):
             return model
         if fallback not in self._profiles:
             raise Refused(f"models.{name}: {unknown_name('fallback', fallback, self._profiles)}")
-        return WithFallback(model, self._chain(fallback, (name, *earlier)))
+        return WithFallback(profile, model, self._chain(fallback, (name, *earlier)))
 
-    def _alone(self, name: str) -> Model:
-        profile = self._profile(name)
+    def _without_fallback(self, name: str, profile: Profile) -> Model:
         if not profile.is_local:
             from mullwork.models.chat_completions.client import Client
 
-            return Client(name, profile, self._access.endpoint(profile))
+            return Client(name, profile, self._credentials.endpoint(profile))
         if name not in self._embedded:
             from mullwork.models.embedded.chat import EmbeddedModel
 
             self._embedded[name] = EmbeddedModel(name, profile)
         return self._embedded[name]
 
-    def _endpoint(self, name: str) -> "Endpoint | None":
-        profile = self._profile(name)
-        return None if profile.is_local else self._access.endpoint(profile)
-
     def _find_embedder(self) -> Embedder | None:
         profile = self._profiles.get(self._default or "")
         name = profile and profile.embedding_model
-        name = name or self._access.setting("MULLWORK_EMBEDDING_MODEL")
+        name = name or self._credentials.setting("MULLWORK_EMBEDDING_MODEL")
         if not name and not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
             return None
         if not name or name.startswith(LOCAL):
@@ -162,61 +164,55 @@ class Models:
 
         if profile is None or profile.is_local:
             profile = Profile(model=name)
-        return RemoteEmbedder(name, self._access.endpoint(profile), profile.timeout)
+        return RemoteEmbedder(name, self._credentials.endpoint(profile), profile.timeout)
 
 
-REST_SECONDS = 30.0
-"""How long a model that cannot work is left alone."""
-
-
-class _Rest(NamedTuple):
+class _Cooldown(NamedTuple):
     cause: FatalModelError | ContextOverflow
-    from_tokens: int
-    """Shorter prompts still go to the first model."""
-    ends: float
+    min_tokens: int
+    """Shorter prompts still go to the primary model."""
+    until: float
 
 
-class WithFallback:
-    def __init__(self, first: Model, second: Model) -> None:
-        self.name = first.name
-        self.max_output_tokens = first.max_output_tokens
-        self.context_tokens = first.context_tokens
-        self.repairs_code = repairs_code(first)
-        self._first = first
-        self._second = second
-        self._rest: _Rest | None = None
+class WithFallback(ConfiguredModel):
+    """A model that sends a request to a second model when the first fails."""
+
+    def __init__(self, profile: Profile, primary: Model, fallback: Model) -> None:
+        super().__init__(primary.name, profile)
+        self.primary = primary
+        self._fallback = fallback
+        self._cooldown: _Cooldown | None = None
 
     def price(self, input_tokens: int, output_tokens: int) -> float | None:
-        first = self._first.price(input_tokens, output_tokens)
-        second = self._second.price(input_tokens, output_tokens)
+        first = self.primary.price(input_tokens, output_tokens)
+        second = self._fallback.price(input_tokens, output_tokens)
         return None if first is None or second is None else max(first, second)
 
     async def chat(self, request: Request) -> Reply:
-        rest = self._rest
-        if rest and time.monotonic() < rest.ends and estimate_input(request) >= rest.from_tokens:
-            return await self._fall_back(request, rest.cause)
+        skip = self._cooldown
+        if skip and time.monotonic() < skip.until and estimate_input(request) >= skip.min_tokens:
+            return await self._fall_back(request, skip.cause)
         try:
-            return await self._first.chat(request)
+            return await self.primary.chat(request)
         except ToolsUnsupported:
             raise
-        except (FatalModelError, ContextOverflow) as error:
-            tokens = estimate_input(request) if isinstance(error, ContextOverflow) else 0
-            self._rest = _Rest(error, tokens, time.monotonic() + REST_SECONDS)
-            return await self._fall_back(request, error)
-        except ModelError as error:
+        except (ModelError, FatalModelError) as error:
+            if isinstance(error, FatalModelError | ContextOverflow):
+                tokens = estimate_input(request) if isinstance(error, ContextOverflow) else 0
+                self._cooldown = _Cooldown(error, tokens, time.monotonic() + COOLDOWN_SECONDS)
             return await self._fall_back(request, error)
 
     async def _fall_back(self, request: Request, cause: ModelError | FatalModelError) -> Reply:
         cap = min(request.max_tokens or self.max_output_tokens, self.max_output_tokens)
         try:
-            reply = await self._second.chat(request.model_copy(update={"max_tokens": cap}))
+            reply = await self._fallback.chat(request.model_copy(update={"max_tokens": cap}))
         except ToolsUnsupported:
             raise
         except (ModelError, FatalModelError) as error:
-            hopeless = isinstance(cause, FatalModelError) and isinstance(error, FatalModelError)
-            kind = FatalModelError if hopeless else ModelError
+            both_fatal = isinstance(cause, FatalModelError) and isinstance(error, FatalModelError)
+            kind = FatalModelError if both_fatal else ModelError
             if isinstance(cause, ContextOverflow) or isinstance(error, ContextOverflow):
                 kind = ContextOverflow  # a shorter prompt may yet succeed
             raise kind(f"{cause} Its fallback failed too: {error}") from None
-        note = f"The fallback {self._second.name} answered for {self.name}. {cause}"
+        note = f"The fallback {self._fallback.name} answered for {self.name}. {cause}"
         return reply.model_copy(update={"notes": (note, *reply.notes)})

@@ -7,39 +7,36 @@ from typing import Any, Self
 from urllib.parse import urlsplit
 
 from anyio.from_thread import start_blocking_portal
-from pydantic import Field
 
 from mullwork.core.types.errors import FatalModelError, ModelError, ToolsUnsupported
 from mullwork.core.types.messages import Message, ToolCall
 from mullwork.core.types.model import Reply, Request, ToolSpec
-from mullwork.testing.loopback import HttpReply, LoopbackServer, Raw, Reset, Stall
-from mullwork.testing.model import Answer, complete, count_tokens
-
-__all__ = ["FakeEndpoint", "HttpReply", "Reset", "Stall"]
+from mullwork.testing.loopback import HttpReply, LoopbackServer, RawReply, Reset
+from mullwork.testing.model import Answer, build_reply, count_tokens
 
 
 class Received(Request):
-    """A request as a FakeEndpoint got it."""
+    """A request that a FakeEndpoint received: parsed, and with its raw path, headers and body."""
 
     model: str = ""
     path: str = ""
-    headers: dict[str, str] = Field(default_factory=dict)
+    headers: dict[str, str] = {}
     """With names in lower case."""
-    body: dict[str, Any] = Field(default_factory=dict)
+    body: dict[str, Any] = {}
 
 
 class FakeEndpoint:
-    """Serves `respond` on loopback for the length of a `with` block.
+    """An HTTP server on loopback that answers with `respond`, for the length of a `with` block.
 
     `respond` is as for FakeModel, and may also return an HttpReply, a Reset or a Stall. Each
     request has its own thread, so one may block without holding up the others. A ModelError,
     ToolsUnsupported or FatalModelError that it raises is sent as the matching refusal. Any other
-    exception is a fault in the test: the request is refused, and leaving the block raises it.
+    exception is a bug in the test: the request is refused, and leaving the block raises it.
     """
 
     def __init__(
         self,
-        respond: str | Callable[[Received], Answer | Raw | Awaitable[Answer | Raw]],
+        respond: str | Callable[[Received], Answer | RawReply | Awaitable[Answer | RawReply]],
         *,
         delay: float = 0,
         model: str = "fake",
@@ -53,7 +50,7 @@ class FakeEndpoint:
         self._delay = delay
         self._usd_per_token = usd_per_token
         self._embed = embed
-        self._faults: list[Exception] = []
+        self._exceptions: list[Exception] = []
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
@@ -65,10 +62,10 @@ class FakeEndpoint:
         return self
 
     def __exit__(self, *exc_info: object) -> None:
-        faults = self._faults.copy()
+        exceptions = self._exceptions.copy()
         self._stack.close()
-        if faults:
-            raise faults[0]
+        if exceptions:
+            raise exceptions[0]
 
     @property
     def env(self) -> dict[str, str]:
@@ -83,11 +80,11 @@ class FakeEndpoint:
     def headers(self) -> list[dict[str, str]]:
         return [request.headers for request in self.requests]
 
-    def _answer(self, path: str, headers: dict[str, str], body: bytes) -> Raw:
+    def _answer(self, path: str, headers: dict[str, str], body: bytes) -> RawReply:
         route = urlsplit(path).path
         try:
             if route == "/v1/chat/completions":
-                return self._chat(read_request(path, headers, json.loads(body)))
+                return self._chat(_read_request(path, headers, json.loads(body)))
             if route == "/v1/embeddings" and self._embed:
                 return _embeddings(self._embed, json.loads(body))
         except ToolsUnsupported:
@@ -96,15 +93,15 @@ class FakeEndpoint:
             return _refusal(400, str(error))
         except FatalModelError as error:
             return _refusal(401, str(error))
-        except Exception as fault:
-            self._faults.append(fault)
-            return _refusal(401, f"The fake endpoint raised {fault!r}")
+        except Exception as error:
+            self._exceptions.append(error)
+            return _refusal(401, f"The fake endpoint raised {error!r}")
         if route == "/v1/models":
             listed = {"id": self.model, "object": "model", "created": 0, "owned_by": "test"}
             return HttpReply(body={"object": "list", "data": [listed]})
         return _refusal(404, f"No such route: {route}")
 
-    def _chat(self, request: Received) -> Raw:
+    def _chat(self, request: Received) -> RawReply:
         self.requests.append(request)
         if self._delay and self._server.closed.wait(self._delay):
             return Reset()
@@ -113,16 +110,16 @@ class FakeEndpoint:
             answer = self._respond(request) if callable(self._respond) else self._respond
             if isinstance(answer, Awaitable):
                 answer = self._portal.call(_awaited, answer)
-            if isinstance(answer, Raw):
+            if isinstance(answer, RawReply):
                 return answer
-            replies.append(complete(answer, request, request.model, self._usd_per_token))
-        body = completion(replies)
+            replies.append(build_reply(answer, request, request.model, self._usd_per_token))
+        body = _completion(replies)
         if request.body.get("stream"):
-            return HttpReply(200, {"content-type": "text/event-stream"}, event_stream(body))
+            return HttpReply(200, {"content-type": "text/event-stream"}, _event_stream(body))
         return HttpReply(body=body)
 
 
-async def _awaited(answer: Awaitable[Answer | Raw]) -> Answer | Raw:
+async def _awaited(answer: Awaitable[Answer | RawReply]) -> Answer | RawReply:
     return await answer
 
 
@@ -141,7 +138,7 @@ def _refusal(status: int, message: str) -> HttpReply:
     return HttpReply(status, body={"error": {"message": message}})
 
 
-def read_request(path: str, headers: dict[str, str], body: dict[str, Any]) -> Received:
+def _read_request(path: str, headers: dict[str, str], body: dict[str, Any]) -> Received:
     shape = (body.get("response_format") or {}).get("json_schema") or {}
     functions = [tool["function"] for tool in body.get("tools") or ()]
     return Received(
@@ -178,8 +175,8 @@ def _read_message(message: dict[str, Any]) -> Message:
     )
 
 
-def completion(replies: Sequence[Reply]) -> dict[str, Any]:
-    """A body with one choice for each reply."""
+def _completion(replies: Sequence[Reply]) -> dict[str, Any]:
+    """A chat completion with one choice for each reply."""
     first = replies[0]
     written = sum(reply.spend.output_tokens for reply in replies)
     usage: dict[str, Any] = {
@@ -200,8 +197,8 @@ def completion(replies: Sequence[Reply]) -> dict[str, Any]:
     }
 
 
-def event_stream(body: dict[str, Any]) -> str:
-    """The same completion, for a client that asked for a stream."""
+def _event_stream(body: dict[str, Any]) -> str:
+    """A completion as server-sent events, for a client that asked for a stream."""
     choices = [
         {"index": c["index"], "delta": c["message"], "finish_reason": c["finish_reason"]}
         for c in body["choices"]

@@ -15,7 +15,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class HttpReply:
-    """Send exactly this. A body that is not text or bytes is sent as JSON."""
+    """Send exactly this HTTP response. A body that is not text or bytes is sent as JSON."""
 
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -34,16 +34,18 @@ class Stall:
     seconds: float | None = None
 
 
-Raw = HttpReply | Reset | Stall
+RawReply = HttpReply | Reset | Stall
 
 
 class LoopbackServer(ThreadingTCPServer):
+    """Listens on a free port, and passes each request's path, headers and body to `answer`."""
+
     daemon_threads = True
     block_on_close = False
     request_queue_size = 1024
 
-    def __init__(self, answer: Callable[[str, dict[str, str], bytes], Raw]) -> None:
-        super().__init__(("127.0.0.1", 0), _Connection)
+    def __init__(self, answer: Callable[[str, dict[str, str], bytes], RawReply]) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
         self.answer = answer
         self.closed = threading.Event()
         self.connections: set[socket.socket] = set()
@@ -64,7 +66,7 @@ class LoopbackServer(ThreadingTCPServer):
                 connection.shutdown(socket.SHUT_RDWR)
 
 
-class _Connection(BaseHTTPRequestHandler):
+class _Handler(BaseHTTPRequestHandler):
     server: LoopbackServer
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -92,7 +94,7 @@ class _Connection(BaseHTTPRequestHandler):
             self.connection.settimeout(reply.seconds)
             self.connection.recv(1)
             return
-        # Lingering for no time makes closing send a reset.
+        # With SO_LINGER set to zero, closing sends a TCP reset.
         linger = struct.pack("hh" if sys.platform == "win32" else "ii", 1, 0)
         self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger)
         self.connection.close()

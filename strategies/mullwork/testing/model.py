@@ -14,9 +14,10 @@ CHARACTERS_PER_TOKEN = 4
 
 
 class FakeModel:
-    """Answers each request with `respond`: a fixed text, or a sync or async function of it.
+    """A model for tests. `respond` is a fixed text, or a sync or async function of the request.
 
-    Usage is a token for every four characters, unless a Reply states its own `spend`.
+    The function returns a text, a ToolCall, a list of them or a Reply. `requests` records what was
+    asked. Usage is a token for every four characters, unless a Reply states its own `spend`.
     """
 
     def __init__(
@@ -50,19 +51,19 @@ class FakeModel:
             answer = await answer
         cap = min(request.max_tokens or self.max_output_tokens, self.max_output_tokens)
         capped = request.model_copy(update={"max_tokens": cap})
-        return complete(answer, capped, self.name, self._usd_per_token)
+        return build_reply(answer, capped, self.name, self._usd_per_token)
 
 
 def count_tokens(text: str) -> int:
     return -(-len(text) // CHARACTERS_PER_TOKEN)
 
 
-def complete(answer: Answer, request: Request, model: str, usd_per_token: float | None) -> Reply:
+def build_reply(answer: Answer, request: Request, model: str, usd_per_token: float | None) -> Reply:
     """Cut the answer to the request's cap, and fill in the ids and usage that it lacks."""
     reply = _as_reply(answer)
     cap = request.max_tokens
-    if cap is not None and count_tokens(_written(reply)) > cap:
-        text = _written(reply)[: cap * CHARACTERS_PER_TOKEN]
+    if cap is not None and count_tokens(_output_text(reply)) > cap:
+        text = _output_text(reply)[: cap * CHARACTERS_PER_TOKEN]
         reply = reply.model_copy(update={"text": text, "tool_calls": (), "cut_off": True})
     calls = tuple(
         call.model_copy(update={"id": call.id or f"c{len(request.messages):04}{index:04}"})
@@ -70,7 +71,7 @@ def complete(answer: Answer, request: Request, model: str, usd_per_token: float 
     )
     spend = reply.spend
     if "spend" not in reply.model_fields_set:
-        read, written = count_tokens(request.text), count_tokens(_written(reply))
+        read, written = count_tokens(request.text), count_tokens(_output_text(reply))
         usd = None if usd_per_token is None else (read + written) * usd_per_token
         spend = Spend(input_tokens=read, output_tokens=written, usd=usd)
     return reply.model_copy(
@@ -92,5 +93,5 @@ def _as_reply(answer: Answer) -> Reply:
     )
 
 
-def _written(reply: Reply) -> str:
+def _output_text(reply: Reply) -> str:
     return reply.text + "".join(call.name + json.dumps(call.arguments) for call in reply.tool_calls)

@@ -8,8 +8,8 @@ from mullwork.core.json_schema import compile_schema
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.messages import ToolCall
 from mullwork.core.types.model import Reply, Request, Spend
-from mullwork.models.chat_completions.dialect import ECHOES
-from mullwork.models.chat_completions.history import keep_echo, mint_id, wire_name
+from mullwork.models.chat_completions.dialect import ECHO_FIELDS
+from mullwork.models.chat_completions.history import keep_echo, short_id, wire_name
 from mullwork.models.chat_completions.thinking import split_thinking, without_control_tokens
 from mullwork.models.http.failures import Failure, Kind, read_failure
 from mullwork.models.lenient_json import as_dict, as_list, as_str, load_json
@@ -17,15 +17,15 @@ from mullwork.models.pricing import read_tokens
 from mullwork.parsing.call_markup import bare_name
 from mullwork.parsing.tool_calls import UNCLEAR, calls_in_text
 
-_CUT_OFF = (
+_CUT_OFF_REASONS = (
     "length",
     "model_length",
     "max_tokens",
     "content_filter",
     "model_context_window_exceeded",
 )
-_MOST_CHARACTERS_A_TOKEN = 6.5
-_SMALLEST_TRUNCATED_PROMPT = 8000
+_MAX_CHARACTERS_PER_TOKEN = 6.5
+_MIN_TRUNCATED_CHARACTERS = 8000
 
 
 def read_reply(body: dict[str, Any], request: Request, model: str, origin: str) -> Reply:
@@ -34,24 +34,24 @@ def read_reply(body: dict[str, Any], request: Request, model: str, origin: str) 
     message = as_dict(choice.get("message")) or {"content": choice.get("text")}
     finish = as_str(choice.get("finish_reason")).lower()
     text, reasoning, unfinished = split_thinking(message, request.text)
-    cut_off = unfinished or finish in _CUT_OFF
-    sent = as_list(message.get("tool_calls")) or [*filter(None, [message.get("function_call")])]
-    written = text + reasoning + (json.dumps(sent) if sent else "")
-    spend = read_tokens(as_dict(body.get("usage")), request, written)
-    before, calls = written_calls(text, request)
-    if sent:
-        calls = [sent_call(call, origin) for call in sent]
+    cut_off = unfinished or finish in _CUT_OFF_REASONS
+    native = as_list(message.get("tool_calls")) or [*filter(None, [message.get("function_call")])]
+    generated = text + reasoning + (json.dumps(native) if native else "")
+    spend = read_tokens(as_dict(body.get("usage")), request, generated)
+    before, calls = _calls_in_content(text, request)
+    if native:
+        calls = [_native_call(call, origin) for call in native]
     elif request.tools and not (text.strip() or cut_off):
-        calls = [call for call in written_calls(reasoning, request)[1] if call.error != UNCLEAR]
+        calls = [call for call in _calls_in_content(reasoning, request)[1] if call.error != UNCLEAR]
     text = without_control_tokens(before, request.text)
-    if not (text.strip() or calls or cut_off) and _fits(reasoning, request.json_schema):
-        text, reasoning = reasoning, ""
+    if not (text.strip() or calls or cut_off) and _matches_schema(reasoning, request.json_schema):
+        text, reasoning = reasoning, ""  # the server put the answer in the wrong field
     return Reply(
         text=text,
-        tool_calls=with_names_and_ids(calls, request),
+        tool_calls=_with_names_and_ids(calls, request),
         reasoning=reasoning,
         cut_off=cut_off,
-        echo=keep_echo(message, ECHOES, origin) if calls else {},
+        echo=keep_echo(message, ECHO_FIELDS, origin) if calls else {},
         model=model,
         spend=spend,
         notes=tuple(_notes(message, finish, request, spend, model)),
@@ -73,8 +73,7 @@ def _choice(body: dict[str, Any]) -> dict[str, Any]:
     return choice
 
 
-def _fits(text: str, schema: dict[str, Any] | None) -> bool:
-    """Whether all of `text` is JSON of the wanted shape, and so an answer in the wrong field."""
+def _matches_schema(text: str, schema: dict[str, Any] | None) -> bool:
     if not schema or not text.startswith(("{", "[")):
         return False
     try:
@@ -98,11 +97,11 @@ def _notes(
 
 
 def _seems_truncated(prompt: str, tokens: int) -> bool:
-    most = max(_SMALLEST_TRUNCATED_PROMPT, tokens * _MOST_CHARACTERS_A_TOKEN)
-    return len(prompt) > most and len(" ".join(prompt.split())) > most  # indents cost few tokens
+    limit = max(_MIN_TRUNCATED_CHARACTERS, tokens * _MAX_CHARACTERS_PER_TOKEN)
+    return len(prompt) > limit and len(" ".join(prompt.split())) > limit  # indents cost few tokens
 
 
-def sent_call(sent: Any, origin: str) -> ToolCall:
+def _native_call(sent: Any, origin: str) -> ToolCall:
     """An item of a message's `tool_calls`."""
     call = as_dict(sent)
     function = as_dict(call.get("function")) or call
@@ -116,22 +115,22 @@ def sent_call(sent: Any, origin: str) -> ToolCall:
     )
 
 
-def written_calls(text: str, request: Request) -> tuple[str, list[ToolCall]]:
-    """The calls that the server left as content, and the text before them."""
+def _calls_in_content(text: str, request: Request) -> tuple[str, list[ToolCall]]:
+    """The tool calls that the server left unparsed in `text`, and the text before them."""
     renamed = [tool.model_copy(update={"name": wire_name(tool.name)}) for tool in request.tools]
     before, calls = calls_in_text(text, [*request.tools, *renamed], request.messages)
     return before, list(map(_storable, calls))
 
 
-def with_names_and_ids(calls: Sequence[ToolCall], request: Request) -> tuple[ToolCall, ...]:
-    """Calls under the caller's names, each with an id of its own."""
+def _with_names_and_ids(calls: Sequence[ToolCall], request: Request) -> tuple[ToolCall, ...]:
+    """Map wire names back to the tools' own names, and give each call a unique id."""
     names = {wire_name(tool.name): tool.name for tool in request.tools}
     taken = {call.id for message in request.messages for call in message.tool_calls}
     named = []
     for call in calls:
         name, call_id = names.get(call.name) or names.get(bare_name(call.name), call.name), call.id
         while not call_id.strip() or call_id in taken:
-            call_id = mint_id(f"{call_id} {len(taken)}")
+            call_id = short_id(f"{call_id} {len(taken)}")
         taken.add(call_id)
         error = call.error if name else 'The call has no "name", or is not valid JSON.'
         named.append(
@@ -146,7 +145,7 @@ def _storable(call: ToolCall) -> ToolCall:
 
 
 def _arguments(sent: Any) -> tuple[dict[str, Any], str | None]:
-    """Broken arguments are never repaired: a guess would be run."""
+    """Broken arguments are never repaired, since the tool would then run on a guess."""
     try:
         for _ in range(2):  # some servers encode them twice
             if isinstance(sent, str):

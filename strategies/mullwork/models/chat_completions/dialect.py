@@ -3,18 +3,17 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from enum import IntEnum
 from typing import Any
 
 from mullwork.core.types.errors import ToolsUnsupported
 from mullwork.core.types.model import Request
-from mullwork.models.chat_completions.history import Style, wire_name, write_history
-from mullwork.models.chat_completions.max_tokens import NAMES, Cap
+from mullwork.models.chat_completions.history import HistoryStyle, wire_name, write_history
+from mullwork.models.chat_completions.max_tokens import CAP_FIELDS, OutputCap
 from mullwork.models.http.failures import Failure, Kind
 from mullwork.models.profile import Profile
 
-ECHOES = ("reasoning_content", "reasoning_details", "extra_content")
+ECHO_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
 _UNSUPPORTED = (
     r"unsupported|n[o']t (be )?(support|allow|permit|accept|enabl|availab|implement|recogni[sz])"
     r"|unavailable|unknown|unrecogni[sz]ed|unexpected (field|key|param|arg)|forbidden|deprecated"
@@ -24,23 +23,30 @@ _TOOLS = r"\btools\b|tool[ _]choice|tool[ -](use|call)|function[ -]call|\bfuncti
 _FORMAT = (
     r"response[ _]?(format|schema|mime)|json[ _](schema|object|mode)|structured output|grammar"
 )
+MAX_REMEMBERED_SCHEMAS = 256
+_BOUNDS = (
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("minLength", "maxLength", "minItems", "maxItems"),
+)
 
 
 class Dialect:
+    """One model's learned settings, and the request body that follows from them."""
+
     def __init__(self, profile: Profile, origin: str) -> None:
-        self.cap = Cap()
-        self.style = Style(origin)
+        self.cap = OutputCap()
+        self.style = HistoryStyle(origin)
         self._model = profile.model
         self._options = dict(profile.extra_body)
         if profile.temperature is not None:
             self._options["temperature"] = profile.temperature
         self._dropped: list[str] = []
-        self._json = JsonMode()
+        self._json = _JsonMode()
         self._tools_need_no_reasoning = False
         self._tools_refusal: str | None = None
 
     def body(self, request: Request, cap: int) -> dict[str, Any]:
-        """The least that carries the request. Raises ToolsUnsupported."""
+        """The smallest body that expresses the request. Raises ToolsUnsupported."""
         body = {key: value for key, value in self._options.items() if key not in self._dropped}
         body |= {"model": self._model, "messages": write_history(request.messages, self.style)}
         if self.cap.names:
@@ -53,29 +59,28 @@ class Dialect:
             ]
             if self._tools_need_no_reasoning:
                 body["reasoning_effort"] = "none"
-            return body  # a forced shape would rule out calling them
-        if shape := request.json_schema and self._json.format_for(
-            request.json_schema, request.text
-        ):
+            return body  # a response_format would stop the model from calling tools
+        schema = request.json_schema
+        if schema and (shape := self._json.format_for(schema, request.text)):
             body["response_format"] = shape
         return body
 
     def refuse_tools(self, reason: str) -> None:
         self._tools_refusal = reason
-        self.style = replace(self.style, tools_as_text=True)
+        self.style.tools_as_text = True
 
     def require_tools(self) -> None:
         if self._tools_refusal is not None:
             raise self._unsupported(self._tools_refusal)
 
     def notes(self, request: Request, body: dict[str, Any]) -> Iterator[str]:
-        """How `body` falls short of what was asked for."""
+        """What to tell the user about the ways in which `body` differs from the request."""
         for name in self._dropped:
             yield f"{self._model} refuses {name}, so it was dropped."
         if not self.cap.names:
             yield f"{self._model} refuses any output cap, so a reply can overrun the budget."
-        elif NAMES[0] not in body:
-            yield f"{self._model} refuses max_tokens, so the cap was sent as {NAMES[1]}."
+        elif CAP_FIELDS[0] not in body:
+            yield f"{self._model} refuses max_tokens, so the cap was sent as {CAP_FIELDS[1]}."
         if request.tools and self._tools_need_no_reasoning:
             yield f"{self._model} takes tools only with reasoning off (reasoning_effort none)."
         shape = body.get("response_format", {}).get("type")
@@ -86,16 +91,16 @@ class Dialect:
     def learn(self, failure: Failure, request: Request, sent: dict[str, Any]) -> None:
         """Stop sending whatever the failure blames.
 
-        Lessons follow from `sent`, so parallel requests that are refused alike teach just one.
+        Compare with `sent`, so that parallel requests with the same error change a setting once.
         """
-        # Some servers give a lasting refusal the status of a passing fault or of a wrong path.
-        disguised = failure.kind in (Kind.PASSING, Kind.PATH, Kind.MODEL) and failure.status
-        if failure.kind is not Kind.REFUSED and not (disguised and _is_lasting(failure)):
+        # Some servers give a permanent refusal the status of a transient error or a wrong path.
+        mislabelled = failure.kind in (Kind.TRANSIENT, Kind.PATH, Kind.MODEL) and failure.status
+        if failure.kind is not Kind.REFUSED and not (mislabelled and _is_permanent(failure)):
             return
         if self._learn_history(failure, sent) or self._learn_reasoning(failure, sent):
             return
-        blamed = self._blamed(failure, sent)
-        if blamed in NAMES:
+        blamed = self._blamed_field(failure, sent)
+        if blamed in CAP_FIELDS:
             self.cap.learn_name(failure, blamed)
         elif blamed == "response_format" and request.json_schema:
             self._json.learn(failure, request.json_schema, sent[blamed])
@@ -106,11 +111,11 @@ class Dialect:
         elif not blamed:
             self._learn_roles(failure, sent)
 
-    def _blamed(self, failure: Failure, sent: dict[str, Any]) -> str | None:
-        """The field that the error's structure names, else the first that its words do."""
-        patterns = {name: rf"\b{name}\b" for name in (*NAMES, "temperature")}
+    def _blamed_field(self, failure: Failure, sent: dict[str, Any]) -> str | None:
+        """The field named in the error's `param`, else the first one named in its message."""
+        patterns = {name: rf"\b{name}\b" for name in (*CAP_FIELDS, "temperature")}
         patterns |= {"tools": _TOOLS, "response_format": _FORMAT}
-        if failure.says(_UNSUPPORTED):  # the operator's own fields go only on a clear refusal
+        if failure.says(_UNSUPPORTED):  # drop an extra_body field only on a clear refusal
             for name in self._options.keys() - patterns.keys():
                 plain = re.escape(name)
                 patterns[name] = (
@@ -143,14 +148,14 @@ class Dialect:
 
     def _learn_history(self, failure: Failure, sent: dict[str, Any]) -> bool:
         calls = [call for turn in sent["messages"] for call in turn.get("tool_calls", ())]
-        echoed = {name for part in (*sent["messages"], *calls) for name in ECHOES if name in part}
+        echoed = set(ECHO_FIELDS) & set().union(*sent["messages"], *calls)
         if refused := set(filter(failure.says, echoed)):
             if not failure.says(r"missing|required|passed back"):
-                self.style = replace(self.style, refused_echoes=self.style.refused_echoes | refused)
+                self.style.refused_echoes |= refused
         elif calls and failure.says(r"call[ _]ids?\b|tool_calls\W+\d+\W+id\b"):
-            self.style = replace(self.style, short_ids=True)
+            self.style.short_ids = True
         elif calls and "tools" not in sent and failure.says(rf"{_TOOLS}|toolconfig|role\W+tool"):
-            self.style = replace(self.style, tools_as_text=True)
+            self.style.tools_as_text = True
         else:
             return False
         return True
@@ -159,47 +164,44 @@ class Dialect:
         if sent["messages"][0]["role"] != "user" and failure.says(
             r"\broles?\b|system (message|prompt|instruction)|developer instruction|first message"
         ):
-            self.style = replace(self.style, user_first=True)
+            self.style.user_first = True
 
-    def _unsupported(self, said: str) -> ToolsUnsupported:
+    def _unsupported(self, reason: str) -> ToolsUnsupported:
         return ToolsUnsupported(
-            f"{self._model} refuses native tool calls: {said[:300].rstrip('.')}. "
+            f"{self._model} refuses native tool calls: {reason[:300].rstrip('.')}. "
             'Use protocol "auto" or "text".'
         )
 
 
-def _is_lasting(failure: Failure) -> bool:
-    passing = r"temporar|overload|try again|service unavailable|unknown error"
-    return failure.says(_UNSUPPORTED) and not failure.says(passing)
+def _is_permanent(failure: Failure) -> bool:
+    transient = r"temporar|overload|try again|service unavailable|unknown error"
+    return failure.says(_UNSUPPORTED) and not failure.says(transient)
 
 
-MAX_REMEMBERED_SCHEMAS = 256
-_BOUNDS = (
-    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
-    *("minLength", "maxLength", "minItems", "maxItems"),
-)
+class _JsonLevel(IntEnum):
+    """The ways to ask for JSON, strictest first."""
 
-
-class Rung(IntEnum):
     SCHEMA = 0
-    LOOSE_SCHEMA = 1
+    UNBOUNDED_SCHEMA = 1
     OBJECT = 2
-    WORDS = 3
+    PROMPT_ONLY = 3
 
 
-class JsonMode:
+class _JsonMode:
+    """The strictest `response_format` that the model has not refused."""
+
     def __init__(self) -> None:
-        self._rung = Rung.SCHEMA
-        self._by_schema: dict[int, Rung] = {}
+        self._level = _JsonLevel.SCHEMA
+        self._by_schema: dict[int, _JsonLevel] = {}
 
     def format_for(self, schema: dict[str, Any], prompt: str) -> dict[str, Any] | None:
-        rung = max(self._rung, self._by_schema.get(_key(schema), Rung.SCHEMA))
-        if rung <= Rung.LOOSE_SCHEMA:
-            shape = schema if rung is Rung.SCHEMA else _without_bounds(schema)
+        level = max(self._level, self._by_schema.get(_key(schema), _JsonLevel.SCHEMA))
+        if level <= _JsonLevel.UNBOUNDED_SCHEMA:
+            shape = schema if level is _JsonLevel.SCHEMA else _without_bounds(schema)
             return {"type": "json_schema", "json_schema": {"name": "answer", "schema": shape}}
         # This mode forces an object, and is refused unless the prompt says "json".
         is_object = schema.get("type", "object" if "properties" in schema else None) == "object"
-        if rung is Rung.OBJECT and is_object and "json" in prompt.lower():
+        if level is _JsonLevel.OBJECT and is_object and "json" in prompt.lower():
             return {"type": "json_object"}
         return None
 
@@ -207,15 +209,15 @@ class JsonMode:
         """Step down: for this schema alone if the fault is in the schema, else for the model."""
         shape = sent.get("json_schema", {}).get("schema")
         if shape is None:
-            self._rung = Rung.WORDS
+            self._level = _JsonLevel.PROMPT_ONLY
         elif failure.says(rf"\b({'|'.join(_BOUNDS)})\b") and shape != _without_bounds(shape):
-            self._rung = max(self._rung, Rung.LOOSE_SCHEMA)
+            self._level = max(self._level, _JsonLevel.UNBOUNDED_SCHEMA)
         elif failure.says(r"invalid[ _](json[ _])?schema|schema (must|conversion)|grammar"):
             if len(self._by_schema) >= MAX_REMEMBERED_SCHEMAS:
                 self._by_schema.clear()
-            self._by_schema[_key(schema)] = Rung.OBJECT
+            self._by_schema[_key(schema)] = _JsonLevel.OBJECT
         else:
-            self._rung = max(self._rung, Rung.OBJECT)
+            self._level = max(self._level, _JsonLevel.OBJECT)
 
 
 def _key(schema: dict[str, Any]) -> int:

@@ -1,4 +1,4 @@
-"""A conversation in the form that the strictest chat templates take."""
+"""Write a conversation as `messages`, in a form that the strictest chat templates accept."""
 
 import hashlib
 import json
@@ -10,12 +10,12 @@ from typing import Any
 from mullwork.core.types.messages import Message, ToolCall
 
 
-@dataclass(frozen=True)
-class Style:
-    """How one model wants its history."""
+@dataclass
+class HistoryStyle:
+    """The learned settings for one model's `messages`."""
 
     origin: str
-    """Names the endpoint and model, so that echo fields go back only where they came from."""
+    """Identifies the endpoint and model, so that echo fields go back only to their sender."""
     refused_echoes: frozenset[str] = frozenset()
     short_ids: bool = False
     user_first: bool = False
@@ -23,8 +23,8 @@ class Style:
     tools_as_text: bool = False
 
 
-def mint_id(seed: str) -> str:
-    """Nine letters or digits, which is all that Mistral takes."""
+def short_id(seed: str) -> str:
+    """Nine letters or digits, the only form of tool call id that Mistral accepts."""
     return hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:9]
 
 
@@ -32,10 +32,10 @@ def wire_name(name: str) -> str:
     """A tool's name in the letters and length that OpenAI allows, and still distinct."""
     if re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
         return name
-    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:58]}_{mint_id(name)[:5]}"
+    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:58]}_{short_id(name)[:5]}"
 
 
-def write_history(messages: Sequence[Message], style: Style) -> list[dict[str, Any]]:
+def write_history(messages: Sequence[Message], style: HistoryStyle) -> list[dict[str, Any]]:
     turns: list[dict[str, Any]] = []
     for message in messages:
         turn = _turn(message, style)
@@ -44,7 +44,7 @@ def write_history(messages: Sequence[Message], style: Style) -> list[dict[str, A
             turn["role"] = "user"
         if turn["role"] != "tool" and not turn["content"].strip() and "tool_calls" not in turn:
             continue
-        if turns and _joins(turns[-1], turn):
+        if turns and _must_merge(turns[-1], turn):
             content = "\n\n".join(filter(None, (turns[-1]["content"], turn["content"])))
             turns[-1] = {**turn, **turns[-1], "content": content}
         else:
@@ -56,13 +56,13 @@ def write_history(messages: Sequence[Message], style: Style) -> list[dict[str, A
     return turns
 
 
-def _joins(last: dict[str, Any], turn: dict[str, Any]) -> bool:
+def _must_merge(last: dict[str, Any], turn: dict[str, Any]) -> bool:
     if last["role"] == "tool":
         return bool(turn["role"] == "user")
     return last["role"] == turn["role"] and "tool_calls" not in last
 
 
-def _turn(message: Message, style: Style) -> dict[str, Any]:
+def _turn(message: Message, style: HistoryStyle) -> dict[str, Any]:
     if style.tools_as_text and (message.tool_calls or message.role == "tool"):
         return _as_text(message)
     turn: dict[str, Any] = {"role": message.role, "content": message.content}
@@ -73,7 +73,7 @@ def _turn(message: Message, style: Style) -> dict[str, Any]:
     return turn | _echo(message.echo, style)
 
 
-def _call(call: ToolCall, style: Style) -> dict[str, Any]:
+def _call(call: ToolCall, style: HistoryStyle) -> dict[str, Any]:
     function = {"name": wire_name(call.name), "arguments": _arguments(call)}
     wire = {"id": _id(call.id, style), "type": "function", "function": function}
     return wire | _echo(call.echo, style)
@@ -83,18 +83,18 @@ def _arguments(call: ToolCall) -> str:
     return json.dumps(call.arguments, ensure_ascii=False, default=str)
 
 
-def _id(given: str, style: Style) -> str:
+def _id(given: str, style: HistoryStyle) -> str:
     fits = re.fullmatch(r"[A-Za-z0-9]{9}", given) if style.short_ids else given
-    return given if fits else mint_id(given)
+    return given if fits else short_id(given)
 
 
-def _echo(echo: dict[str, Any], style: Style) -> dict[str, Any]:
+def _echo(echo: dict[str, Any], style: HistoryStyle) -> dict[str, Any]:
     fields: dict[str, Any] = echo.get(style.origin, {})
     return {name: value for name, value in fields.items() if name not in style.refused_echoes}
 
 
 def keep_echo(sent: dict[str, Any], names: Iterable[str], origin: str) -> dict[str, Any]:
-    """The fields of a turn or call that its model will want back."""
+    """The echo fields of a turn or call: those, such as reasoning, that its model wants back."""
     fields = {name: sent[name] for name in names if sent.get(name)}
     return {origin: fields} if fields else {}
 

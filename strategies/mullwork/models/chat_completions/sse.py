@@ -1,4 +1,4 @@
-"""Put a streamed completion together again, for servers that stream unasked."""
+"""Reassemble a completion from server-sent events, for servers that stream unasked."""
 
 import json
 import re
@@ -12,29 +12,27 @@ from mullwork.models.lenient_json import as_dict, as_list, as_str, load_json
 _TEXTS = ("content", "reasoning", "reasoning_content", "refusal")
 
 
-def is_event_stream(text: str) -> bool:
-    return text.lstrip().startswith(("data:", "event:", "id:", "retry:", ":"))
+def join_stream(text: str) -> str:
+    """The body that the request would have had with no streaming. Other text is left as it is."""
+    is_stream = text.lstrip().startswith(("data:", "event:", "id:", "retry:", ":"))
+    return json.dumps(_join_events(text)) if is_stream else text
 
 
-def join_events(text: str) -> dict[str, Any]:
-    """The body that the same request would have had with no streaming."""
+def _join_events(text: str) -> dict[str, Any]:
     body: dict[str, Any] = {}
     deltas: list[dict[str, Any]] = []
     finish = None
     for event in _events(text):
         body |= {key: event[key] for key in ("model", "usage") if event.get(key)}
         if event.get("error"):
-            # As an error in a choice, beside what was written before it.
+            # Keep the text before the error: it shows that the request may be billed.
             return body | {"choices": [{"error": event["error"], "message": _texts(deltas)}]}
         for choice in map(as_dict, as_list(event.get("choices"))[:1]):
             deltas.append(as_dict(choice.get("delta") or choice.get("message")))
             finish = choice.get("finish_reason") or finish
     if not finish:
-        text, usage = (
-            "the stream ended before the reply was finished",
-            as_dict(body.get("usage")),
-        )
-        raise Failure(Kind.PASSING, text, 200, usage=usage, may_be_billed=True)
+        reason, usage = "the stream ended before the reply was finished", as_dict(body.get("usage"))
+        raise Failure(Kind.TRANSIENT, reason, 200, usage=usage, may_be_billed=True)
     message = _texts(deltas)
     message["reasoning_details"] = _gather(deltas, "reasoning_details")
     message["tool_calls"] = _join_calls(_gather(deltas, "tool_calls"))
@@ -63,7 +61,9 @@ def _decode(lines: list[str]) -> list[dict[str, Any]]:
             return [as_dict(load_json(text)) for text in texts]
         except ValueError:
             continue
-    raise Failure(Kind.PASSING, "the stream has an event that is not JSON", 200, may_be_billed=True)
+    raise Failure(
+        Kind.TRANSIENT, "the stream has an event that is not JSON", 200, may_be_billed=True
+    )
 
 
 def _gather(deltas: list[dict[str, Any]], key: str) -> list[dict[str, Any]]:

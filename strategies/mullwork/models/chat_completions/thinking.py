@@ -30,15 +30,30 @@ _WORDS_AROUND = re.compile(
     rf"(?:[^\s.!?。…][ \t]+|:\s+)\0(?! [A-Z\d])|\0[,.;:)\]}}|]|(?:^|\s)\0 +[a-z(]|(?:^|\s)\*++\0"
     rf"|[{UNSPACED}]\0[{UNSPACED}]"
 )
-"""What shows that a tag, for which \\0 stands, is a word in a sentence."""
+"""Matches where a tag, replaced by \\0, is only a word in a sentence."""
+
+# A chat template's special tokens, which some servers leave in the reply.
+_TOKEN = re.compile(
+    r"<[|｜][\w▁/]{2,40}[|｜]>|<\|turn>|<turn\|>|<(?:start|end)_of_turn>|<(?:seed:)?[be]os>"
+    r"|</s>(?=\s*+\Z)"
+)
+_OWN_HEADER = re.compile(
+    r"\s*+(?:<[|｜]?[\w▁]++[|｜]?>)++(?:assistant|model)(?:<\|\w++\|>\s*+|\n)", re.IGNORECASE
+)
+_ENDS_THE_TURN = re.compile(
+    r"turn|im_(end|start)|eo[st]|end.?of.?(text|sentence)|\|(end|user|call|start_header_id)[|｜]",
+    re.IGNORECASE,
+)
+_INTRODUCES = re.compile(r"(?:[(\[,]|[|:=] ?|(?:^|\s)(?:\*++|[-•] )|\bis )\Z|\{\{")
+_NEXT_TURN = re.compile(r"\s*+(?:\Z|<[|｜])|(?:user|assistant|system|model)\b(?:\n|<|\Z)")
 
 
 def split_thinking(message: dict[str, Any], prompt: str) -> tuple[str, str, bool]:
     """The answer, the thinking, and whether the thinking was left unfinished."""
     content = message.get("content")
     given = as_str(message.get("reasoning_content")) or as_str(message.get("reasoning"))
-    thoughts = [given, _parts(content, "thinking"), _parts(content, "reasoning")]
-    whole = content if isinstance(content, str) else _parts(content, "text")
+    thoughts = [given, _join_parts(content, "thinking"), _join_parts(content, "reasoning")]
+    whole = content if isinstance(content, str) else _join_parts(content, "text")
     text, unfinished = _without_blocks(_without_channels(whole, thoughts), prompt, thoughts)
     if text != whole:
         text = text.lstrip()
@@ -58,7 +73,7 @@ def _without_channels(text: str, thoughts: list[str]) -> str:
     opening = text[: headers[0].start()]
     is_quoted = hide_quoted(text)[len(opening)] != "<" or "<|start|>" in opening
     if is_quoted or (opening.strip() and not opening.rstrip().endswith(("<|end|>", "assistant"))):
-        return text  # It shows the format, and does not use it.
+        return text  # The reply only quotes the format.
     thoughts.append(opening)
     for header, following in zip(headers, [*headers[1:], None], strict=True):
         if header["channel"] == "final":
@@ -77,12 +92,18 @@ def _without_blocks(text: str, prompt: str, thoughts: list[str]) -> tuple[str, b
             break
         hidden = hide_quoted(text)
         opening = next((t for t in _OPENING.finditer(text) if hidden[t.start()] == t[0][0]), None)
-        closing = None if kept.strip() else _end_of_unopened(text, hidden, prompt, any(thoughts))
+        closing = (
+            None if kept.strip() else _closing_without_opening(text, hidden, prompt, any(thoughts))
+        )
         if closing and (opening is None or opening.start() > closing.start()):
             thoughts.append(text[: closing.start()])
-        elif opening and _opens(opening, before := kept + text[: opening.start()], prompt):
-            closings = [t for t in _CLOSING.finditer(text, opening.end()) if _pair(opening, t)]
-            closing = next(_in_use(closings, hidden), None) or next(iter(closings), None)
+        elif opening and _is_real_opening(
+            opening, before := kept + text[: opening.start()], prompt
+        ):
+            closings = [
+                t for t in _CLOSING.finditer(text, opening.end()) if _tags_match(opening, t)
+            ]
+            closing = next(_real_closings(closings, hidden), None) or next(iter(closings), None)
             if closing is None and before.strip():
                 break
             thoughts.append(text[opening.end() : closing.start() if closing else None])
@@ -95,25 +116,25 @@ def _without_blocks(text: str, prompt: str, thoughts: list[str]) -> tuple[str, b
     return (kept + text if kept.strip() else text), False
 
 
-def _end_of_unopened(
+def _closing_without_opening(
     text: str, hidden: str, prompt: str, has_thoughts: bool
 ) -> re.Match[str] | None:
     """Some templates put the opening tag in the prompt, so the reply has only the closing one."""
-    closing = next(_in_use(list(_CLOSING.finditer(text)), hidden), None)
+    closing = next(_real_closings(list(_CLOSING.finditer(text)), hidden), None)
     if closing is None or not text[: closing.start()].strip():
         return closing
-    # Each of these makes it likelier that the tag is the answer's own.
+    # Each of these makes it likelier that the tag is part of the answer.
     doubts = has_thoughts + (closing[0] in prompt)
-    if "reasoning" in closing[0] or doubts > _is_as_templates_write_it(closing):
+    if "reasoning" in closing[0] or doubts > _has_template_spacing(closing):
         return None
     return closing
 
 
-def _is_as_templates_write_it(closing: re.Match[str]) -> bool:
+def _has_template_spacing(closing: re.Match[str]) -> bool:
     return closing.string.startswith(f"\n{closing[0]}\n\n", closing.start() - 1)
 
 
-def _opens(opening: re.Match[str], before: str, prompt: str) -> bool:
+def _is_real_opening(opening: re.Match[str], before: str, prompt: str) -> bool:
     is_also_xml = opening[0].lower() in ("<thinking>", "<thought>", "<reasoning>")
     if not before.strip():
         return not is_also_xml or opening[0] not in prompt
@@ -122,17 +143,17 @@ def _opens(opening: re.Match[str], before: str, prompt: str) -> bool:
     return on_own_line and not in_document and opening[0] not in prompt
 
 
-def _pair(opening: re.Match[str], closing: re.Match[str]) -> bool:
+def _tags_match(opening: re.Match[str], closing: re.Match[str]) -> bool:
     is_xml = re.fullmatch(r"<[\w:]+>", opening[0])
     return not is_xml or closing[0].lower() == f"</{opening[0][1:]}".lower()
 
 
-def _in_use(closings: list[re.Match[str]], hidden: str) -> Iterator[re.Match[str]]:
+def _real_closings(closings: list[re.Match[str]], hidden: str) -> Iterator[re.Match[str]]:
     """The closing tags that are neither quoted nor a word in a sentence."""
     for number, tag in enumerate(closings):
         text, (start, end) = tag.string, tag.span()
         is_quoted = hidden[start] != tag[0][0]
-        if _is_as_templates_write_it(tag):
+        if _has_template_spacing(tag):
             # Thinking may leave a fence open. A tag is inside a block only if one closes after it.
             stray_fence = number == 0 and len(_FENCE_LINE.findall(text, 0, start)) % 2
             if not is_quoted or (stray_fence and len(_FENCE_LINE.findall(text, end)) % 2 == 0):
@@ -143,33 +164,18 @@ def _in_use(closings: list[re.Match[str]], hidden: str) -> Iterator[re.Match[str
                 yield tag
 
 
-def _parts(content: Any, kind: str) -> str:
+def _join_parts(content: Any, kind: str) -> str:
     texts = []
     for part in as_list(content):
         fields = {"text": part} if isinstance(part, str) else as_dict(part)
         if as_str(fields.get("type", "text")).removeprefix("output_") == kind:
             inner = fields.get(kind) or fields.get("text")
-            texts.append(inner if isinstance(inner, str) else _parts(inner, "text"))
+            texts.append(inner if isinstance(inner, str) else _join_parts(inner, "text"))
     return "".join(texts)
 
 
-_TOKEN = re.compile(
-    r"<[|｜][\w▁/]{2,40}[|｜]>|<\|turn>|<turn\|>|<(?:start|end)_of_turn>|<(?:seed:)?[be]os>"
-    r"|</s>(?=\s*+\Z)"
-)
-_OWN_HEADER = re.compile(
-    r"\s*+(?:<[|｜]?[\w▁]++[|｜]?>)++(?:assistant|model)(?:<\|\w++\|>\s*+|\n)", re.IGNORECASE
-)
-_ENDS_THE_TURN = re.compile(
-    r"turn|im_(end|start)|eo[st]|end.?of.?(text|sentence)|\|(end|user|call|start_header_id)[|｜]",
-    re.IGNORECASE,
-)
-_INTRODUCES = re.compile(r"(?:[(\[,]|[|:=] ?|(?:^|\s)(?:\*++|[-•] )|\bis )\Z|\{\{")
-_NEXT_TURN = re.compile(r"\s*+(?:\Z|<[|｜])|(?:user|assistant|system|model)\b(?:\n|<|\Z)")
-
-
 def without_control_tokens(text: str, prompt: str) -> str:
-    """A token stays if it is quoted, or if the prompt or the reply speaks of tokens.
+    """Remove control tokens, unless they are quoted, or the prompt or the reply discusses them.
 
     What follows the end of the turn is dropped: the model went on as the user.
     """
@@ -194,7 +200,7 @@ def without_control_tokens(text: str, prompt: str) -> str:
 
 
 def _is_mentioned(token: re.Match[str], reply: str) -> bool:
-    """Whether it stands as a word, a value, an item or a part of a template would."""
+    """Whether the token is used as a word, a value, a list item or a part of a template."""
     before = reply[max(0, token.start() - 80) : token.start()].rpartition("\n")[2]
     after = reply[token.end() : token.end() + 40]
     if not _ENDS_THE_TURN.search(token[0]) and re.match(r"[^\s.,;:)*]", after):

@@ -1,1 +1,1 @@
-"""Small open models that run inside the process. They need the `local` extra."""
+"""Small open models that Mullwork runs itself. They need the `local` extra."""

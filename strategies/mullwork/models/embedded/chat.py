@@ -15,37 +15,35 @@ import anyio
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.model import Reply, Request, estimate_input
 from mullwork.models.chat_completions.client import Client
-from mullwork.models.embedded.loading import Loading, require_extra
+from mullwork.models.embedded.loading import BackgroundLoader, require_extra
 from mullwork.models.http.address import Address
 from mullwork.models.http.endpoint import Endpoint, Throttle
 from mullwork.models.http.redaction import Redactor
-from mullwork.models.profile import LOCAL, Prices, Profile
+from mullwork.models.profile import LOCAL, ConfiguredModel, Prices, Profile
 
 SLOTS = 4
 
 
-class EmbeddedModel:
+class EmbeddedModel(ConfiguredModel):
+    """Owns the server's process, and restarts it if it has died."""
+
     def __init__(self, name: str, profile: Profile) -> None:
         require_extra(profile.model, "xllamacpp", "huggingface_hub", "gguf")
-        self.name = name
-        self.max_output_tokens = profile.output_cap
-        self.context_tokens = profile.window
-        self.repairs_code = profile.good_at_repairs
-        self._profile = profile.model_copy(update={"prices": Prices(input=0, output=0)})
+        super().__init__(name, profile.model_copy(update={"prices": Prices(input=0, output=0)}))
         self._slots = profile.concurrency or SLOTS
-        self._loading = Loading(profile.model, self._start)
-        self._server: _Server | None = None
+        self.loader = BackgroundLoader(profile.model, self._start)
+        self._server: _ServerProcess | None = None
         self._long_request = anyio.Semaphore(1)
 
     def price(self, input_tokens: int, output_tokens: int) -> float:
         return 0.0
 
     async def chat(self, request: Request) -> Reply:
-        if self._loading.loaded and not (self._server and self._server.is_running):
+        if self.loader.loaded and not (self._server and self._server.is_running):
             await self.aclose()
-        client, _ = await self._loading.result()
+        client = await self.loader.result()
         if request.tools:
-            await client.ask_if_tools_are_ignored()
+            await client.detect_ignored_tools()
         # The slots share one window, so requests that need more than their share take turns.
         size = estimate_input(request) + (request.max_tokens or self.max_output_tokens)
         async with (
@@ -54,32 +52,30 @@ class EmbeddedModel:
             return await client.chat(request)
 
     async def aclose(self) -> None:
-        loaded, server, self._server = self._loading.loaded, self._server, None
-        self._loading.forget()
+        client, server, self._server = self.loader.loaded, self._server, None
+        self.loader.forget()
         if server:
             server.stop()
-        if loaded:
-            await loaded[1].aclose()
+        if client:
+            await client.endpoint.aclose()
 
-    def _start(self) -> tuple[Client, Endpoint]:
+    def _start(self) -> Client:
         from mullwork.models.embedded.weights import find_weights
 
-        weights = find_weights(self._profile.model.removeprefix(LOCAL))
+        weights = find_weights(self.profile.model.removeprefix(LOCAL))
         key = secrets.token_urlsafe(24)
-        self._server = server = _Server()
+        self._server = server = _ServerProcess()
         endpoint = Endpoint(
             Address.parse(server.load(weights, key, self.context_tokens, self._slots)),
             key=key,
             key_name="the embedded server",
-            headers={},
-            proxy=None,
             throttle=Throttle(self._slots),
             redactor=Redactor([key]),
         )
-        return Client(self.name, self._profile, endpoint), endpoint
+        return Client(self.name, self.profile, endpoint)
 
 
-class _Server:
+class _ServerProcess:
     """The child ends when its stdin closes, so it cannot outlive us, even after kill -9."""
 
     def __init__(self) -> None:
@@ -105,9 +101,9 @@ class _Server:
         if url := self._process.stdout.readline().decode().strip():
             return url
         self._log.seek(0)
-        said = " ".join(self._log.read(500).decode(errors="replace").split())
+        log = " ".join(self._log.read(500).decode(errors="replace").split())
         self.stop()
-        raise Refused(f"llama.cpp could not load {weights}: {said}. If it is damaged, delete it.")
+        raise Refused(f"llama.cpp could not load {weights}: {log}. If it is damaged, delete it.")
 
 
 def _stop(process: "subprocess.Popen[bytes]", log: IO[bytes]) -> None:

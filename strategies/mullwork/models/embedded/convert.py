@@ -20,7 +20,7 @@ _SPLITTERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
 
 
 class Checkpoint:
-    """Refuses what it would convert wrongly: such a model would run, and talk nonsense."""
+    """Refuses a checkpoint that it would convert wrongly: it would run, and write nonsense."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

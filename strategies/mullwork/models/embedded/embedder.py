@@ -6,19 +6,21 @@ from pathlib import Path
 import anyio
 
 from mullwork.core.types.model import Spend
-from mullwork.models.embedded.loading import Loading, require_extra
+from mullwork.models.embedded.loading import BackgroundLoader, require_extra
 from mullwork.models.profile import LOCAL
 
 MAX_TOKENS = 256
-_MOST_CHARACTERS = 20 * MAX_TOKENS
+_MAX_CHARACTERS = 20 * MAX_TOKENS
 _TEXTS_BETWEEN_CANCELLATIONS = 32
 
 
 class EmbeddedEmbedder:
+    """Loads the model on first use, and encodes in a worker thread."""
+
     def __init__(self, name: str) -> None:
         require_extra(name, "onnxruntime", "tokenizers", "huggingface_hub")
         self.name = name
-        self._encoder = Loading(name, lambda: _Encoder(name.removeprefix(LOCAL)))
+        self._encoder = BackgroundLoader(name, lambda: _Encoder(name.removeprefix(LOCAL)))
 
     async def embed(self, texts: Sequence[str]) -> tuple[list[list[float]], Spend]:
         encoder = await self._encoder.result()
@@ -53,7 +55,7 @@ class _Encoder:
     def _encode(self, text: str) -> list[float]:
         import numpy as np
 
-        tokens = self._tokenizer.encode(text[:_MOST_CHARACTERS].encode(errors="replace").decode())
+        tokens = self._tokenizer.encode(text[:_MAX_CHARACTERS].encode(errors="replace").decode())
         columns = {
             "input_ids": tokens.ids,
             "attention_mask": tokens.attention_mask,

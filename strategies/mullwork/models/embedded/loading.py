@@ -18,8 +18,8 @@ def require_extra(name: str, *modules: str) -> None:
         raise Refused(f"{name} needs the `local` extra. In the checkout: pip install '.[local]'")
 
 
-class Loading(Generic[T]):
-    """The load outlives a cancelled caller, so that a download is not begun twice."""
+class BackgroundLoader(Generic[T]):
+    """Runs `load` in a thread that outlives a cancelled caller, so no download starts twice."""
 
     def __init__(self, name: str, load: Callable[[], T]) -> None:
         self._name = name
@@ -50,7 +50,7 @@ class Loading(Generic[T]):
             future.set_exception(FatalModelError(f"{self._name} cannot be loaded. {error}"))
         except Exception as error:  # the hub, the disk and llama.cpp each raise their own kinds
             reason = " ".join(f"{type(error).__name__}: {error}".split())[:400]
-            mend = "Check the name, the network and the free disk space."
+            fix = "Check the name, the network and the free disk space."
             future.set_exception(
-                FatalModelError(f"{self._name} cannot be loaded ({reason}). {mend}")
+                FatalModelError(f"{self._name} cannot be loaded ({reason}). {fix}")
             )

@@ -1,6 +1,6 @@
 """A script: llama.cpp's own server on loopback, for as long as stdin stays open.
 
-It has a process to itself because xllamacpp holds the interpreter's lock while it loads a model,
+It has a process to itself because xllamacpp holds the GIL while it loads a model,
 which would freeze every run, cancellation and deadline for seconds.
 """
 

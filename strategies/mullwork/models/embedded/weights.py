@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 from mullwork.core.types.errors import Refused
 
 _REPOSITORY = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?::([\w.-]+))?")
-_FAVOURITES = ("q8_0", "q4_k_m")
+_PREFERRED_QUANTISATIONS = ("q8_0", "q4_k_m")
 _TOKENIZER = re.compile(
     r"tokenizer(_config)?\.json|special_tokens_map\.json|merges\.txt|chat_template\.jinja"
 )
@@ -67,5 +67,5 @@ def _choose_gguf(files: list[str], quantisation: str | None) -> str | None:
     whole = [
         file for file in files if file.endswith(".gguf") and not re.search(r"mmproj|-of-\d", file)
     ]
-    marks = (quantisation.lower(),) if quantisation else (*_FAVOURITES, "")
+    marks = (quantisation.lower(),) if quantisation else (*_PREFERRED_QUANTISATIONS, "")
     return next((file for mark in marks for file in whole if mark in file.lower()), None)

@@ -1,4 +1,4 @@
-"""An endpoint's URL, however it was pasted."""
+"""An endpoint's base URL."""
 
 import ipaddress
 import re
@@ -12,6 +12,8 @@ _PASTED_ROUTE = re.compile(r"(/(chat/completions|completions|responses|embedding
 
 @dataclass(frozen=True)
 class Address:
+    """A parsed base URL. The original may lack its scheme or `/v1`, or end in a route."""
+
     scheme: str
     netloc: str
     path: str
@@ -44,8 +46,7 @@ class Address:
     def url(self, route: str) -> str:
         return f"{self}/{route}" + (f"?{self.query}" if self.query else "")
 
-    def respelt(self) -> Self:
-        """The same address with `/v1` put on or taken off."""
+    def with_v1_toggled(self) -> Self:
         bare = self.path.removesuffix("/v1")
         return replace(self, path=bare if bare != self.path else f"{self.path}/v1")
 
@@ -54,7 +55,7 @@ class Address:
         return _is_loopback(urlsplit(str(self)).hostname or "")
 
     def proxy(self, environ: Mapping[str, str]) -> str | None:
-        """The proxy that the usual variables ask for. Loopback never has one."""
+        """The proxy from HTTP(S)_PROXY or ALL_PROXY, obeying NO_PROXY. None for loopback."""
         if self.is_loopback:
             return None
         from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]

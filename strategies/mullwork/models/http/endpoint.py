@@ -3,35 +3,38 @@
 import base64
 import json
 import ssl
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import anyio
 import httpx
 
 from mullwork.core.types.model import current_meter
-from mullwork.models.chat_completions.sse import is_event_stream, join_events
 from mullwork.models.http.address import Address
 from mullwork.models.http.failures import Failure, Kind, read_failure
 from mullwork.models.http.redaction import Redactor
-from mullwork.models.lenient_json import as_dict, load_json
+from mullwork.models.lenient_json import as_dict, as_list, as_str, load_json
 
-_PROPERTIES_SECONDS = 5
+MAX_REPLY_BYTES = 16 * 1024 * 1024
+CONNECT_SECONDS = 10.0
+_LOOKUP_SECONDS = 5
+_MAX_UNBILLED_SECONDS = 2.0
+_SLOTS_REGAINED_PER_SUCCESS = 0.5
+
+Joiner = Callable[[str], str]
+"""Turns the text of a streamed response into that of one JSON body, in some wire format."""
 
 
-_REGAINED_PER_REPLY = 0.5
-
-
-@dataclass
-class Turn:
-    status: int = 0
+class Response(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    content: bytes
 
 
 class Throttle:
-    """Halves on a 429, and climbs back as requests succeed."""
+    """A limit on concurrent requests. It halves on a 429, and climbs back as requests succeed."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
@@ -39,36 +42,22 @@ class Throttle:
         self._cuts = 0
         self._slots = anyio.CapacityLimiter(limit)
 
-    @asynccontextmanager
-    async def turn(self) -> AsyncIterator[Turn]:
-        """Wait for a slot. The caller sets the turn's status."""
+    async def run(self, send: Callable[[], Awaitable[Response]]) -> Response:
         async with self._slots:
-            turn, cuts = Turn(), self._cuts
-            yield turn
+            cuts = self._cuts
+            response = await send()
             # Requests that were sent before the last cut say nothing about the new limit.
-            if turn.status == 429 and cuts == self._cuts:
+            if response.status == 429 and cuts == self._cuts:
                 self._cuts += 1
                 self._allowed = max(1.0, self._allowed / 2)
-            elif turn.status == 200:
-                self._allowed = min(self._limit, self._allowed + _REGAINED_PER_REPLY)
+            elif response.status == 200:
+                self._allowed = min(self._limit, self._allowed + _SLOTS_REGAINED_PER_SUCCESS)
             self._slots.total_tokens = int(self._allowed)
+            return response
 
 
-MAX_REPLY_BYTES = 16 * 1024 * 1024
-CONNECT_SECONDS = 10.0
-_AT_ONCE_SECONDS = 2.0
-_parsed = lru_cache(64)(httpx.URL)
-
-
-@dataclass(frozen=True)
-class Response:
-    status: int
-    headers: Mapping[str, str]
-    content: bytes
-
-
-class Connections:
-    """A transport for each request in flight.
+class _ConnectionPool:
+    """Keep-alive connections: an httpx transport for each request in flight.
 
     One shared httpx pool takes time quadratic in its size, and an httpx client would log each
     URL, whose query may hold a key.
@@ -121,14 +110,8 @@ class Connections:
         raise Failure(Kind.UNREACHABLE, text)
 
 
-@dataclass(frozen=True)
-class Answer:
-    body: dict[str, Any]
-    headers: Mapping[str, str]
-
-
 class Endpoint:
-    """An address with the credentials that belong to it."""
+    """An address with its credentials. It sends JSON requests, and redacts what comes back."""
 
     def __init__(
         self,
@@ -136,78 +119,86 @@ class Endpoint:
         *,
         key: str,
         key_name: str,
-        headers: Mapping[str, str],
-        proxy: str | None,
         throttle: Throttle,
         redactor: Redactor,
+        headers: Mapping[str, str] = {},
+        proxy: str | None = None,
     ) -> None:
         self.address = address
         self.key_name = key_name
         self.has_answered = False
         self._headers = {**_standard_headers(address, key), **headers}
-        self._connections = Connections(proxy)
+        self._connections = _ConnectionPool(proxy)
         self._throttle = throttle
         self._redactor = redactor
 
-    async def ask(self, route: str, body: dict[str, Any] | None, timeout: float) -> Answer:
-        """POST `body`, or GET if there is none."""
+    async def ask(
+        self, route: str, body: dict[str, Any] | None, timeout: float, join: Joiner = str
+    ) -> tuple[dict[str, Any], Mapping[str, str]]:
+        """POST `body`, or GET if there is none. Returns the JSON and headers, or raises Failure."""
         content = None if body is None else _encode(body)
         address = self.address
         try:
-            return await self._ask(address, route, content, timeout)
+            return await self._ask_at(address, route, content, timeout, join)
         except Failure as failure:
-            settled = self.has_answered and address == self.address
-            if failure.kind is not Kind.PATH or failure.status != 404 or settled:
+            known_good = self.has_answered and address == self.address
+            if failure.kind is not Kind.PATH or failure.status != 404 or known_good:
                 raise
             wrong_path = failure
         try:
-            return await self._ask(address.respelt(), route, content, timeout)
+            return await self._ask_at(address.with_v1_toggled(), route, content, timeout, join)
         except Failure as failure:
             raise (wrong_path if failure.kind is Kind.PATH else failure) from None
 
+    async def model_names(self) -> list[str]:
+        """The models that the endpoint lists, or nothing."""
+        with suppress(Failure):
+            body, _ = await self.ask("models", None, _LOOKUP_SECONDS)
+            return [as_str(as_dict(row).get("id")) for row in as_list(body.get("data"))]
+        return []
+
     async def properties(self) -> dict[str, Any]:
-        """What a llama.cpp server says of itself, or nothing."""
+        """A llama.cpp server's `/props`, or nothing."""
         root = replace(self.address, path=self.address.path.removesuffix("/v1"))
-        with suppress(Failure), anyio.move_on_after(_PROPERTIES_SECONDS):
-            return self._read(await self._connections.send(root.url("props"), self._headers, None))
+        with suppress(Failure), anyio.move_on_after(_LOOKUP_SECONDS):
+            return self._parse(await self._connections.send(root.url("props"), self._headers, None))
         return {}
 
     async def aclose(self) -> None:
         await self._connections.aclose()
 
-    async def _ask(
-        self, address: Address, route: str, content: bytes | None, timeout: float
-    ) -> Answer:
+    async def _ask_at(
+        self, address: Address, route: str, content: bytes | None, timeout: float, join: Joiner
+    ) -> tuple[dict[str, Any], Mapping[str, str]]:
+        async def send() -> Response:
+            meter.in_flight = True
+            # The timeout covers the whole exchange, since a server can send blank lines for ever.
+            with anyio.fail_after(timeout):
+                return await self._connections.send(address.url(route), self._headers, content)
+
         meter = current_meter()
         meter.in_flight = False
         try:
-            async with self._throttle.turn() as turn:
-                meter.in_flight = True
-                # A clock on the whole exchange: a server can drip blank lines for ever.
-                with anyio.fail_after(timeout):
-                    url = address.url(route)
-                    response = await self._connections.send(url, self._headers, content)
-                turn.status = response.status
-            answer = Answer(self._read(response, content), response.headers)
+            response = await self._throttle.run(send)
+            body = self._parse(response, content or b"", join)
         except TimeoutError:
             text = f"no reply within the profile's timeout of {timeout:g} s"
-            raise Failure(Kind.PASSING, text, may_be_billed=True) from None
+            raise Failure(Kind.TRANSIENT, text, may_be_billed=True) from None
         except Failure as failure:
             raise self.redacted(failure) from None
         self.address, self.has_answered = address, True
-        return answer
+        return body, response.headers
 
     def redacted(self, failure: Failure) -> Failure:
         failure.text = self._redactor.error(failure.text)
         failure.labels = self._redactor.error(failure.labels)
         return failure
 
-    def _read(self, response: Response, sent: bytes | None = None) -> dict[str, Any]:
-        redactor = self._redactor.for_request((sent or b"").decode())
+    def _parse(self, response: Response, sent: bytes = b"", join: Joiner = str) -> dict[str, Any]:
+        redactor = self._redactor.for_request(sent.decode())
         text = response.content.decode("utf-8-sig", errors="replace")
-        body: Any
-        if response.status == 200 and is_event_stream(text):
-            text = json.dumps(join_events(text))
+        if response.status == 200:
+            text = join(text)
         try:
             body = load_json(text, redactor.reply)
         except ValueError:
@@ -220,7 +211,7 @@ class Endpoint:
             return body
         if text.lstrip().startswith("<") and not self.has_answered:
             raise Failure(Kind.PATH, "it sent a web page, not JSON", 200)
-        raise Failure(Kind.PASSING, "the reply is not a JSON object", 200, may_be_billed=True)
+        raise Failure(Kind.TRANSIENT, "the reply is not a JSON object", 200, may_be_billed=True)
 
 
 def _is_error(body: Any) -> bool:
@@ -258,7 +249,7 @@ async def _exchange(
     try:
         request = httpx.Request(
             "GET" if content is None else "POST",
-            _parsed(url),
+            url,
             headers={name: value.encode() for name, value in headers.items()},  # type: ignore[arg-type]
             content=content,
             extensions={"timeout": {"connect": CONNECT_SECONDS}},
@@ -270,10 +261,11 @@ async def _exchange(
     except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError):
         raise Failure(Kind.PATH, "the URL or a header has a character that HTTP forbids") from None
     except (httpx.HTTPError, OSError) as error:
-        # A kept-alive connection that the server has closed breaks at once, with nothing done.
-        begun = response.is_success if response else anyio.current_time() - began > _AT_ONCE_SECONDS
+        # A keep-alive connection that the server has closed breaks at once, with nothing billed.
+        broke_late = anyio.current_time() - began > _MAX_UNBILLED_SECONDS
+        billed = response.is_success if response else broke_late
         text = f"the connection broke ({_reason(error)})"
-        raise Failure(Kind.PASSING, text, may_be_billed=begun) from None
+        raise Failure(Kind.TRANSIENT, text, may_be_billed=billed) from None
 
 
 async def _read(response: httpx.Response) -> bytes:

@@ -1,4 +1,4 @@
-"""Every shape of error as one value, and what each kind of error means."""
+"""Parse an endpoint's error, whatever its shape, into a Failure, and classify it."""
 
 import re
 import time
@@ -11,16 +11,18 @@ from typing import Any
 from mullwork.models.lenient_json import as_count, as_dict, as_number, as_str, load_json
 
 MAX_ERROR_CHARACTERS = 2000
-_WORDING = ("error", "errors", "message", "msg", "detail", "metadata", "raw")
-_LABELS = ("code", "type", "status", "reason", "quotaId")
-_TIMEOUTS = (408, 504, 524)
+_MESSAGE_KEYS = ("error", "errors", "message", "msg", "detail", "metadata", "raw")
+_LABEL_KEYS = ("code", "type", "status", "reason", "quotaId")
+_GATEWAY_TIMEOUTS = (408, 504, 524)
 """A gateway gave up waiting, and the model behind it may have gone on. 524 is Cloudflare's."""
 
 
 class Kind(Enum):
+    """Why a request failed. This decides whether it is retried, and which fix is suggested."""
+
     UNREACHABLE = auto()
-    PASSING = auto()
-    RATE = auto()
+    TRANSIENT = auto()
+    RATE_LIMIT = auto()
     BAD_SAMPLE = auto()
     """The model or its gateway gave nothing usable this time."""
     KEY = auto()
@@ -28,8 +30,8 @@ class Kind(Enum):
     MODEL = auto()
     PATH = auto()
     OVERFLOW = auto()
-    ALLOWANCE = auto()
-    """One request is larger than a whole minute's allowance."""
+    OVER_MINUTE_LIMIT = auto()
+    """One request is larger than the limit on tokens per minute."""
     REFUSED = auto()
 
 
@@ -43,14 +45,13 @@ class Failure(Exception):
     labels: str = ""
     """The error's codes and types."""
     param: str = ""
-    """The field that the error blames in its structure."""
+    """The request field that the error names in its `param` or `loc`."""
     delay: float | None = None
     counts: dict[str, int] = field(default_factory=dict)
     usage: dict[str, Any] = field(default_factory=dict)
-    """What the body of the error reports."""
     may_be_billed: bool = False
     """The model may have done the work, though its reply was lost."""
-    written: str = ""
+    generated: str = ""
     """What the model wrote, and the provider then could not parse."""
 
     def says(self, pattern: str) -> bool:
@@ -63,7 +64,7 @@ def read_failure(status: int, headers: Mapping[str, str], body: Any) -> Failure:
     codes = [value for key, value in found if key == "code" and isinstance(value, int)]
     if status == 200:
         status = next((code for code in codes if 400 <= code < 600), status)
-    words = (_plain(value) for key, value in found if key in _WORDING and isinstance(value, str))
+    messages = (value for key, value in found if key in _MESSAGE_KEYS and isinstance(value, str))
     params = (
         ".".join(str(step) for step in value if step != "body") if key == "loc" else str(value)
         for key, value in found
@@ -72,23 +73,23 @@ def read_failure(status: int, headers: Mapping[str, str], body: Any) -> Failure:
     delays = (as_number(str(value).rstrip("s")) for key, value in found if key == "retryDelay")
     failure = Failure(
         Kind.REFUSED,
-        "; ".join(dict.fromkeys(filter(None, words)))[:MAX_ERROR_CHARACTERS],
+        "; ".join(dict.fromkeys(filter(None, map(_plain_text, messages))))[:MAX_ERROR_CHARACTERS],
         status,
-        labels=" ".join(str(value) for key, value in found if key in _LABELS and value)[:500],
+        labels=" ".join(str(value) for key, value in found if key in _LABEL_KEYS and value)[:500],
         param=" ".join(params)[:500],
         counts={key: as_count(v) for key, v in found if key in ("n_ctx", "n_prompt_tokens")},
         usage=as_dict(as_dict(body).get("usage")),
-        may_be_billed=status in _TIMEOUTS,
-        written=as_str(as_dict(as_dict(body).get("error")).get("failed_generation")),
+        may_be_billed=status in _GATEWAY_TIMEOUTS,
+        generated=as_str(as_dict(as_dict(body).get("error")).get("failed_generation")),
     )
-    waits = (*_header_delays(headers), *delays, _worded_delay(failure.text))
+    waits = (*_header_delays(headers), *delays, _delay_in_text(failure.text))
     failure.delay = next((wait for wait in waits if wait is not None), None)
-    failure.kind = _obeying(headers.get("x-should-retry"), _classify(failure))
+    failure.kind = _apply_should_retry(headers.get("x-should-retry"), _classify(failure))
     return failure
 
 
 def _fields(value: Any, key: str = "error") -> Iterator[tuple[str, Any]]:
-    """Every named value, leaving out the parts in which a server repeats our request."""
+    """Every named value, leaving out the parts in which a server echoes the request."""
     if isinstance(value, dict):
         for name, inner in value.items():
             if name not in ("input", "body", "request", "failed_generation", "choices"):
@@ -105,7 +106,7 @@ def _fields(value: Any, key: str = "error") -> Iterator[tuple[str, Any]]:
         yield key, value
 
 
-def _plain(text: str) -> str:
+def _plain_text(text: str) -> str:
     text = text[: 4 * MAX_ERROR_CHARACTERS]
     if text.lstrip().startswith("<"):
         text = re.sub(r"<[^<>]*>", " ", text)
@@ -122,7 +123,7 @@ def _header_delays(headers: Mapping[str, str]) -> Iterator[float | None]:
         return
 
 
-def _worded_delay(text: str) -> float | None:
+def _delay_in_text(text: str) -> float | None:
     match = re.search(r"(?i)(?:try again|retry) in (?:(\d{1,4})m(?=\d))?([\d.]+) ?(ms|s)", text)
     if not match:
         return None
@@ -130,8 +131,8 @@ def _worded_delay(text: str) -> float | None:
     return 60 * int(match[1] or 0) + seconds
 
 
-def allowance(failure: Failure) -> tuple[int, int] | None:
-    """A per-minute limit and the request's own size, if that alone is above the limit."""
+def minute_limit(failure: Failure) -> tuple[int, int] | None:
+    """A per-minute limit and the request's size, if this one request is above the limit."""
     match = re.search(r"(?i)limit:? (\d[\d,]*).{0,80}?requested:? ~?(\d[\d,]*)", failure.text)
     if not match:
         return None
@@ -164,14 +165,14 @@ def _classify(failure: Failure) -> Kind:
     status, says = failure.status, failure.says
     if status == 402 or says(_NO_CREDIT):
         return Kind.CREDIT
-    if status in (413, 429) and (allowance(failure) or says(r"too large.*(TPM|per min)")):
-        return Kind.ALLOWANCE
+    if status in (413, 429) and (minute_limit(failure) or says(r"too large.*(TPM|per min)")):
+        return Kind.OVER_MINUTE_LIMIT
     if status == 429 or (status == 200 and says(r"rate[ _-]?limit")):
         daily = "PerDay" in failure.labels or (says(r"per.day") and failure.delay is None)
-        return Kind.CREDIT if daily else Kind.RATE
+        return Kind.CREDIT if daily else Kind.RATE_LIMIT
     # llama.cpp says this when parallel requests together fill the window that they share.
     if status == 500 and says("context size has been exceeded"):
-        return Kind.PASSING
+        return Kind.TRANSIENT
     if status == 413 or says(_OVERFLOW):
         return Kind.OVERFLOW
     if says(r"tool_use_failed|json_validate_failed|output_parse_failed|error parsing tool call"):
@@ -192,15 +193,15 @@ def _classify_by_status(failure: Failure) -> Kind:
     if status == 200:
         if says(r"(no such|unexpected|unknown|invalid) (endpoint|route|path|url)|not found"):
             return Kind.PATH
-        return Kind.REFUSED if says("invalid_request") else Kind.PASSING
+        return Kind.REFUSED if says("invalid_request") else Kind.TRANSIENT
     if status in (408, 409) or (status >= 500 and status != 501):
-        return Kind.PASSING
+        return Kind.TRANSIENT
     return Kind.REFUSED
 
 
-def _obeying(should_retry: str | None, kind: Kind) -> Kind:
+def _apply_should_retry(should_retry: str | None, kind: Kind) -> Kind:
     if should_retry == "true" and kind is Kind.REFUSED:
-        return Kind.PASSING
-    if should_retry == "false" and kind in (Kind.PASSING, Kind.RATE, Kind.BAD_SAMPLE):
+        return Kind.TRANSIENT
+    if should_retry == "false" and kind in (Kind.TRANSIENT, Kind.RATE_LIMIT, Kind.BAD_SAMPLE):
         return Kind.REFUSED
     return kind

@@ -13,7 +13,7 @@ _SECRET_NAME = re.compile(
     re.I,
 )
 _PUBLIC_NAME = re.compile(r"referer|title|agent|version|beta|project|organization|tenant", re.I)
-# Letters and digits that take turns, or a long run in which the case does.
+# Alternating letters and digits, alternating case, or a long run of hex digits.
 _RANDOM = re.compile(
     r"(?:\d++[A-Za-z]{1,6}+){2}\d|(?:[A-Za-z]{1,6}+\d++){3}|(?:[A-Z]++[a-z]{1,2}+){4}|[a-f\d]{20}"
 )
@@ -48,17 +48,19 @@ def credentials(address: Address | None, headers: Mapping[str, str]) -> set[str]
 
 
 def names_a_secret(name: str) -> bool:
-    """Of a header, a variable or a flag."""
+    """Whether the name of a header, a variable or a flag suggests a secret value."""
     return bool(_SECRET_NAME.search(name))
 
 
 def is_distinctive(secret: str) -> bool:
-    """False for short keys and placeholders, which an honest answer may well contain."""
+    """False for short keys and placeholders, which an answer may contain by chance."""
     is_long = len(secret) >= 12 or (len(secret) >= 8 and any(map(str.isdigit, secret)))
     return is_long and not _PLACEHOLDER.fullmatch(secret)
 
 
 class Redactor:
+    """Replaces secrets, and recognisable parts of them, with "[redacted]"."""
+
     def __init__(self, secrets: Iterable[str]) -> None:
         self._secrets = sorted(set(secrets) - {""}, key=len, reverse=True)
         self._distinctive = list(filter(is_distinctive, self._secrets))
@@ -66,12 +68,12 @@ class Redactor:
         self._short_pieces = _pieces(self._distinctive, 8)
 
     def for_request(self, sent: str) -> "Redactor":
-        """A key that the request itself holds, as in a file to edit, must come back as it went."""
+        """Exempts keys that are in the request: a file to edit must come back with its own."""
         held = [secret for secret in self._distinctive if secret in sent]
         return Redactor(set(self._secrets) - set(held)) if held else self
 
     def reply(self, text: str) -> str:
-        """Remove what cannot be in a model's text by chance."""
+        """Redact a model's text: only what is too distinctive to be there by chance."""
         for secret in self._distinctive:
             text = text.replace(secret, MARK)
         if len(text) >= 16 and (found := [p for p in self._long_pieces if p in text]):
@@ -79,14 +81,14 @@ class Redactor:
         return text
 
     def error(self, text: str) -> str:
-        """Remove every trace of a key, as in "sk-ab***wxyz"."""
+        """Redact an error: also short keys, and masked ones such as "sk-ab***wxyz"."""
         text = self.reply(text)
         for secret in self._secrets:
             if len(secret) >= 4:
                 text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", MARK, text)
-        return _WORD.sub(lambda word: MARK if self._gives_away(word[0]) else word[0], text)
+        return _WORD.sub(lambda word: MARK if self._reveals_key(word[0]) else word[0], text)
 
-    def _gives_away(self, word: str) -> bool:
+    def _reveals_key(self, word: str) -> bool:
         if any(piece in word for piece in self._short_pieces):
             return True
         head, *rest = _MASK.split(word.removesuffix(".") if word[-3:] != "..." else word)

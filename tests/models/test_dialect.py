@@ -1,4 +1,4 @@
-"""Other spellings of each kind of refusal, and what is learnt from them."""
+"""Other spellings of each kind of refusal, and the settings learned from them."""
 
 import anyio
 import pytest
@@ -41,7 +41,7 @@ async def test_the_blamed_field_is_found_in_any_shape_of_error(serve, reply):
     assert [sorted(body) for body in endpoint.bodies[1:]] == [["max_tokens", "messages", "model"]]
 
 
-async def test_parallel_refusals_teach_one_lesson(serve):
+async def test_parallel_refusals_change_a_setting_once(serve):
     def respond(request):
         if "max_tokens" in request.body:
             return refusal(400, "max_tokens is not supported; use max_completion_tokens")
@@ -74,7 +74,7 @@ async def test_a_cap_that_is_too_large_is_lowered_not_renamed(serve, message):
     assert [body["max_tokens"] for body in endpoint.bodies] == [8192, 4096]
 
 
-async def test_talk_of_a_limit_does_not_hide_a_refused_name(serve):
+async def test_a_mention_of_a_limit_does_not_hide_a_refused_name(serve):
     words = "max_tokens is unsupported: use max_completion_tokens to limit the maximum length"
     model, endpoint = serve(refusing("max_tokens", refusal(400, words)))
     await model.chat(ask())
@@ -89,7 +89,7 @@ async def test_a_cap_that_is_too_small_is_never_dropped(serve, words):
     assert len(endpoint.requests) == 1
 
 
-async def test_a_cap_is_shrunk_to_the_minutes_allowance(serve):
+async def test_a_cap_is_shrunk_to_the_per_minute_limit(serve):
     def respond(request):
         size = request.max_tokens + 20
         return refusal(413, f"TPM: Limit 6000, Requested {size}") if size > 6000 else "42"
@@ -176,7 +176,7 @@ async def test_refused_tools_are_remembered_and_old_calls_go_as_text(serve, repl
     assert [turn.role for turn in endpoint.requests[-1].messages] == ["user", "assistant", "user"]
 
 
-async def test_a_llama_cpp_server_that_ignores_tools_is_found_out(serve, monkeypatch):
+async def test_a_llama_cpp_server_that_ignores_tools_is_detected(serve, monkeypatch):
     async def properties(self):
         return {"chat_template_caps": {"supports_tools": False}}
 
