@@ -6,7 +6,7 @@ from typing import Any
 
 from mullwork.core.types.model import Spend, current_meter, estimate_tokens
 from mullwork.models.http.endpoint import Endpoint
-from mullwork.models.http.failures import Failure, Kind
+from mullwork.models.http.failures import Cause, Failure
 from mullwork.models.http.retries import Retries
 from mullwork.models.lenient_json import as_count, as_dict, as_list
 from mullwork.models.pricing import Pricing, reports_usage
@@ -71,6 +71,6 @@ def _vectors(body: dict[str, Any], wanted: int) -> list[list[float]]:
     vectors = [as_list(row.get("embedding")) for row in rows]
     numeric = all(v and all(isinstance(x, int | float) for x in v) for v in vectors)
     if len(vectors) != wanted or not numeric or len(set(map(len, vectors))) != 1:
-        raise Failure(Kind.BAD_SAMPLE, "the reply does not have one vector for each text", 200)
+        raise Failure(Cause.BAD_SAMPLE, "the reply does not have one vector for each text", 200)
     lengths = [math.hypot(*vector) or 1.0 for vector in vectors]
     return [[x / length for x in vector] for vector, length in zip(vectors, lengths, strict=True)]

@@ -87,11 +87,8 @@ class Models:
         if name in self._profiles:
             return name
         if name == self._default:
-            if (
-                self._profiles
-                and not name.startswith(LOCAL)
-                and not self._credentials.default_address()
-            ):
+            is_remote = not name.startswith(LOCAL)
+            if self._profiles and is_remote and not self._credentials.default_address():
                 raise Refused(unknown_name("model", name, self._profiles))
             return name
         if self._may_be_at_default_endpoint(name):

@@ -12,7 +12,9 @@ from mullwork.core.types.errors import FatalModelError, ModelError, ToolsUnsuppo
 from mullwork.core.types.messages import Message, ToolCall
 from mullwork.core.types.model import Reply, Request, ToolSpec
 from mullwork.testing.loopback import HttpReply, LoopbackServer, RawReply, Reset
-from mullwork.testing.model import Answer, build_reply, count_tokens
+from mullwork.testing.model import FakeAnswer, build_reply, count_tokens
+
+EndpointAnswer = FakeAnswer | RawReply
 
 
 class Received(Request):
@@ -36,7 +38,7 @@ class FakeEndpoint:
 
     def __init__(
         self,
-        respond: str | Callable[[Received], Answer | RawReply | Awaitable[Answer | RawReply]],
+        respond: str | Callable[[Received], EndpointAnswer | Awaitable[EndpointAnswer]],
         *,
         delay: float = 0,
         model: str = "fake",
@@ -119,7 +121,7 @@ class FakeEndpoint:
         return HttpReply(body=body)
 
 
-async def _awaited(answer: Awaitable[Answer | RawReply]) -> Answer | RawReply:
+async def _awaited(answer: Awaitable[EndpointAnswer]) -> EndpointAnswer:
     return await answer
 
 

@@ -8,7 +8,7 @@ import anyio
 from mullwork.core.types.messages import ToolCall
 from mullwork.core.types.model import Reply, Request, Spend
 
-Answer = str | ToolCall | Sequence[ToolCall] | Reply
+FakeAnswer = str | ToolCall | Sequence[ToolCall] | Reply
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -22,7 +22,7 @@ class FakeModel:
 
     def __init__(
         self,
-        respond: str | Callable[[Request], Answer | Awaitable[Answer]],
+        respond: str | Callable[[Request], FakeAnswer | Awaitable[FakeAnswer]],
         *,
         name: str = "fake",
         delay: float = 0,
@@ -58,7 +58,9 @@ def count_tokens(text: str) -> int:
     return -(-len(text) // CHARACTERS_PER_TOKEN)
 
 
-def build_reply(answer: Answer, request: Request, model: str, usd_per_token: float | None) -> Reply:
+def build_reply(
+    answer: FakeAnswer, request: Request, model: str, usd_per_token: float | None
+) -> Reply:
     """Cut the answer to the request's cap, and fill in the ids and usage that it lacks."""
     reply = _as_reply(answer)
     cap = request.max_tokens
@@ -79,7 +81,7 @@ def build_reply(answer: Answer, request: Request, model: str, usd_per_token: flo
     )
 
 
-def _as_reply(answer: Answer) -> Reply:
+def _as_reply(answer: FakeAnswer) -> Reply:
     if isinstance(answer, Reply):
         return answer
     if isinstance(answer, str):

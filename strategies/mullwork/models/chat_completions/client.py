@@ -9,7 +9,7 @@ from mullwork.models.chat_completions.dialect import Dialect
 from mullwork.models.chat_completions.history import short_id
 from mullwork.models.chat_completions.sse import join_stream
 from mullwork.models.http.endpoint import Endpoint
-from mullwork.models.http.failures import Failure, Kind
+from mullwork.models.http.failures import Cause, Failure
 from mullwork.models.http.retries import FEW_TRIES, MAX_TRIES, Retries
 from mullwork.models.lenient_json import as_dict
 from mullwork.models.pricing import Pricing, read_tokens, reports_usage
@@ -42,7 +42,7 @@ class Client(ConfiguredModel):
                 reply = await self._send(request, body.json)
             except Failure as failure:
                 self._charge(meter, request, failure)
-                if failure.kind is Kind.RATE_LIMIT or not body.adjust(failure):
+                if failure.cause is Cause.RATE_LIMIT or not body.adjust(failure):
                     await retries.wait(failure)
             else:
                 return reply.model_copy(update={"notes": (*body.notes(), *reply.notes)})
@@ -57,8 +57,8 @@ class Client(ConfiguredModel):
 
     def _charge(self, meter: Meter, request: Request, failure: Failure) -> None:
         meter.in_flight = False
-        cause = f"HTTP {failure.status}" if failure.status > 200 else failure.text[:200].rstrip(".")
-        why = f"A request to {self.name} failed: {cause}."
+        error = f"HTTP {failure.status}" if failure.status > 200 else failure.text[:200].rstrip(".")
+        why = f"A request to {self.name} failed: {error}."
         if reports_usage(failure.usage) or failure.generated:
             spend = read_tokens(failure.usage, request, failure.generated)
             meter.charge(self._pricing.priced(spend, failure.usage, {}), why)
@@ -110,13 +110,13 @@ class _RequestBody:
         """Change the body to avoid the failure. False if no change can help."""
         if self._adjustments == MAX_ADJUSTMENTS:
             return False
-        about_size = failure.kind in (Kind.REFUSED, Kind.OVERFLOW, Kind.OVER_MINUTE_LIMIT)
+        about_size = failure.cause in (Cause.REFUSED, Cause.OVERFLOW, Cause.OVER_MINUTE_LIMIT)
         if about_size and (cap := self._dialect.cap.learn_size(failure, self._cap, self._length)):
             self._cap = cap
         else:
             self._dialect.learn(failure, self._request, self.json)
         body = self._dialect.body(self._request, self._cap)
-        unexplained = body == self.json and failure.kind is Kind.REFUSED
+        unexplained = body == self.json and failure.cause is Cause.REFUSED
         if unexplained and failure.status in (400, 422) and "response_format" in body:
             # response_format is the likeliest cause. That is a guess, so it is not remembered.
             self._request = self._request.model_copy(update={"json_schema": None})

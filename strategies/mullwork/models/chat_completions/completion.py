@@ -11,7 +11,7 @@ from mullwork.core.types.model import Reply, Request, Spend
 from mullwork.models.chat_completions.dialect import ECHO_FIELDS
 from mullwork.models.chat_completions.history import keep_echo, short_id, wire_name
 from mullwork.models.chat_completions.thinking import split_thinking, without_control_tokens
-from mullwork.models.http.failures import Failure, Kind, read_failure
+from mullwork.models.http.failures import Cause, Failure, read_failure
 from mullwork.models.lenient_json import as_dict, as_list, as_str, load_json
 from mullwork.models.pricing import read_tokens
 from mullwork.parsing.call_markup import bare_name
@@ -61,12 +61,12 @@ def read_reply(body: dict[str, Any], request: Request, model: str, origin: str) 
 def _choice(body: dict[str, Any]) -> dict[str, Any]:
     choice = as_dict(next(iter(as_list(body.get("choices"))), None))
     if not choice:
-        raise Failure(Kind.BAD_SAMPLE, "the endpoint returned no choices", 200)
+        raise Failure(Cause.BAD_SAMPLE, "the endpoint returned no choices", 200)
     failure = None
     if choice.get("error"):
         failure = read_failure(200, {}, choice["error"])
     elif choice.get("finish_reason") in ("error", "insufficient_system_resource"):
-        failure = Failure(Kind.BAD_SAMPLE, "the model ended its reply with an error", 200)
+        failure = Failure(Cause.BAD_SAMPLE, "the model ended its reply with an error", 200)
     if failure:
         failure.may_be_billed |= bool(as_dict(choice.get("message")).get("content"))
         raise failure

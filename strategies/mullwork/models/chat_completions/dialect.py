@@ -10,7 +10,7 @@ from mullwork.core.types.errors import ToolsUnsupported
 from mullwork.core.types.model import Request
 from mullwork.models.chat_completions.history import HistoryStyle, wire_name, write_history
 from mullwork.models.chat_completions.max_tokens import CAP_FIELDS, OutputCap
-from mullwork.models.http.failures import Failure, Kind
+from mullwork.models.http.failures import Cause, Failure
 from mullwork.models.profile import Profile
 
 ECHO_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
@@ -94,8 +94,8 @@ class Dialect:
         Compare with `sent`, so that parallel requests with the same error change a setting once.
         """
         # Some servers give a permanent refusal the status of a transient error or a wrong path.
-        mislabelled = failure.kind in (Kind.TRANSIENT, Kind.PATH, Kind.MODEL) and failure.status
-        if failure.kind is not Kind.REFUSED and not (mislabelled and _is_permanent(failure)):
+        mislabelled = failure.cause in (Cause.TRANSIENT, Cause.PATH, Cause.MODEL) and failure.status
+        if failure.cause is not Cause.REFUSED and not (mislabelled and _is_permanent(failure)):
             return
         if self._learn_history(failure, sent) or self._learn_reasoning(failure, sent):
             return

@@ -2,7 +2,7 @@
 
 import re
 
-from mullwork.models.http.failures import Failure, Kind, minute_limit
+from mullwork.models.http.failures import Cause, Failure, minute_limit
 
 CAP_FIELDS = ("max_tokens", "max_completion_tokens")
 MIN_USEFUL_TOKENS = 256
@@ -37,9 +37,9 @@ class OutputCap:
 
     def learn_size(self, failure: Failure, sent: int, prompt_characters: int) -> int | None:
         """A smaller cap with which the refused request can succeed, if there is one."""
-        if failure.kind is Kind.OVER_MINUTE_LIMIT:
+        if failure.cause is Cause.OVER_MINUTE_LIMIT:
             return self._within_minute_limit(failure, sent)
-        if failure.kind is Kind.OVERFLOW:
+        if failure.cause is Cause.OVERFLOW:
             return self._within_window(failure, sent, prompt_characters)
         about_cap = r"max(imum)?[ _]?(completion|output|new)?[ _]?tokens|output tokens"
         if failure.says(about_cap) and failure.says(_TOO_LARGE) and not failure.says(_TOO_SMALL):

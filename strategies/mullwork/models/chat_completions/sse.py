@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from mullwork.models.http.failures import Failure, Kind
+from mullwork.models.http.failures import Cause, Failure
 from mullwork.models.lenient_json import as_dict, as_list, as_str, load_json
 
 _TEXTS = ("content", "reasoning", "reasoning_content", "refusal")
@@ -32,7 +32,7 @@ def _join_events(text: str) -> dict[str, Any]:
             finish = choice.get("finish_reason") or finish
     if not finish:
         reason, usage = "the stream ended before the reply was finished", as_dict(body.get("usage"))
-        raise Failure(Kind.TRANSIENT, reason, 200, usage=usage, may_be_billed=True)
+        raise Failure(Cause.TRANSIENT, reason, 200, usage=usage, may_be_billed=True)
     message = _texts(deltas)
     message["reasoning_details"] = _gather(deltas, "reasoning_details")
     message["tool_calls"] = _join_calls(_gather(deltas, "tool_calls"))
@@ -61,9 +61,8 @@ def _decode(lines: list[str]) -> list[dict[str, Any]]:
             return [as_dict(load_json(text)) for text in texts]
         except ValueError:
             continue
-    raise Failure(
-        Kind.TRANSIENT, "the stream has an event that is not JSON", 200, may_be_billed=True
-    )
+    reason = "the stream has an event that is not JSON"
+    raise Failure(Cause.TRANSIENT, reason, 200, may_be_billed=True)
 
 
 def _gather(deltas: list[dict[str, Any]], key: str) -> list[dict[str, Any]]:

@@ -92,17 +92,13 @@ def _without_blocks(text: str, prompt: str, thoughts: list[str]) -> tuple[str, b
             break
         hidden = hide_quoted(text)
         opening = next((t for t in _OPENING.finditer(text) if hidden[t.start()] == t[0][0]), None)
-        closing = (
-            None if kept.strip() else _closing_without_opening(text, hidden, prompt, any(thoughts))
-        )
+        before = kept + text[: opening.start()] if opening else ""
+        closing = None if kept.strip() else _unopened_closing(text, hidden, prompt, any(thoughts))
         if closing and (opening is None or opening.start() > closing.start()):
             thoughts.append(text[: closing.start()])
-        elif opening and _is_real_opening(
-            opening, before := kept + text[: opening.start()], prompt
-        ):
-            closings = [
-                t for t in _CLOSING.finditer(text, opening.end()) if _tags_match(opening, t)
-            ]
+        elif opening and _is_real_opening(opening, before, prompt):
+            later = _CLOSING.finditer(text, opening.end())
+            closings = [tag for tag in later if _tags_match(opening, tag)]
             closing = next(_real_closings(closings, hidden), None) or next(iter(closings), None)
             if closing is None and before.strip():
                 break
@@ -116,7 +112,7 @@ def _without_blocks(text: str, prompt: str, thoughts: list[str]) -> tuple[str, b
     return (kept + text if kept.strip() else text), False
 
 
-def _closing_without_opening(
+def _unopened_closing(
     text: str, hidden: str, prompt: str, has_thoughts: bool
 ) -> re.Match[str] | None:
     """Some templates put the opening tag in the prompt, so the reply has only the closing one."""

@@ -46,9 +46,8 @@ class EmbeddedModel(ConfiguredModel):
             await client.detect_ignored_tools()
         # The slots share one window, so requests that need more than their share take turns.
         size = estimate_input(request) + (request.max_tokens or self.max_output_tokens)
-        async with (
-            self._long_request if size > self.context_tokens / self._slots else nullcontext()
-        ):
+        is_long = size > self.context_tokens / self._slots
+        async with self._long_request if is_long else nullcontext():
             return await client.chat(request)
 
     async def aclose(self) -> None:

@@ -51,6 +51,5 @@ class BackgroundLoader(Generic[T]):
         except Exception as error:  # the hub, the disk and llama.cpp each raise their own kinds
             reason = " ".join(f"{type(error).__name__}: {error}".split())[:400]
             fix = "Check the name, the network and the free disk space."
-            future.set_exception(
-                FatalModelError(f"{self._name} cannot be loaded ({reason}). {fix}")
-            )
+            message = f"{self._name} cannot be loaded ({reason}). {fix}"
+            future.set_exception(FatalModelError(message))

@@ -13,7 +13,7 @@ import httpx
 
 from mullwork.core.types.model import current_meter
 from mullwork.models.http.address import Address
-from mullwork.models.http.failures import Failure, Kind, read_failure
+from mullwork.models.http.failures import Cause, Failure, read_failure
 from mullwork.models.http.redaction import Redactor
 from mullwork.models.lenient_json import as_dict, as_list, as_str, load_json
 
@@ -107,7 +107,7 @@ class _ConnectionPool:
             text = "the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not a usable URL"
         except OSError as error:
             text = f"SSL_CERT_FILE or SSL_CERT_DIR cannot be read ({error})"
-        raise Failure(Kind.UNREACHABLE, text)
+        raise Failure(Cause.UNREACHABLE, text)
 
 
 class Endpoint:
@@ -142,13 +142,13 @@ class Endpoint:
             return await self._ask_at(address, route, content, timeout, join)
         except Failure as failure:
             known_good = self.has_answered and address == self.address
-            if failure.kind is not Kind.PATH or failure.status != 404 or known_good:
+            if failure.cause is not Cause.PATH or failure.status != 404 or known_good:
                 raise
             wrong_path = failure
         try:
             return await self._ask_at(address.with_v1_toggled(), route, content, timeout, join)
         except Failure as failure:
-            raise (wrong_path if failure.kind is Kind.PATH else failure) from None
+            raise (wrong_path if failure.cause is Cause.PATH else failure) from None
 
     async def model_names(self) -> list[str]:
         """The models that the endpoint lists, or nothing."""
@@ -183,7 +183,7 @@ class Endpoint:
             body = self._parse(response, content or b"", join)
         except TimeoutError:
             text = f"no reply within the profile's timeout of {timeout:g} s"
-            raise Failure(Kind.TRANSIENT, text, may_be_billed=True) from None
+            raise Failure(Cause.TRANSIENT, text, may_be_billed=True) from None
         except Failure as failure:
             raise self.redacted(failure) from None
         self.address, self.has_answered = address, True
@@ -210,8 +210,8 @@ class Endpoint:
         if isinstance(body, dict):
             return body
         if text.lstrip().startswith("<") and not self.has_answered:
-            raise Failure(Kind.PATH, "it sent a web page, not JSON", 200)
-        raise Failure(Kind.TRANSIENT, "the reply is not a JSON object", 200, may_be_billed=True)
+            raise Failure(Cause.PATH, "it sent a web page, not JSON", 200)
+        raise Failure(Cause.TRANSIENT, "the reply is not a JSON object", 200, may_be_billed=True)
 
 
 def _is_error(body: Any) -> bool:
@@ -257,15 +257,15 @@ async def _exchange(
         response = await transport.handle_async_request(request)
         return Response(response.status_code, response.headers, await _read(response))
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-        raise Failure(Kind.UNREACHABLE, f"cannot connect ({_reason(error)})") from None
+        raise Failure(Cause.UNREACHABLE, f"cannot connect ({_reason(error)})") from None
     except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError):
-        raise Failure(Kind.PATH, "the URL or a header has a character that HTTP forbids") from None
+        raise Failure(Cause.PATH, "the URL or a header has a character that HTTP forbids") from None
     except (httpx.HTTPError, OSError) as error:
         # A keep-alive connection that the server has closed breaks at once, with nothing billed.
         broke_late = anyio.current_time() - began > _MAX_UNBILLED_SECONDS
         billed = response.is_success if response else broke_late
         text = f"the connection broke ({_reason(error)})"
-        raise Failure(Kind.TRANSIENT, text, may_be_billed=billed) from None
+        raise Failure(Cause.TRANSIENT, text, may_be_billed=billed) from None
 
 
 async def _read(response: httpx.Response) -> bytes:
@@ -274,7 +274,7 @@ async def _read(response: httpx.Response) -> bytes:
         content += chunk
         if len(content) > MAX_REPLY_BYTES:
             text = f"the reply is over {MAX_REPLY_BYTES >> 20} MiB"
-            raise Failure(Kind.REFUSED, text, 200, may_be_billed=True)
+            raise Failure(Cause.REFUSED, text, 200, may_be_billed=True)
     return bytes(content)
 
 

@@ -17,7 +17,7 @@ _GATEWAY_TIMEOUTS = (408, 504, 524)
 """A gateway gave up waiting, and the model behind it may have gone on. 524 is Cloudflare's."""
 
 
-class Kind(Enum):
+class Cause(Enum):
     """Why a request failed. This decides whether it is retried, and which fix is suggested."""
 
     UNREACHABLE = auto()
@@ -39,7 +39,7 @@ class Kind(Enum):
 class Failure(Exception):
     """A request that was not answered. Its text is already redacted."""
 
-    kind: Kind
+    cause: Cause
     text: str
     status: int = 0
     labels: str = ""
@@ -72,7 +72,7 @@ def read_failure(status: int, headers: Mapping[str, str], body: Any) -> Failure:
     )
     delays = (as_number(str(value).rstrip("s")) for key, value in found if key == "retryDelay")
     failure = Failure(
-        Kind.REFUSED,
+        Cause.REFUSED,
         "; ".join(dict.fromkeys(filter(None, map(_plain_text, messages))))[:MAX_ERROR_CHARACTERS],
         status,
         labels=" ".join(str(value) for key, value in found if key in _LABEL_KEYS and value)[:500],
@@ -84,7 +84,7 @@ def read_failure(status: int, headers: Mapping[str, str], body: Any) -> Failure:
     )
     waits = (*_header_delays(headers), *delays, _delay_in_text(failure.text))
     failure.delay = next((wait for wait in waits if wait is not None), None)
-    failure.kind = _apply_should_retry(headers.get("x-should-retry"), _classify(failure))
+    failure.cause = _apply_should_retry(headers.get("x-should-retry"), _classify(failure))
     return failure
 
 
@@ -161,47 +161,47 @@ _NO_MODEL = (
 )
 
 
-def _classify(failure: Failure) -> Kind:
+def _classify(failure: Failure) -> Cause:
     status, says = failure.status, failure.says
     if status == 402 or says(_NO_CREDIT):
-        return Kind.CREDIT
+        return Cause.CREDIT
     if status in (413, 429) and (minute_limit(failure) or says(r"too large.*(TPM|per min)")):
-        return Kind.OVER_MINUTE_LIMIT
+        return Cause.OVER_MINUTE_LIMIT
     if status == 429 or (status == 200 and says(r"rate[ _-]?limit")):
         daily = "PerDay" in failure.labels or (says(r"per.day") and failure.delay is None)
-        return Kind.CREDIT if daily else Kind.RATE_LIMIT
+        return Cause.CREDIT if daily else Cause.RATE_LIMIT
     # llama.cpp says this when parallel requests together fill the window that they share.
     if status == 500 and says("context size has been exceeded"):
-        return Kind.TRANSIENT
+        return Cause.TRANSIENT
     if status == 413 or says(_OVERFLOW):
-        return Kind.OVERFLOW
+        return Cause.OVERFLOW
     if says(r"tool_use_failed|json_validate_failed|output_parse_failed|error parsing tool call"):
-        return Kind.BAD_SAMPLE
+        return Cause.BAD_SAMPLE
     if says(r"content_filter|content_policy|moderation|flagged"):
-        return Kind.REFUSED
+        return Cause.REFUSED
     if status in (401, 403, 407) or (status < 500 and says(_BAD_KEY)):
-        return Kind.KEY
+        return Cause.KEY
     return _classify_by_status(failure)
 
 
-def _classify_by_status(failure: Failure) -> Kind:
+def _classify_by_status(failure: Failure) -> Cause:
     status, says = failure.status, failure.says
     if says(_NO_MODEL) or (status == 404 and says(r"\bmodel\b")):
-        return Kind.MODEL
+        return Cause.MODEL
     if status in (404, 405) or 300 <= status < 400:
-        return Kind.PATH
+        return Cause.PATH
     if status == 200:
         if says(r"(no such|unexpected|unknown|invalid) (endpoint|route|path|url)|not found"):
-            return Kind.PATH
-        return Kind.REFUSED if says("invalid_request") else Kind.TRANSIENT
+            return Cause.PATH
+        return Cause.REFUSED if says("invalid_request") else Cause.TRANSIENT
     if status in (408, 409) or (status >= 500 and status != 501):
-        return Kind.TRANSIENT
-    return Kind.REFUSED
+        return Cause.TRANSIENT
+    return Cause.REFUSED
 
 
-def _apply_should_retry(should_retry: str | None, kind: Kind) -> Kind:
-    if should_retry == "true" and kind is Kind.REFUSED:
-        return Kind.TRANSIENT
-    if should_retry == "false" and kind in (Kind.TRANSIENT, Kind.RATE_LIMIT, Kind.BAD_SAMPLE):
-        return Kind.REFUSED
-    return kind
+def _apply_should_retry(should_retry: str | None, cause: Cause) -> Cause:
+    if should_retry == "true" and cause is Cause.REFUSED:
+        return Cause.TRANSIENT
+    if should_retry == "false" and cause in (Cause.TRANSIENT, Cause.RATE_LIMIT, Cause.BAD_SAMPLE):
+        return Cause.REFUSED
+    return cause
