@@ -120,7 +120,7 @@ def test_a_piped_diff_applies_to_the_very_bytes(model, mullwork, workspace):
     assert (workspace / "a.py").read_bytes() == before.replace(b"1", b"2")
 
 
-def test_control_characters_are_spelled_out_and_json_keeps_them(model, mullwork):
+def test_control_characters_are_escaped_and_json_keeps_them(model, mullwork):
     model(f"--- {MARKUP}{CONTROLS}")
     ran = mullwork("run", "self_correct", "Hi.", "--check", YES)
     assert not re.search("[\x1b\x07\x08\x9b\u202e\r]", ran.stdout + ran.stderr)

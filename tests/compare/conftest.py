@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from mullwork_server.cli import main
 
 
-class Desk:
+class Project:
     """A cases file, a config and the command."""
 
     def __init__(self, folder: Path) -> None:
@@ -35,5 +35,5 @@ class Desk:
 
 
 @pytest.fixture
-def desk(tmp_path):
-    return Desk(tmp_path)
+def project(tmp_path):
+    return Project(tmp_path)

@@ -5,15 +5,15 @@ import pytest
 
 from mullwork.core.types.errors import Refused
 from mullwork.testing import FakeEndpoint
-from mullwork_server.compare.cases import MOST_CASES, read_cases
-from mullwork_server.compare.expected import matches
+from mullwork_server.compare.cases import MAX_CASES, read_cases
+from mullwork_server.compare.outcomes import matches_expected
 
 ROWS = [{"id": 7, "task": "Où est Zürich ?", "expected": "Suisse"}, {"task": "b", "expected": 0}]
 LINES = [json.dumps(row, ensure_ascii=False) for row in ROWS]
 
 
-def test_every_bad_line_is_named_before_any_call(desk):
-    desk.write(
+def test_every_bad_line_is_named_before_any_call(project):
+    project.write(
         {"id": "a", "task": "fine", "expected": 1},
         '{"task": "cut off',
         {"task": "t", "chek": {"regex": "a"}},
@@ -28,8 +28,8 @@ def test_every_bad_line_is_named_before_any_call(desk):
         "42",
     )
     with FakeEndpoint("1") as endpoint:
-        done = desk.compare(endpoint)
-    faults = dict(line.strip().split(": ", 1) for line in done.stderr.splitlines()[1:])
+        done = project.compare(endpoint)
+    errors = dict(line.strip().split(": ", 1) for line in done.stderr.splitlines()[1:])
     wanted = {
         "line 2": "Not JSON",
         "line 3": "Did you mean 'check'?",
@@ -42,8 +42,8 @@ def test_every_bad_line_is_named_before_any_call(desk):
         "line 11": "a case for each file",
         "line 12": "JSON object",
     }
-    assert (done.exit_code, endpoint.requests, list(faults)) == (2, [], list(wanted))
-    assert all(words in faults[line] for line, words in wanted.items()), faults
+    assert (done.exit_code, endpoint.requests, list(errors)) == (2, [], list(wanted))
+    assert all(words in errors[line] for line, words in wanted.items()), errors
 
 
 @pytest.mark.parametrize(
@@ -58,10 +58,10 @@ def test_every_bad_line_is_named_before_any_call(desk):
         (["--budget", "usd=1"], "no price is known"),
     ],
 )
-def test_a_bad_flag_is_refused_before_any_call(desk, flags, words):
-    desk.write(*ROWS)
+def test_a_bad_flag_is_refused_before_any_call(project, flags, words):
+    project.write(*ROWS)
     with FakeEndpoint("1") as endpoint:
-        done = desk.compare(endpoint, *flags)
+        done = project.compare(endpoint, *flags)
     assert (done.exit_code, endpoint.requests) == (2, [])
     assert done.stderr.count(words) == 1, done.stderr
 
@@ -81,14 +81,14 @@ def test_a_bad_flag_is_refused_before_any_call(desk, flags, words):
 )
 def test_a_file_is_read_alike_however_it_was_saved(data):
     cases = read_cases(io.BytesIO(data), "cases")
-    read = [(case.arguments["task"], case.expected) for case in cases.sound]
-    assert (read, cases.faults) == ([("Où est Zürich ?", "Suisse"), ("b", "0")], {})
-    assert cases.sound[0].id == "7"
+    read = [(case.arguments["task"], case.expected) for case in cases.valid]
+    assert (read, cases.errors) == ([("Où est Zürich ?", "Suisse"), ("b", "0")], {})
+    assert cases.valid[0].id == "7"
 
 
 @pytest.mark.parametrize(
     ("data", "words"),
-    [(b"\n", "no cases"), (b"{}\n" * (MOST_CASES + 1), "limit"), (b"PK\x03\x04\0\0", "binary")],
+    [(b"\n", "no cases"), (b"{}\n" * (MAX_CASES + 1), "limit"), (b"PK\x03\x04\0\0", "binary")],
     ids=["empty", "long", "binary"],
 )
 def test_a_file_that_cannot_hold_cases_is_refused(data, words):
@@ -121,7 +121,7 @@ def test_a_file_that_cannot_hold_cases_is_refused(data, words):
     ],
 )
 def test_an_answer_matches_only_if_it_concludes_with_what_is_expected(answer, expected, right):
-    assert matches(answer, expected) is right
+    assert matches_expected(answer, expected) is right
 
 
 @pytest.mark.parametrize(
@@ -134,4 +134,4 @@ def test_an_answer_matches_only_if_it_concludes_with_what_is_expected(answer, ex
     ],
 )
 def test_numbers_that_repeat_the_task_are_not_taken_for_the_answer(answer, right):
-    assert matches(answer, "84", task="Lamps cost $12. What do 7 cost?") is right
+    assert matches_expected(answer, "84", task="Lamps cost $12. What do 7 cost?") is right

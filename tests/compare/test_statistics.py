@@ -18,7 +18,7 @@ def test_mcnemar_is_the_two_sided_sign_test():
     assert 0 < mcnemar(5_200, 4_800) < 1e-4
 
 
-def test_holm_raises_the_smallest_chance_most_and_keeps_their_order():
+def test_holm_raises_the_smallest_p_value_most_and_keeps_their_order():
     assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
 
 

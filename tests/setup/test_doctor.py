@@ -31,7 +31,7 @@ def docs(tmp_path):
 
 
 def failures(said):
-    """Each failing line's topic, with the line that says how to mend it."""
+    """Each failing line's topic, with the line that says how to fix it."""
     lines, found, topic = said.splitlines(), [], ""
     for at, line in enumerate(lines):
         topic = topic if line.startswith(" ") else line
@@ -50,7 +50,7 @@ def test_after_init_all_is_well(mullwork, repository, endpoint, docs, monkeypatc
         assert part in said
 
 
-def test_each_failure_is_found_and_comes_with_its_cure(
+def test_each_failure_is_found_and_comes_with_its_fix(
     mullwork, repository, endpoint, docs, monkeypatch
 ):
     monkeypatch.setenv("LOCKED_KEY", KEY)
@@ -80,14 +80,14 @@ def test_each_failure_is_found_and_comes_with_its_cure(
     ]
     found = failures(said)
     assert [topic for topic, _ in found] == [topic for topic, _ in expected]
-    for (_, cure), (_, words) in zip(found, expected, strict=True):
-        assert words in cure
+    for (_, fix), (_, words) in zip(found, expected, strict=True):
+        assert words in fix
     assert KEY not in said
 
 
 def test_no_model_and_a_broken_config_are_failures(mullwork):
-    [(topic, cure)] = failures(mullwork("doctor", code=1))
-    assert topic == "Model" and "MULLWORK_MODEL" in cure
+    [(topic, fix)] = failures(mullwork("doctor", code=1))
+    assert topic == "Model" and "MULLWORK_MODEL" in fix
     write_config("[modles]")
-    [(topic, cure)] = failures(mullwork("doctor", code=1))
-    assert topic == "Config" and "Did you mean 'models'" in cure
+    [(topic, fix)] = failures(mullwork("doctor", code=1))
+    assert topic == "Config" and "Did you mean 'models'" in fix

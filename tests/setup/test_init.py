@@ -11,7 +11,7 @@ import pytest
 from configuring import write_config
 from mullwork.testing import FakeEndpoint
 from mullwork_server.config import load_config
-from mullwork_server.setup.discovery import local_urls
+from mullwork_server.setup.model_choice import local_urls
 
 KEY = "sk-canary-4f9a7c1e5b3d8a60"
 MODEL = ("--model", "big", "--base-url", "https://api.example.com/v1", "--api-key-env", "BIG_KEY")

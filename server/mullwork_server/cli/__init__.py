@@ -1,4 +1,4 @@
-"""The `mullwork` command. Each subcommand is the `command` of the module with its name."""
+"""The `mullwork` command. Each subcommand is a module of this package that defines `command`."""
 
 from importlib import import_module
 from typing import Any
@@ -21,9 +21,9 @@ class _LazyGroup(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        from mullwork_server.terminal.exits import errors_as_exits
+        from mullwork_server.terminal.exit_codes import errors_as_exit_codes
 
-        with errors_as_exits():
+        with errors_as_exit_codes():
             return super().invoke(ctx)
 
 

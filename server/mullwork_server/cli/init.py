@@ -1,10 +1,26 @@
-"""`mullwork init`."""
+"""`mullwork init`: adds a model and a workspace to the config."""
 
+import shlex
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
-from mullwork_server.setup.hosts import HOSTS
+from mullwork.core.types.errors import Refused
+from mullwork.models import Models
+from mullwork.sandbox import Command
+from mullwork_server.bridge import find_servers
+from mullwork_server.config import Config, parse_config
+from mullwork_server.config.environment import config_path, home_path, read_env, workspace_key
+from mullwork_server.config.servers import VARIABLE
+from mullwork_server.setup.config_writer import current_text, save, with_additions
+from mullwork_server.setup.ecosystems import command_from, detect_tests, repository_of
+from mullwork_server.setup.hosts import HOSTS, ServerCommand, serve_argv
+from mullwork_server.setup.model_choice import ModelChoice, model_additions
+from mullwork_server.setup.questions import Questions, say
+
+NO_TEST = "none"
 
 
 @click.command()
@@ -31,7 +47,7 @@ def command(
     base_url: str | None,
     api_key_env: str | None,
     test: str | None,
-    hosts: tuple[str, ...],
+    hosts: Sequence[str],
     yes: bool,
 ) -> None:
     """Add this repository and a model to your config.
@@ -39,8 +55,90 @@ def command(
     Then print what to give your assistant. What the config has already is kept, and nothing is
     written in the repository.
     """
-    from mullwork_server.setup.choosing import Choice
-    from mullwork_server.setup.first_run import initialise
-    from mullwork_server.setup.questions import Questions
+    # Nothing is saved until all is answered, so a refusal or Ctrl-C leaves the config as it was.
+    questions = Questions(yes)
+    path = config_path()
+    before = current_text(path)
+    config = parse_config(before, path)
+    root = _workspace_root(workspace, path)
+    say(f"Workspace: {root}")
+    additions = model_additions(config, ModelChoice(model or "", base_url, api_key_env), questions)
+    additions |= _workspace_additions(config, root, test, questions)
+    hosts = hosts or _ask_for_hosts(questions)
+    after = with_additions(before, additions)
+    config = parse_config(after, path)
+    if any(key in after and key not in before for key in Models(config.models).secrets()):
+        raise Refused("One of your answers holds a key, and no key is written to the config.")
+    if after != before:
+        save(path, after)
+    say(f"Wrote {path}" if after != before else f"Nothing to add to {path}")
+    server = _server_command(config, root)
+    for host in hosts:
+        say(f"\n{HOSTS[host].where}\n\n{HOSTS[host].snippet(server)}")
+    if server.keys:
+        say(f"\nThe assistant must be able to pass on {', '.join(server.keys)}.")
+    say("\nNext, run `mullwork doctor` here to try it all.")
 
-    initialise(Questions(yes), workspace, Choice(model, base_url, api_key_env), test, hosts)
+
+def _workspace_root(folder: Path | None, config: Path) -> Path:
+    root = folder.resolve() if folder else repository_of(Path.cwd().resolve())
+    if not folder and Path.home().resolve().is_relative_to(root):
+        raise Refused(
+            f"{root} is not a project, and callers could read all of it. Run this in a "
+            "repository, or name one with --workspace."
+        )
+    if config.resolve().is_relative_to(root):
+        raise Refused(
+            f"The config, {config}, would be inside the workspace, where nothing is written. "
+            "Point MULLWORK_CONFIG at a file outside it."
+        )
+    if not str(root).isprintable():
+        raise Refused("The workspace's path has a character that cannot go in the config.")
+    return root
+
+
+def _workspace_additions(
+    config: Config, root: Path, test: str | None, questions: Questions
+) -> dict[str, Any]:
+    key = workspace_key(root, config.workspaces)
+    known = config.workspaces[key].commands if key else {}
+    if "test" in known or (known and test is None):
+        say(f"Commands: keeping {', '.join(known)}. To change one, edit the config.")
+        return {}
+    command = _test_command(root, test, questions)
+    if command is None:
+        say("Test command: none. For `check.command`, run this again with --test.")
+        return {} if key else {"workspaces": {str(root): {}}}
+    say(f"Test command: {shlex.join(command.run)}")
+    table = command.model_dump(mode="json", exclude_defaults=True)
+    return {"workspaces": {key or str(root): {"commands": {"test": table}}}}
+
+
+def _test_command(root: Path, line: str | None, questions: Questions) -> Command | None:
+    detected = detect_tests(root)
+    if line is None:
+        suggested = shlex.join(detected.run) if detected else NO_TEST
+        line = questions.ask(f"Command that runs the tests, or {NO_TEST}", suggested, "--test")
+        line = suggested if line.lower() in ("y", "yes") else line
+    return None if line.lower() in (NO_TEST, "n", "no") else command_from(line, detected)
+
+
+def _ask_for_hosts(questions: Questions) -> list[str]:
+    choices = [*HOSTS, "all"]
+    answer = questions.ask(f"Assistant ({', '.join(choices)})", "all", "--host", choices)
+    return list(HOSTS) if answer == "all" else [answer]
+
+
+def _server_command(config: Config, root: Path) -> ServerCommand:
+    env = {"MULLWORK_CONFIG": str(config.path), "MULLWORK_WORKSPACE": str(root)}
+    if read_env("MULLWORK_HOME"):
+        env["MULLWORK_HOME"] = str(home_path())
+    profiles = [profile for profile in config.models.values() if not profile.is_local]
+    keys = [profile.api_key_env for profile in profiles if profile.api_key_env]
+    inherited = ["MULLWORK_DATABASE_URL"]
+    if not all(profile.base_url for profile in profiles):
+        inherited += ["OPENAI_BASE_URL", "OPENAI_API_KEY"]
+    for listing in find_servers(config)[0].values():
+        inherited += [found[2] for found in VARIABLE.finditer(listing.server.model_dump_json())]
+    keys += [name for name in inherited if read_env(name) and name not in ("HOME", "PATH")]
+    return ServerCommand(serve_argv(), env, list(dict.fromkeys(keys)))

@@ -1,16 +1,24 @@
-"""`mullwork runs`: the latest runs."""
+"""`mullwork runs`: a table of the latest runs."""
 
+from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import anyio
 import click
+from rich.text import Text
 
 from mullwork_server.runs.reading import MOST_LISTED
 from mullwork_server.runs.service import open_runs
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import open_services
-from mullwork_server.terminal.console import print_json
-from mullwork_server.terminal.table import print_runs
+from mullwork_server.terminal.console import open_console, print_json
+from mullwork_server.terminal.result import SHORT_ID_LENGTH, Json, coloured, dollars, total_tokens
+from mullwork_server.terminal.sanitize import sanitize_line
+
+_HEADINGS = ("run", "started", "strategy", "status", "verdict", "calls", "tokens", "cost", "task")
+_NUMERIC = ("calls", "tokens", "cost")
+_MIN_WIDTH = 100
 
 
 @click.command("runs")
@@ -22,7 +30,7 @@ def command(limit: int, as_json: bool) -> None:
     if as_json:
         print_json(recent)
     elif recent:
-        print_runs(recent)
+        _print_table(recent)
     else:
         click.echo('No runs yet. Try: mullwork run vote "Is 91 a prime?"', err=True)
 
@@ -30,3 +38,33 @@ def command(limit: int, as_json: bool) -> None:
 async def _recent(limit: int) -> list[dict[str, Any]]:
     async with open_services() as services, open_runs(services) as runs:
         return [run.model_dump(mode="json") for run in await runs.recent(Caller(), limit)]
+
+
+def _print_table(runs: Sequence[Json]) -> None:
+    """One line for each run. On a terminal the ids are shortened, and the task is cut to fit."""
+    console = open_console()
+    rows = [[Text(heading, "dim") for heading in _HEADINGS]]
+    rows += [_cells(run, SHORT_ID_LENGTH if console.is_terminal else None) for run in runs]
+    widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        for heading, cell, width in zip(_HEADINGS[:-1], row, widths, strict=False):
+            cell.align("right" if heading in _NUMERIC else "left", width)
+        line = Text("  ").join(row)
+        if console.is_terminal:
+            line.truncate(max(console.width, _MIN_WIDTH), overflow="ellipsis")
+        console.print(line)
+
+
+def _cells(run: Json, id_length: int | None) -> list[Text]:
+    usage, started = run["usage"], datetime.fromisoformat(run["created"]).astimezone()
+    return [
+        Text(run["run_id"][:id_length]),
+        Text(f"{started:%b %d %H:%M}"),
+        Text(sanitize_line(run["strategy"])),
+        coloured(run["status"]),
+        coloured(run["verdict"]),
+        Text(f"{usage['calls']:,}"),
+        Text(f"{total_tokens(usage):,}"),
+        Text("-" if usage["usd"] is None else dollars(usage["usd"])),
+        Text(sanitize_line(run["task"])),
+    ]

@@ -20,7 +20,7 @@ def command(http: bool, port: int | None, host: str | None) -> None:
     """Serve the strategies as MCP tools."""
     if not http and (port is not None or host is not None):
         raise click.UsageError("--port and --host need --http.")
-    with _importing_quickly():
+    with _gc_paused():
         import anyio
 
         if http:
@@ -34,8 +34,8 @@ def command(http: bool, port: int | None, host: str | None) -> None:
 
 
 @contextmanager
-def _importing_quickly() -> Iterator[None]:
-    """Imports make many objects that live for ever, and the collector would go over them often."""
+def _gc_paused() -> Iterator[None]:
+    """Speeds up imports, which create many long-lived objects for the collector to rescan."""
     gc.disable()
     try:
         yield

@@ -10,9 +10,9 @@ from mullwork.core.types.errors import MullworkError
 from mullwork_server.runs.service import open_runs
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import open_services
+from mullwork_server.terminal.arguments import run_id_for
 from mullwork_server.terminal.console import print_json
-from mullwork_server.terminal.lookup import run_id_for
-from mullwork_server.terminal.table import SHORT_ID
+from mullwork_server.terminal.result import SHORT_ID_LENGTH
 from mullwork_server.terminal.tree import print_trace
 from mullwork_server.viewer import page
 
@@ -48,7 +48,7 @@ async def _trace(run: str) -> dict[str, Any]:
 def _write_page(trace: dict[str, Any], path: Path) -> Path:
     try:
         if path.is_dir():
-            path /= f"mullwork-{trace['run_id'][:SHORT_ID]}.html"
+            path /= f"mullwork-{trace['run_id'][:SHORT_ID_LENGTH]}.html"
         path.write_bytes(page(trace).encode())
     except OSError as error:
         raise MullworkError(

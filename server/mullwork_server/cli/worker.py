@@ -33,7 +33,7 @@ def command() -> None:
 
 async def _work() -> None:
     async with open_services() as services, open_host(services) as host:
-        await host.store.write(host.renew)  # It says so if the extra or the database is missing.
+        await host.store.write(host.renew)  # Fails early if the extra or database is missing.
         from mullwork_server.runs.worker import RunWorker
 
         stop = anyio.Event()
@@ -45,7 +45,7 @@ async def _work() -> None:
 
 
 async def _stop_on_signal(stop: anyio.Event, host: Host) -> None:
-    """A second signal hands the runs back at once."""
+    """The first signal starts a graceful stop. A second releases the runs at once."""
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         async for _ in signals:
             if stop.is_set():

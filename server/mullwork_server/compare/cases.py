@@ -1,4 +1,4 @@
-"""Reading a file of cases: a JSON object a line, each with a tool's arguments."""
+"""Reading a file of cases: one JSON object per line, each with a tool's arguments."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -9,10 +9,10 @@ from mullwork.core.text import one_line
 from mullwork.core.types.errors import Refused
 from mullwork.workspace.decoding import decode
 
-MOST_BYTES = 100 * 2**20
-MOST_CASES = 10_000
+MAX_BYTES = 100 * 2**20
+MAX_CASES = 10_000
 OWN_KEYS = ("id", "expected")
-_MOST_NAMED = 20
+_MAX_LISTED = 20
 _NOT_FOR_CASES = {
     "each": "`each` cannot be compared. Write a case for each file.",
     "from_run": "`from_run` cannot be compared. Put the earlier turns in `messages`.",
@@ -20,7 +20,9 @@ _NOT_FOR_CASES = {
 
 
 @dataclass(frozen=True, order=True)
-class Place:
+class Location:
+    """Where a case is in its file: a line, or an index if the file is one JSON array."""
+
     number: int
     unit: str = "line"
 
@@ -30,79 +32,88 @@ class Place:
 
 @dataclass(frozen=True)
 class Case:
-    place: Place
+    """A tool's arguments, and optionally the expected answer."""
+
+    location: Location
     id: str
     arguments: dict[str, Any]
     expected: str | None
 
 
 @dataclass(frozen=True)
-class Cases:
+class CaseFile:
+    """The cases that could be read, and an error for each that could not."""
+
     file: str
-    sound: list[Case]
-    faults: dict[Place, str]
+    valid: list[Case]
+    errors: dict[Location, str]
 
 
-def read_cases(stream: BinaryIO, file: str) -> Cases:
+def read_cases(stream: BinaryIO, file: str) -> CaseFile:
     """Bad lines are returned rather than raised, so that all of them can be named at once."""
-    data = stream.read(MOST_BYTES + 1)
-    if len(data) > MOST_BYTES:
-        raise Refused(f"{file} is over the limit of {MOST_BYTES >> 20} MB. Use `files` for texts.")
-    cases, taken = Cases(file, [], {}), dict[str, Place]()
-    for position, (place, value) in enumerate(_entries(decode(data, file).text)):
-        if position == MOST_CASES:
-            raise Refused(f"{file} has more than the limit of {MOST_CASES:,} cases.")
+    data = stream.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise Refused(f"{file} is over the limit of {MAX_BYTES >> 20} MB. Use `files` for texts.")
+    cases, seen = CaseFile(file, [], {}), dict[str, Location]()
+    for position, (location, value) in enumerate(_entries(decode(data, file).text)):
+        if position == MAX_CASES:
+            raise Refused(f"{file} has more than the limit of {MAX_CASES:,} cases.")
         try:
-            case = _case(place, _parsed(value) if isinstance(value, _Line) else value)
-            if taken.setdefault(case.id, place) != place:
-                raise ValueError(f"The id {case.id!r} is taken by {taken[case.id]}.")
+            case = _case(location, _parsed(value) if isinstance(value, _Line) else value)
+            if seen.setdefault(case.id, location) != location:
+                raise ValueError(f"The id {case.id!r} is taken by {seen[case.id]}.")
         except ValueError as error:
-            cases.faults[place] = str(error)
+            cases.errors[location] = str(error)
         else:
-            cases.sound.append(case)
-    if not (cases.sound or cases.faults):
+            cases.valid.append(case)
+    if not (cases.valid or cases.errors):
         raise Refused(f'{file} has no cases. A line is like {{"task": "6 x 7?", "expected": 42}}.')
     return cases
 
 
-def refusal(file: str, faults: Mapping[Place, str]) -> Refused:
-    """Names the bad lines, and says each fault once."""
-    places: dict[str, list[str]] = {}
-    for place, fault in sorted(faults.items()):
-        places.setdefault(fault, []).append(str(place))
-    lines = [f"  {_some(where)}: {fault}" for fault, where in places.items()]
-    if len(lines) > _MOST_NAMED:
-        lines[_MOST_NAMED:] = [f"  and {len(lines) - _MOST_NAMED:,} more"]
+def refusal(file: str, errors: Mapping[Location, str]) -> Refused:
+    """Lists each distinct error once, with the lines that have it."""
+    locations: dict[str, list[str]] = {}
+    for location, error in sorted(errors.items()):
+        locations.setdefault(error, []).append(str(location))
+    lines = [f"  {_listed(where)}: {error}" for error, where in locations.items()]
+    if len(lines) > _MAX_LISTED:
+        lines[_MAX_LISTED:] = [f"  and {len(lines) - _MAX_LISTED:,} more"]
     return Refused("\n".join([f"{file} cannot be compared, and nothing was run.", *lines]))
 
 
-def _some(places: list[str]) -> str:
-    rest = len(places) - _MOST_NAMED
-    return ", ".join(places[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+def _listed(locations: list[str]) -> str:
+    rest = len(locations) - _MAX_LISTED
+    return ", ".join(locations[:_MAX_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 class _Line(str):
     """Text that is still to be parsed."""
 
 
-def _entries(text: str) -> Iterator[tuple[Place, Any]]:
+def _entries(text: str) -> Iterator[tuple[Location, Any]]:
     try:
         whole = _parsed(text) if text.lstrip().startswith("[") else None
     except ValueError:
         whole = None
     if isinstance(whole, list):
-        yield from ((Place(number, "case"), value) for number, value in enumerate(whole, 1))
+        yield from ((Location(number, "case"), value) for number, value in enumerate(whole, 1))
         return
     # Not splitlines: a JSON string may hold U+2028 and its like.
     for number, raw in enumerate(text.split("\n"), 1):
         line = raw.strip().strip("\ufeff\x1a").removesuffix(",")
         if line and line not in ("[", "]") and not line.startswith(("#", "//", "```")):
-            yield Place(number), _Line(line)
+            yield Location(number), _Line(line)
 
 
 def _parsed(text: str) -> Any:
     try:
-        return json.loads(text, strict=False, object_pairs_hook=_unique, parse_constant=_no_number)
+        return json.loads(
+            text,
+            strict=False,
+            object_pairs_hook=_unique,
+            parse_constant=_reject_nan,
+        )
     except json.JSONDecodeError as error:
         what = f"{error.msg.removesuffix(' at')} at column {error.colno}"
         raise ValueError(f"Not JSON ({what}). Write each case as an object on one line.") from None
@@ -119,11 +130,11 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def _no_number(name: str) -> NoReturn:
+def _reject_nan(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON value. Use null, or put it in quotes.")
 
 
-def _case(place: Place, value: Any) -> Case:
+def _case(location: Location, value: Any) -> Case:
     if not isinstance(value, dict):
         raise ValueError('A case is a JSON object, such as {"task": "…", "check": {…}}.')
     for key, why in _NOT_FOR_CASES.items():
@@ -132,7 +143,7 @@ def _case(place: Place, value: Any) -> Case:
     name, expected = (_text(value.get(key)) for key in OWN_KEYS)
     ignored = (*OWN_KEYS, *_NOT_FOR_CASES, "wait")
     arguments = {key: item for key, item in value.items() if key not in ignored}
-    return Case(place, name or str(place), arguments, expected or None)
+    return Case(location, name or str(location), arguments, expected or None)
 
 
 def _text(value: Any) -> str:

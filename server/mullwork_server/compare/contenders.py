@@ -13,7 +13,7 @@ from mullwork_server.calls.coercion import Reading, fields_of, is_open, strategy
 from mullwork_server.calls.common import Common
 from mullwork_server.compare.cases import Case
 
-MOST_CONTENDERS = 24
+MAX_CONTENDERS = 24
 """With the two baselines, each has a letter in the chart."""
 _MAY_DIFFER = ("model", "system", "tools")
 """The common arguments that a contender may set. The rest define the case."""
@@ -22,6 +22,8 @@ _SPEC = re.compile(r"\s*([^\s:{]*)[\s:]*(.*)", re.DOTALL)
 
 @dataclass(frozen=True)
 class Contender:
+    """A strategy or recipe with its options, and its label in the report."""
+
     label: str
     tool: str
     options: dict[str, Any] = field(default_factory=dict)
@@ -37,15 +39,15 @@ def contenders_for(
     """The two baselines, and then the chosen ones: by default those that suit the cases."""
     checked = any(case.arguments.get("check") for case in cases)
     specs = specs or (["self_correct", "tree_search"] if checked else ["vote"])
-    chosen = {each.label: each for spec in specs for each in _read(spec, registry)}
+    chosen = {each.label: each for spec in specs for each in _parse_spec(spec, registry)}
     chosen.pop(RETRY.label, None)
-    if len(chosen) > MOST_CONTENDERS:
-        raise Refused(f"At most {MOST_CONTENDERS} strategies can be compared at once.")
+    if len(chosen) > MAX_CONTENDERS:
+        raise Refused(f"At most {MAX_CONTENDERS} strategies can be compared at once.")
     return [ONE_CALL, RETRY, *chosen.values()]
 
 
-def _read(spec: str, registry: Registry) -> Iterator[Contender]:
-    parts = _SPEC.fullmatch(re.sub(r"\A[\w\s,-]+\Z", _without_gaps, spec))
+def _parse_spec(spec: str, registry: Registry) -> Iterator[Contender]:
+    parts = _SPEC.fullmatch(re.sub(r"\A[\w\s,-]+\Z", _trim_commas, spec))
     assert parts
     options = _options(spec, parts[2].strip())
     for name in parts[1].strip(",").split(","):
@@ -62,7 +64,7 @@ def _read(spec: str, registry: Registry) -> Iterator[Contender]:
         yield Contender(" ".join([tool, *words]), tool, read)
 
 
-def _without_gaps(names: re.Match[str]) -> str:
+def _trim_commas(names: re.Match[str]) -> str:
     return re.sub(r"\s*,\s*", ",", names[0])
 
 

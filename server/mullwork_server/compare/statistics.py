@@ -9,7 +9,7 @@ _Z = NormalDist().inv_cdf(1 - SIGNIFICANCE / 2)
 
 
 def wilson(solved: int, n: int) -> tuple[float, float]:
-    """Wilson's score interval, which stays honest for few cases and for none or all solved."""
+    """Wilson's score interval, which stays accurate with few cases, or none or all solved."""
     if n == 0:
         return 0.0, 1.0
     centre = (solved + _Z**2 / 2) / (n + _Z**2)
@@ -39,7 +39,7 @@ def paired_difference(a: Sequence[bool], b: Sequence[bool]) -> tuple[float, floa
 
 
 def mcnemar(only_a: int, only_b: int) -> float:
-    """The exact chance of a split this uneven if neither strategy were better."""
+    """McNemar's exact p-value: the chance of so uneven a split if neither strategy is better."""
     n = only_a + only_b
     tail, ways = 0, 1
     for k in range(min(only_a, only_b) + 1):
@@ -48,9 +48,9 @@ def mcnemar(only_a: int, only_b: int) -> float:
     return min(1.0, 2 * tail / (1 << n))
 
 
-def holm(chances: Sequence[float]) -> list[float]:
-    """The chances, raised so that comparing many strategies does not find one better by luck."""
-    adjusted, floor = [0.0] * len(chances), 0.0
-    for place, index in enumerate(sorted(range(len(chances)), key=chances.__getitem__)):
-        floor = adjusted[index] = max(floor, min(1.0, chances[index] * (len(chances) - place)))
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's correction, so that comparing many strategies does not find one better by luck."""
+    adjusted, floor = [0.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        floor = adjusted[index] = max(floor, min(1.0, p_values[index] * (len(p_values) - rank)))
     return adjusted

@@ -1,1 +1,1 @@
-"""Taking a user from nothing to working: what `init` and `doctor` do."""
+"""The parts of `mullwork init`. Its steps, in order, are in `cli/init.py`."""

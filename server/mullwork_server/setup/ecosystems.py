@@ -1,4 +1,4 @@
-"""Telling from a repository's files how its tests are run. Nothing is run or written."""
+"""Detects a repository's test command from its files. Nothing is run or written."""
 
 import json
 import os
@@ -78,18 +78,20 @@ def _declared_python(root: Path) -> Command | None:
 def _python(root: Path) -> Command | None:
     settings = _has(root, ["pytest.ini", "pytest.toml", "conftest.py"]) or _mentions_pytest(root)
     if (root / "manage.py").exists() and not settings:
-        return Command(run=(*_in_python(root, "python"), "manage.py", "test"), allow_args=SELECTOR)
+        return Command(
+            run=(*_python_program(root, "python"), "manage.py", "test"), allow_args=SELECTOR
+        )
     if not (settings or _has(root, _PYTHON_TESTS)):
         return None
-    return Command(run=(*_in_python(root, "pytest"), "-q"), allow_args=SELECTOR)
+    return Command(run=(*_python_program(root, "pytest"), "-q"), allow_args=SELECTOR)
 
 
 def _mentions_pytest(root: Path) -> bool:
     return any("pytest" in _text(root / name) for name in _PYTHON_SETTINGS)
 
 
-def _in_python(root: Path, program: str) -> list[str]:
-    """The repository's own environment, or else the one that is active now."""
+def _python_program(root: Path, program: str) -> list[str]:
+    """The program in the repository's own virtual environment, or else in the active one."""
     scripts = "Scripts" if os.name == "nt" else "bin"
     for name in (".venv", "venv", "env"):
         if found := shutil.which(program, path=root / name / scripts):
@@ -106,13 +108,13 @@ def _node(root: Path) -> Command | None:
         return None
     if "no test specified" in str(script):
         return None
-    line = next(line for sign, line in _NODE.items() if _has(root, [sign]))
+    line = next(line for marker, line in _NODE.items() if _has(root, [marker]))
     return Command(run=tuple(line.split()), allow_args=SELECTOR)
 
 
 def _other(root: Path) -> Command | None:
-    for sign, line, allowed in _OTHERS:
-        if _has(root, [sign]):
+    for marker, line, allowed in _OTHERS:
+        if _has(root, [marker]):
             return Command(run=tuple(line.split()), allow_args=allowed)
     return None
 

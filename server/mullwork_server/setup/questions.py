@@ -11,12 +11,14 @@ from mullwork_server.terminal.sanitize import sanitize
 
 
 def say(text: str = "") -> None:
-    """Names come from repositories and servers, so they must not drive the terminal."""
+    """Print sanitized text, since it may hold names from repositories and servers."""
     click.echo(sanitize(text))
 
 
 @dataclass(frozen=True)
 class Questions:
+    """Prompts on the terminal. With `assume_yes`, each takes its suggested answer instead."""
+
     assume_yes: bool
 
     def ask(self, question: str, suggested: str, flag: str, choices: Sequence[str] = ()) -> str:

@@ -1,1 +1,1 @@
-"""What the command line shows."""
+"""What the commands share: reading arguments, printing results and traces, and exit codes."""

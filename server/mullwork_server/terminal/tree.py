@@ -7,27 +7,33 @@ from typing import Any
 from rich.text import Text
 
 from mullwork.core.text import one_line
-from mullwork_server.terminal import outcome
 from mullwork_server.terminal.console import open_console
-from mullwork_server.terminal.outcome import Json
+from mullwork_server.terminal.result import (
+    Json,
+    answer_text,
+    cost_line,
+    note_lines,
+    total_tokens,
+    verdict_line,
+)
 from mullwork_server.terminal.sanitize import sanitize_line
 
 _OWN_LINE = ("branch", "tool", "message")
-_SIGNS = {"passed": ("✓", "green"), "failed": ("✗", "red"), "inconclusive": ("?", "yellow")}
+_ICONS = {"passed": ("✓", "green"), "failed": ("✗", "red"), "inconclusive": ("?", "yellow")}
 _AS_ASCII = str.maketrans("├└│─✓✗•←…", "|`|-+x*<~")
 
 
 def print_trace(trace: Mapping[str, Any]) -> None:
-    """Print the JSON of `mullwork://runs/{id}/trace` to stdout, with its text made harmless."""
+    """Print the JSON of `mullwork://runs/{id}/trace` to stdout, with its text sanitized."""
     console, result = open_console(), trace["result"]
     title = f"{trace['strategy']}: {one_line(trace['task'], 200)}"
     lines = [
         Text(sanitize_line(title), style="bold"),
-        *_Tree(trace["steps"], running=result["status"] == "running").lines(),
-        outcome.verdict_line(result),
-        Text(sanitize_line(f"{outcome.cost_line(result['usage'])}; run {trace['run_id']}"), "dim"),
-        *outcome.note_lines(result),
-        *([Text(), outcome.answer_text(result["answer"])] if result["answer"] else []),
+        *_StepTree(trace["steps"], running=result["status"] == "running").lines(),
+        verdict_line(result),
+        Text(sanitize_line(f"{cost_line(result['usage'])}; run {trace['run_id']}"), "dim"),
+        *note_lines(result),
+        *([Text(), answer_text(result["answer"])] if result["answer"] else []),
     ]
     for line in lines:
         if console.options.ascii_only:
@@ -35,44 +41,44 @@ def print_trace(trace: Mapping[str, Any]) -> None:
         console.print(line)
 
 
-class _Tree:
+class _StepTree:
     def __init__(self, steps: Sequence[Json], *, running: bool) -> None:
         self._unfinished = {"started": "under way" if running else "cut short"}
         self._unfinished["dropped"] = "cut short"
-        self._under: dict[str | None, list[Json]] = defaultdict(list)
+        self._children: dict[str | None, list[Json]] = defaultdict(list)
         self._tokens = Counter[str]()
         line_of: dict[str, str] = {}
         for step in steps:
-            # A branch's own calls and checks are summed up in its line.
+            # Model calls and checks get no line: their tokens count towards their branch's.
             own = step["parent"] is None or step["kind"] in _OWN_LINE
             line_of[step["id"]] = step["id"] if own else line_of[step["parent"]]
             if own:
-                self._under[line_of.get(step["parent"])].append(step)
+                self._children[line_of.get(step["parent"])].append(step)
             if step["spend"] and not (running and step["state"] == "started"):
-                self._tokens[line_of[step["id"]]] += outcome.tokens_of(step["spend"])
+                self._tokens[line_of[step["id"]]] += total_tokens(step["spend"])
 
     def lines(self, parent: str | None = None, indent: str = "") -> Iterator[Text]:
-        steps = self._under[parent]
+        steps = self._children[parent]
         for step in steps:
-            elbow, onward = ("└─ ", "   ") if step is steps[-1] else ("├─ ", "│  ")
+            elbow, child_indent = ("└─ ", "   ") if step is steps[-1] else ("├─ ", "│  ")
             yield Text.assemble((indent + elbow, "dim"), self._line(step))
-            yield from self.lines(step["id"], indent + onward)
+            yield from self.lines(step["id"], indent + child_indent)
 
     def _line(self, step: Json) -> Text:
-        standing = "failed" if step["state"] == "failed" else step["outcome"]
-        sign, tone = _SIGNS.get(standing, ("•", "dim"))
-        words = one_line(step["summary"]) or self._unfinished.get(step["state"], "")
+        status = "failed" if step["state"] == "failed" else step["outcome"]
+        icon, colour = _ICONS.get(status, ("•", "dim"))
+        summary = one_line(step["summary"]) or self._unfinished.get(step["state"], "")
         remarks = [
             "" if step["score"] is None else f"score {step['score']:.2f}",
             step["fate"],
             self._tokens[step["id"]] and f"{self._tokens[step['id']]:,} tokens",
         ]
         aside = sanitize_line(", ".join(str(remark) for remark in remarks if remark))
-        chosen = step["won"] and not any(each["won"] for each in self._under[step["id"]])
+        chosen = step["won"] and not any(each["won"] for each in self._children[step["id"]])
         return Text.assemble(
-            (f"{sign} ", tone),
+            (f"{icon} ", colour),
             (sanitize_line(step["label"] or step["kind"]), "bold blue" if step["won"] else "bold"),
-            words and f": {sanitize_line(words)}",
+            summary and f": {sanitize_line(summary)}",
             (aside and f" ({aside})", "dim"),
             (" ← chosen" if chosen else "", "bold blue"),
         )

@@ -17,14 +17,14 @@ _EXPORT = re.compile(r"^export ", re.MULTILINE)
 def page(trace: dict[str, Any] | None = None) -> str:
     """With a trace, a file to share. Without, the MCP App, which asks its host for the trace."""
     style = "\n".join(_source(f"styles/{name}.css") for name in _STYLES)
-    script = _joined("main", set())
+    script = _bundle("main", set())
     return Template(_source("page.html")).substitute(
         version=version("mullwork"),
         style=style,
-        style_hash=_hash(style),
+        style_hash=_csp_hash(style),
         script=script,
-        script_hash=_hash(script),
-        trace=_inert_json(trace),
+        script_hash=_csp_hash(script),
+        trace=_embeddable_json(trace),
     )
 
 
@@ -32,21 +32,21 @@ def _source(path: str) -> str:
     return files(__name__).joinpath(path).read_text(encoding="utf-8")
 
 
-def _joined(name: str, seen: set[str]) -> str:
+def _bundle(name: str, seen: set[str]) -> str:
     """A module after those that it imports, all in one scope: top-level names must not repeat."""
     if name in seen:
         return ""
     seen.add(name)
     source = _source(f"scripts/{name}.js")
-    imported = [_joined(each, seen) for each in _IMPORT.findall(source)]
+    imported = [_bundle(each, seen) for each in _IMPORT.findall(source)]
     return "".join([*imported, _EXPORT.sub("", _IMPORT.sub("", source)), "\n"])
 
 
-def _hash(text: str) -> str:
+def _csp_hash(text: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 
-def _inert_json(value: object) -> str:
+def _embeddable_json(value: object) -> str:
     """JSON with no NaN, which browsers refuse, and no `<`, which could end its element."""
     finite = json.loads(json.dumps(value), parse_constant=lambda _: None)
     return json.dumps(finite, separators=(",", ":")).replace("<", "\\u003c")

@@ -1,11 +1,11 @@
 // One step in full: its feedback, its prompts and its replies.
 
+import { textBlock } from "./blocks.js";
 import { correction } from "./corrections.js";
 import { el } from "./dom.js";
-import { dollars, duration, plural, tokensInOut } from "./figures.js";
-import { scoreMeter, standingIcon } from "./marks.js";
+import { dollars, duration, plural, tokensInOut } from "./format.js";
+import { scoreMeter, statusIcon } from "./icons.js";
 import { nameOf } from "./run.js";
-import { textBlock } from "./texts.js";
 
 const OPEN_CALLS = 4;
 
@@ -17,8 +17,8 @@ export function detailOf(run, step) {
   return [
     el("div.title",
       path.length > 0 && el("p.muted.gist", path.join(" › ")),
-      el("h2.line", standingIcon(run.standing(step)), el("span.name", nameOf(step)), scoreMeter(step.score)),
-      el("p.facts", [!step.reply && step.summary !== step.feedback && run.words(step), step.fate, ...costOf(run, step)].map((fact) => fact && el("span", fact)))),
+      el("h2.line", statusIcon(run.statusOf(step)), el("span.name", nameOf(step)), scoreMeter(step.score)),
+      el("p.facts", [!step.reply && step.summary !== step.feedback && run.summaryOf(step), step.fate, ...costOf(run, step)].map((fact) => fact && el("span", fact)))),
     earlier && [el("h3", `Correction of ${nameOf(earlier)}`), correction(run, step)],
     part(earlier ? "Feedback on the correction" : "Feedback", step.feedback, step.outcome === "passed" ? "" : "failure"),
     !earlier && !said && part("Answer", step.answer),
@@ -28,16 +28,16 @@ export function detailOf(run, step) {
 }
 
 function costOf(run, step) {
-  const spend = run.standing(step) === "running" ? null : step.spend;
+  const spend = run.statusOf(step) === "running" ? null : step.spend;
   const timed = step.ended !== null && step.ended - step.started >= 0.001;
   return [step.model, spend && tokensInOut(spend), dollars(spend?.usd), timed && duration(step.ended - step.started)];
 }
 
 function workItem(run, step, branch, open) {
   const feedback = step.feedback !== branch.feedback && step.feedback;
-  const facts = [step.kind !== "model" && run.words(step), ...costOf(run, step)].filter(Boolean).join(" · ");
+  const facts = [step.kind !== "model" && run.summaryOf(step), ...costOf(run, step)].filter(Boolean).join(" · ");
   const name = step.kind === "check" ? `${nameOf(step)} check` : nameOf(step);
-  const title = [standingIcon(run.standing(step)), el("span.name", name), el("span.gist", facts)];
+  const title = [statusIcon(run.statusOf(step)), el("span.name", name), el("span.gist", facts)];
   const body = [exchange(step), part("Feedback", feedback, "failure")].flat(Infinity).filter(Boolean);
   if (!body.length) return el("div.work", el("p.line", title));
   return el("details.work", { open: open ? "" : null }, el("summary.line", title), body);

@@ -1,11 +1,11 @@
 // Building elements. Strings only ever become text nodes, so nothing in a trace can be markup.
 
-// Controls, and the marks that make text read in another order than it is stored.
-const DECEPTIVE = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+// Control characters, and the bidi controls that reorder text on screen.
+const UNSAFE_CHARACTERS = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
 
-function spelledOut(text) {
+function escapeControls(text) {
   const code = (character) => "\\u" + character.charCodeAt(0).toString(16).padStart(4, "0");
-  return String(text).replaceAll("\r\n", "\n").replace(DECEPTIVE, code);
+  return String(text).replaceAll("\r\n", "\n").replace(UNSAFE_CHARACTERS, code);
 }
 
 /** el("p.muted", {title: "…"}, "text", child, [more]). Null, false and "" are skipped. */
@@ -16,7 +16,7 @@ export function el(selector, ...parts) {
   if (parts[0]?.constructor === Object) setAttributes(node, parts.shift());
   for (const part of parts.flat(Infinity)) {
     if (part instanceof Node) node.append(part);
-    else if (part || part === 0) node.append(spelledOut(part));
+    else if (part || part === 0) node.append(escapeControls(part));
   }
   return node;
 }

@@ -3,18 +3,18 @@
 import { Host } from "./host.js";
 
 const POLL_MS = 1000;
-const MOST_FAILURES = 3;
+const MAX_FAILURES = 3;
 
-export class Follower {
+export class RunFollower {
   #viewer;
   #host;
   #input = {};
   #result = null;
   #runId = null;
-  /** While the call is open its run may yet begin again, as under `resume_run`. */
+  /** Whether the tool call is in progress. If so, its run may still restart, as with `resume_run`. */
   #open = false;
-  /** Raised to end the loop that is under way. */
-  #turn = 0;
+  /** Incremented to stop the current polling loop. */
+  #generation = 0;
 
   constructor(viewer) {
     this.#viewer = viewer;
@@ -22,7 +22,7 @@ export class Follower {
       toolInput: (input) => this.#called(input),
       toolResult: (result) => this.#answered(result),
       toolCancelled: () => this.#cancelled(),
-      teardown: () => this.#turn++,
+      teardown: () => this.#generation++,
     });
   }
 
@@ -62,14 +62,14 @@ export class Follower {
   }
 
   async #follow() {
-    const turn = ++this.#turn;
+    const generation = ++this.#generation;
     let failures = 0;
-    while (turn === this.#turn) {
+    while (generation === this.#generation) {
       const began = performance.now();
       try {
         const runId = this.#runId ?? (await this.#find());
         const trace = runId && (await this.#host.readJson(`mullwork://runs/${encodeURIComponent(runId)}/trace`));
-        if (turn !== this.#turn) return;
+        if (generation !== this.#generation) return;
         failures = 0;
         if (trace) {
           this.#runId = runId;
@@ -78,8 +78,8 @@ export class Follower {
           if (trace.result.status !== "running" && !this.#open) return;
         }
       } catch (error) {
-        if (turn !== this.#turn) return;
-        if (++failures === MOST_FAILURES) return this.#giveUp(`The full trace could not be read (${error.message}).`);
+        if (generation !== this.#generation) return;
+        if (++failures === MAX_FAILURES) return this.#giveUp(`The full trace could not be read (${error.message}).`);
       }
       // A large trace, or a page that nobody is looking at, is read less often.
       const pause = Math.max(POLL_MS * (document.hidden ? 5 : 1), 5 * (performance.now() - began));
@@ -87,7 +87,7 @@ export class Follower {
     }
   }
 
-  /** A call gives its run's id only when it returns. Until then, go by its task, if that is unique. */
+  /** A call gives its run's id only when it returns. Until then, find the run by its task, if that is unique. */
   async #find() {
     const { runs } = await this.#host.readJson("mullwork://runs");
     const squeezed = (text) => String(text).replace(/\s+/g, " ").trim();
@@ -97,7 +97,7 @@ export class Follower {
     return found.length === 1 ? found[0].run_id : null;
   }
 
-  /** Fall back on the tool's own result. Before that has come, there is nothing to say. */
+  /** Fall back on the tool's own result. Until that arrives, show no error. */
   #giveUp(why) {
     if (this.#open) return;
     if (this.#result && (!this.#viewer.run.steps.length || this.#result.status !== "running")) this.#showOutline(this.#result);
@@ -105,7 +105,7 @@ export class Follower {
   }
 
   #end(text) {
-    this.#turn++;
+    this.#generation++;
     this.#showOutline({});
     this.#viewer.notice(text);
   }

@@ -1,7 +1,7 @@
 // The MCP Apps protocol: JSON-RPC with the window that frames this page.
 
 const PROTOCOL_VERSION = "2026-01-26";
-const ANSWER_WITHIN_MS = 30_000;
+const REQUEST_TIMEOUT_MS = 30_000;
 const HOST_STYLES = [
   "--color-background-primary", "--color-background-secondary", "--color-text-primary",
   "--color-text-secondary", "--font-sans", "--font-mono",
@@ -30,7 +30,7 @@ export class Host {
       appCapabilities: {},
     });
     this.capabilities = hostCapabilities ?? {};
-    this.#adopt(hostContext ?? {});
+    this.#applyContext(hostContext ?? {});
     this.#send({ method: "ui/notifications/initialized", params: {} });
     this.#sizes.observe(document.body);
   }
@@ -38,7 +38,7 @@ export class Host {
   request(method, params) {
     const id = ++this.#lastId;
     return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => this.#receive({ id, error: { message: "no answer" } }), ANSWER_WITHIN_MS);
+      const timer = setTimeout(() => this.#receive({ id, error: { message: "no answer" } }), REQUEST_TIMEOUT_MS);
       this.#pending.set(id, ({ result, error }) => {
         clearTimeout(timer);
         this.#pending.delete(id);
@@ -71,7 +71,7 @@ export class Host {
       case "ui/notifications/tool-cancelled":
         return this.#handlers.toolCancelled();
       case "ui/notifications/host-context-changed":
-        return this.#adopt(params);
+        return this.#applyContext(params);
       case "ui/resource-teardown":
         this.#sizes.disconnect();
         this.#handlers.teardown();
@@ -83,8 +83,8 @@ export class Host {
     }
   }
 
-  /** A change names only what changed. */
-  #adopt(change) {
+  /** The host sends only the fields that changed. */
+  #applyContext(change) {
     const { theme, styles } = Object.assign(this.context, change);
     const root = document.documentElement;
     if (theme) root.dataset.theme = theme;

@@ -2,7 +2,7 @@
 
 import { listen } from "./controls.js";
 import { byId } from "./dom.js";
-import { Follower } from "./follower.js";
+import { RunFollower } from "./follower.js";
 import { Viewer } from "./viewer.js";
 
 function start() {
@@ -12,7 +12,7 @@ function start() {
   document.documentElement.dataset.place = trace ? "file" : "app";
   if (trace) viewer.show(trace);
   else if (parent === window) viewer.notice("This page holds no trace. Run: mullwork trace RUN --html");
-  else new Follower(viewer).start();
+  else new RunFollower(viewer).start();
 }
 
 start();

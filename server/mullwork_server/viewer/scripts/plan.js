@@ -1,13 +1,13 @@
-// A plan as a graph, top to bottom. Places are shares of the width, so nothing is measured.
+// A plan as a graph, top to bottom. Positions are percentages of the width, so nothing is measured.
 
 import { el, svg } from "./dom.js";
-import { standingIcon } from "./marks.js";
+import { statusIcon } from "./icons.js";
 import { groupBy, nameOf } from "./run.js";
 
 const CARD_HEIGHT = 66;
 const LAYER_HEIGHT = 96;
-const LEAST_CARD_WIDTH = 136;
-// An edge that crosses a layer gets a lane there, this wide beside a card's 1.
+const MIN_CARD_WIDTH = 136;
+// An edge that crosses a layer gets a lane there. This is its width relative to a card's.
 const LANE = 0.5;
 
 export const hasPlan = (run) => run.steps.some((step) => step.after.length);
@@ -29,12 +29,12 @@ function graph(run, steps) {
   const nodes = layers.flat();
   const height = (layers.length - 1) * LAYER_HEIGHT + CARD_HEIGHT;
   const edges = nodes.flatMap((node) => node.inputs.map((input) => edge(input, node)));
-  return el("div.graph", { "--height": `${height}px`, "--least": `${widest * LEAST_CARD_WIDTH}px`, "--most": `${widest * 340}px` },
+  return el("div.graph", { "--height": `${height}px`, "--min-width": `${widest * MIN_CARD_WIDTH}px`, "--max-width": `${widest * 340}px` },
     svg("svg", { class: "edges", viewBox: `0 0 100 ${height}`, preserveAspectRatio: "none", "aria-hidden": true }, edges),
     nodes.filter((node) => node.step).map((node) => card(run, node)));
 }
 
-/** Each step goes one layer below the last that it needs. Needs that others imply are left out. */
+/** Each step goes one layer below its deepest dependency. Transitive dependencies get no edge. */
 function layered(steps) {
   const layers = [];
   const nodes = new Map();
@@ -76,12 +76,12 @@ function edge(from, to) {
 }
 
 function card(run, { step, x, width, depth, inputs }) {
-  // The branch that writes the answer says nothing itself; its chosen attempt does.
-  const teller = step.summary ? step : run.rowsUnder(step.id).findLast((each) => each.won) ?? step;
+  // The branch that writes the answer has no summary, so show its chosen attempt's.
+  const shown = step.summary ? step : run.rowsUnder(step.id).findLast((each) => each.won) ?? step;
   const needs = step.after.map((id) => run.byId.get(id)).filter(Boolean).map(nameOf).join(", ");
   const box = { "--x": `${x}%`, "--y": `${depth * LAYER_HEIGHT}px`, "--width": `${width}%`, "--height": `${CARD_HEIGHT}px` };
   return el(`div.card.${step.won ? "won" : ""}.${inputs.length ? "entered" : ""}`,
-    { role: "option", "data-step": teller.id, "aria-description": needs ? `After ${needs}` : null, ...box },
-    standingIcon(run.standing(teller)),
-    el("span.words", el("span.name.clamped", nameOf(step)), el("span.gist", run.words(teller))));
+    { role: "option", "data-step": shown.id, "aria-description": needs ? `After ${needs}` : null, ...box },
+    statusIcon(run.statusOf(shown)),
+    el("span.words", el("span.name.clamped", nameOf(step)), el("span.gist", run.summaryOf(shown))));
 }

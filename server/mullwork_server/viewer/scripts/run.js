@@ -35,7 +35,7 @@ export class Run {
   /** The step to show first: the one that best explains the verdict. */
   get highlight() {
     const rows = this.steps.filter((step) => step.parent === null || OWN_ROW.has(step.kind));
-    const failed = rows.filter((step) => this.standing(step) === "failed");
+    const failed = rows.filter((step) => this.statusOf(step) === "failed");
     // If the winner of a rejected run passed, what failed last is the holdout.
     if (this.result.verdict === "rejected" && failed.length && !this.running) {
       return failed.findLast((step) => step.won) ?? failed.at(-1);
@@ -47,7 +47,7 @@ export class Run {
   }
 
   /** passed, failed, inconclusive, running, dropped or plain. */
-  standing(step) {
+  statusOf(step) {
     if (step.state === "started") return this.running ? "running" : "dropped";
     if (step.state === "failed") return "failed";
     if (["passed", "failed", "inconclusive"].includes(step.outcome)) return step.outcome;
@@ -55,8 +55,8 @@ export class Run {
   }
 
   /** How a step went, in a line. */
-  words(step) {
-    return step.summary || { running: "under way", dropped: "cut short" }[this.standing(step)] || "";
+  summaryOf(step) {
+    return step.summary || { running: "under way", dropped: "cut short" }[this.statusOf(step)] || "";
   }
 
   endOf(step) {

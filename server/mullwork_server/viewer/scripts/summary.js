@@ -1,9 +1,9 @@
 // The top of the page: the verdict, the cost and the answer.
 
+import { textBlock } from "./blocks.js";
 import { el } from "./dom.js";
-import { count, dollars, duration, tokensInOut, tokensOf } from "./figures.js";
-import { standingIcon, verdictBadge } from "./marks.js";
-import { textBlock } from "./texts.js";
+import { count, dollars, duration, tokensInOut, tokensOf } from "./format.js";
+import { statusIcon, verdictBadge } from "./icons.js";
 
 export function heading({ strategy, task, result }) {
   const { status, checked_by: checks = [] } = result;
@@ -15,7 +15,7 @@ export function heading({ strategy, task, result }) {
   return [
     el("div.outcome",
       el("h1",
-        status && status !== "completed" && el("span.status", { "data-status": status }, status === "running" && standingIcon("running"), status),
+        status && status !== "completed" && el("span.status", { "data-status": status }, status === "running" && statusIcon("running"), status),
         result.verdict && (result.answer || status === "completed") && verdictBadge(result.verdict),
         el("span.reason", result.detail)),
       task && el("p.task", { tabindex: 0 }, task),
@@ -34,7 +34,7 @@ function costs(usage) {
     figure("time", duration(usage.seconds)));
 }
 
-/** `lines` is the result's short trace, for when the steps cannot be had. */
+/** `lines` is the result's short trace, shown when the steps are not available. */
 export function answerOf({ answer, data = {}, notes = [], status, verdict, truncated }, lines) {
   const rows = Array.isArray(data.items) && data.items.every((item) => item?.file) ? data.items : [];
   const title = status === "running" ? "Best so far" : verdict === "rejected" ? "Best attempt" : "Answer";
@@ -64,9 +64,9 @@ function copyButton(text, block) {
 }
 
 function tally(votes, opinions) {
-  const camps = Object.entries(votes).sort((one, other) => other[1] - one[1]);
-  const all = camps.reduce((sum, [, number]) => sum + number, 0);
-  return el("table.tally", { "aria-label": "Votes" }, camps.map(([answer, number]) =>
+  const groups = Object.entries(votes).sort((one, other) => other[1] - one[1]);
+  const all = groups.reduce((sum, [, number]) => sum + number, 0);
+  return el("table.tally", { "aria-label": "Votes" }, groups.map(([answer, number]) =>
     el("tr",
       el("th", { scope: "row" }, answer),
       el("td", el("span.score", { "--share": `${(100 * number) / all}%` }, el("span.meter"), `${number} of ${all}`)),

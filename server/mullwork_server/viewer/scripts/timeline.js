@@ -1,7 +1,7 @@
 // Every call and check in time, with its tokens and cost.
 
 import { el } from "./dom.js";
-import { count, dollars, duration, tokensInOut, tokensOf } from "./figures.js";
+import { count, dollars, duration, tokensInOut, tokensOf } from "./format.js";
 import { nameOf } from "./run.js";
 
 const TIMED = ["model", "tool", "check", "effect"];
@@ -20,16 +20,16 @@ export function timelineView(run) {
 
 function timelineRow(run, step, end, priced) {
   const seconds = run.endOf(step) - step.started;
-  const standing = run.standing(step);
+  const status = run.statusOf(step);
   const branch = run.pathTo(step).findLast((each) => each.kind === "branch");
   const rating = run.byId.get(step.parent)?.kind === "rating";
   const what = rating ? "rating" : step.label || (branch ? "" : nameOf(step));
   // Until a call ends, its spend is only what was reserved for it.
-  const spend = standing === "running" ? null : step.spend;
+  const spend = status === "running" ? null : step.spend;
   const span = { "--from": `${(100 * step.started) / end}%`, "--length": `${(100 * seconds) / end}%` };
   return el("div.row", { role: "option", "data-step": step.id },
     el("span.gist", branch && el("span.name", nameOf(branch), " "), what),
-    el("span.track", el(`span.bar.${step.kind}.${standing}`, span)),
+    el("span.track", el(`span.bar.${step.kind}.${status}`, span)),
     el("span.figure.took", duration(seconds)),
     el("span.figure", { title: spend && tokensInOut(spend) }, spend && count(tokensOf(spend))),
     priced && el("span.figure", dollars(spend?.usd)));

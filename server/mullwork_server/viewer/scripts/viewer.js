@@ -1,4 +1,4 @@
-// What the reader has chosen, and the drawing of the page from that and the trace.
+// The page's state (tab, selected step, folded rows), and drawing the page from that and the trace.
 
 import { correctionsOf, correctionsView } from "./corrections.js";
 import { detailOf } from "./detail.js";
@@ -18,7 +18,7 @@ const VIEWS = [
 
 export class Viewer {
   run = null;
-  /** Null until the reader chooses; the page then stops choosing for them. */
+  /** Null until the reader picks one. Until then the page picks it. */
   tab = null;
   selected = null;
   folded = new Set();
@@ -65,7 +65,7 @@ export class Viewer {
 
   #views() {
     const offered = VIEWS.filter((view) => view.fits(this.run));
-    // A plan's graph is whole only once the run has ended.
+    // A plan's graph is complete only once the run has ended.
     const name = this.tab ?? (this.run.running ? "Tree" : offered[0].name);
     return { offered, current: offered.find((view) => view.name === name) ?? offered[0] };
   }
@@ -79,7 +79,7 @@ export class Viewer {
     paint(byId("tabs"), [offered, current], () => offered.map((view) => tabButton(view, view === current)));
     byId("view").setAttribute("aria-label", current.name);
     paint(byId("view"), [current, this.#revision], () => current.draw(run, this));
-    paint(byId("detail"), [step, run.workOf(step), run.standing(step)], () => detailOf(run, step));
+    paint(byId("detail"), [step, run.workOf(step), run.statusOf(step)], () => detailOf(run, step));
     markSelected(run, step);
     if (focusIn) byId(focusIn).querySelector("[tabindex='0']")?.focus({ preventScroll: true });
   }
@@ -98,7 +98,7 @@ function tabButton({ name }, current) {
   return el("button", { role: "tab", "aria-controls": "view", "data-tab": name, ...state }, name);
 }
 
-/** Mark the step's row, or the nearest that stands for it. That row is the view's one tab stop. */
+/** Mark the step's row, or else its nearest ancestor's or its first call's. That row is the view's one tab stop. */
 function markSelected(run, step) {
   const view = byId("view");
   const rowOf = ({ id }) => view.querySelector(`[data-step="${CSS.escape(id)}"]`);

@@ -11,19 +11,18 @@ import anyio
 
 from mullwork.core.result import Result
 from mullwork.core.types.errors import FatalModelError, GaveUp, JournalError, MullworkError
-from mullwork_server.compare.outcomes import Outcome, outcome_of
-from mullwork_server.compare.requests import requests_of
+from mullwork_server.compare.outcomes import TrialOutcome, outcome_of, requests_of
 from mullwork_server.compare.trials import Trial
 from mullwork_server.runs.service import Runs, UnknownRun
 from mullwork_server.runs.settings import Caller
 from mullwork_server.store.private import write_private
 
-MOST_FAILURES_IN_A_ROW = 3
-"""Of one contender. More suggest that the fault is not with the cases."""
-_DAY = 86_400
+MAX_CONSECUTIVE_FAILURES = 3
+"""For one contender. So many failures in a row suggest that the cases are not the cause."""
+_DAY_SECONDS = 86_400
 
 
-class Bookmarks:
+class RunIndex:
     """The id of each trial's run, in a file named by the trial's key."""
 
     def __init__(self, folder: Path) -> None:
@@ -35,7 +34,7 @@ class Bookmarks:
         except (OSError, ValueError):
             return None
 
-    def keep(self, trial: Trial, run_id: str) -> None:
+    def record(self, trial: Trial, run_id: str) -> None:
         try:
             write_private(self._folder / trial.key, run_id.encode())
         except OSError as error:
@@ -48,70 +47,74 @@ class Bookmarks:
     def expire(self, days: float) -> None:
         with suppress(OSError):
             for path in self._folder.iterdir():
-                if path.stat().st_mtime < time.time() - days * _DAY:
+                if path.stat().st_mtime < time.time() - days * _DAY_SECONDS:
                     path.unlink()
 
 
 class Comparison:
-    def __init__(self, trials: Sequence[Trial], runs: Runs, bookmarks: Bookmarks) -> None:
+    """A set of trials, and the outcomes that they have so far."""
+
+    def __init__(self, trials: Sequence[Trial], runs: Runs, index: RunIndex) -> None:
         self.trials = trials
         self._runs = runs
-        self._bookmarks = bookmarks
-        self._outcomes: dict[str, Outcome] = {}
-        self._begun: dict[str, Result] = {}
+        self._index = index
+        self._outcomes: dict[str, TrialOutcome] = {}
+        self._earlier: dict[str, Result] = {}
         self._failures = Counter[str]()
 
     @property
-    def outcomes(self) -> list[Outcome]:
+    def outcomes(self) -> list[TrialOutcome]:
         return [self._outcomes[t.key] for t in self.trials if t.key in self._outcomes]
 
     @property
     def pending(self) -> list[Trial]:
         return [trial for trial in self.trials if trial.key not in self._outcomes]
 
-    async def recall(self) -> None:
-        """Take up the runs of earlier comparisons. Spends nothing."""
+    async def load_earlier_runs(self) -> None:
+        """Reuse the runs that earlier comparisons stored. Spends nothing."""
         for trial in self.trials:
-            if run_id := self._bookmarks.find(trial):
+            if run_id := self._index.find(trial):
                 with suppress(UnknownRun, FatalModelError):
-                    result = self._begun[trial.key] = await self._runs.wait(run_id, Caller(), 0)
+                    result = self._earlier[trial.key] = await self._runs.wait(run_id, Caller(), 0)
                     outcome = await outcome_of(trial, result, self._runs)
                     if outcome.solved is not None:
                         self._outcomes[trial.key] = outcome
 
-    async def run(self, at_once: int, report: Callable[[Outcome], None]) -> None:
-        """Run what is pending. An error leaves the runs under way to be resumed."""
+    async def run(self, parallel: int, on_outcome: Callable[[TrialOutcome], None]) -> None:
+        """Run what is pending. After an error, the runs that were in progress can be resumed."""
         queue, errors = iter(self.pending), list[MullworkError]()
 
         async def work() -> None:
             try:
-                await self._work(queue, report)
+                await self._work(queue, on_outcome)
             except MullworkError as error:
                 errors.append(error)
                 workers.cancel_scope.cancel()
 
         async with anyio.create_task_group() as workers:
-            for _ in range(at_once):
+            for _ in range(parallel):
                 workers.start_soon(work)
         if errors:
             raise errors[0]
 
-    async def _work(self, queue: Iterator[Trial], report: Callable[[Outcome], None]) -> None:
+    async def _work(
+        self, queue: Iterator[Trial], on_outcome: Callable[[TrialOutcome], None]
+    ) -> None:
         for trial in queue:
             result = await self._runs.wait(await self._start(trial), Caller(), math.inf)
             outcome = self._outcomes[trial.key] = await outcome_of(trial, result, self._runs)
-            report(outcome)
+            on_outcome(outcome)
             label = trial.contender.label
             if outcome.solved is not None:
                 self._failures[label] = 0
-            # One that failed before is not counted, so that a few bad cases cannot bar the rest.
-            elif trial.key not in self._begun:
+            # Retries of earlier failures do not count, or a few bad cases would block the rest.
+            elif trial.key not in self._earlier:
                 self._failures[label] += 1
-            if self._failures[label] >= MOST_FAILURES_IN_A_ROW:
+            if self._failures[label] >= MAX_CONSECUTIVE_FAILURES:
                 raise GaveUp(f"{label} could not run on several cases in a row. {result.detail}")
 
     async def _start(self, trial: Trial) -> str:
-        if earlier := self._begun.get(trial.key):
+        if earlier := self._earlier.get(trial.key):
             now = await self._runs.wait(earlier.run_id, Caller(), 0)
             if now.status in ("interrupted", "cancelled", "failed"):
                 lost = (await requests_of(self._runs, earlier.run_id)).lost_budget()
@@ -119,5 +122,5 @@ class Comparison:
             return earlier.run_id
         with anyio.CancelScope(shield=True):
             started = await self._runs.start(trial.job, Caller(), trial.arguments)
-            self._bookmarks.keep(trial, started.run_id)
+            self._index.record(trial, started.run_id)
         return started.run_id

@@ -1,4 +1,4 @@
-// Numbers as words.
+// Formatting counts, costs and durations.
 
 export const count = (number) => (number ?? 0).toLocaleString("en-US");
 

@@ -28,15 +28,15 @@ def current_text(path: Path) -> str:
 
 def with_additions(text: str, additions: Tables) -> str:
     """The text with these keys and tables too. No key that is there already changes."""
-    wanted = _merged(tomllib.loads(text), additions)
-    if wanted == tomllib.loads(text):
+    expected = _merged(tomllib.loads(text), additions)
+    if expected == tomllib.loads(text):
         return text
     text = text if text.endswith("\n") or not text else f"{text}\n"
-    # Appending leaves every byte in place, but a table that was written inline is closed to it.
-    for edit in (_appended, _woven):
+    # Appending leaves every byte in place, but cannot add to a table that was written inline.
+    for edit in (_appended, _inserted):
         try:
             edited = edit(text, additions)
-            if tomllib.loads(edited) == wanted:
+            if tomllib.loads(edited) == expected:
                 return edited
         except (TOMLKitError, ValueError):
             continue
@@ -44,7 +44,7 @@ def with_additions(text: str, additions: Tables) -> str:
 
 
 def save(path: Path, text: str) -> None:
-    """Replace the file in one step, readable by the user alone. A link stays a link."""
+    """Replace the file atomically, readable only by the user. A symlink stays a symlink."""
     path = path.resolve()
     try:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -82,26 +82,26 @@ def _merged(old: Tables, additions: Tables) -> dict[str, Any]:
 def _appended(text: str, additions: Tables) -> str:
     tables = {key: value for key, value in additions.items() if isinstance(value, dict)}
     plain = {key: value for key, value in additions.items() if key not in tables}
-    # Plain keys must precede every table, and should not part a comment from its own.
+    # Plain keys must precede every table, and at the top they split no comment from its line.
     return "\n".join(filter(None, [_dumped(plain), text, _dumped(tables)]))
 
 
-def _woven(text: str, additions: Tables) -> str:
+def _inserted(text: str, additions: Tables) -> str:
     document = tomlkit.parse(text)
-    _weave(document, additions)
+    _insert(document, additions)
     return tomlkit.dumps(document)
 
 
-def _weave(table: MutableMapping[str, Any], additions: Tables) -> None:
+def _insert(table: MutableMapping[str, Any], additions: Tables) -> None:
     for key, value in additions.items():
         if key not in table:
             table[key] = _item(value, inline=isinstance(table, InlineTable))
         elif isinstance(value, dict):
-            _weave(table[key], value)
+            _insert(table[key], value)
 
 
 def _dumped(tables: Tables) -> str:
-    return _woven("", tables)
+    return _inserted("", tables)
 
 
 def _item(value: Any, inline: bool) -> Any:
@@ -111,5 +111,5 @@ def _item(value: Any, inline: bool) -> Any:
         return value
     only_tables = bool(value) and all(isinstance(inner, dict) for inner in value.values())
     table = tomlkit.inline_table() if inline else tomlkit.table(is_super_table=only_tables)
-    _weave(table, value)
+    _insert(table, value)
     return table

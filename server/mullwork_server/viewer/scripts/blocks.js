@@ -1,8 +1,8 @@
 // Blocks of text: plain, as a patch, or as the difference between two answers.
 
-import { changesBetween } from "./changes.js";
+import { changesBetween } from "./diff.js";
 import { el } from "./dom.js";
-import { plural } from "./figures.js";
+import { plural } from "./format.js";
 import { FILE_MARK, isPatch, patchedLines } from "./patches.js";
 
 const CONTEXT_LINES = 3;
@@ -40,7 +40,7 @@ export function diffBlock(before, after) {
 
 const linesOf = (text) => text.replace(/\r?\n$/, "").split(/\r?\n/);
 
-/** Where as many lines came as went, pick out the words that differ. */
+/** Where as many lines were added as removed, highlight the words that differ. */
 function markWords(lines) {
   const signs = lines.map((line) => line.sign).join("");
   for (const { 1: removed, 2: added, index } of signs.matchAll(/(-+)(\+*)/g)) {

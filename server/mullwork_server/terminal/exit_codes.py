@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from mullwork.core.result import Result
 
 
-class Exit(IntEnum):
+class ExitCode(IntEnum):
+    """The exit status of a command."""
+
     ANSWERED = 0
     ERROR = 1
     REFUSED = 2
@@ -24,24 +26,21 @@ class Exit(IntEnum):
     CANCELLED = 130
 
 
-def exit_for(result: "Result") -> Exit:
+def exit_code_for(result: "Result") -> ExitCode:
     if result.status == "failed":
-        return Exit.ERROR
+        return ExitCode.ERROR
     if result.status == "cancelled":
-        return Exit.CANCELLED
+        return ExitCode.CANCELLED
     if result.verdict == "rejected":
-        return Exit.REJECTED
-    return Exit.UNFINISHED if _is_unsettled(result) else Exit.ANSWERED
-
-
-def _is_unsettled(result: "Result") -> bool:
-    """Nothing vouches for the answer, and either the run ended early or a check could not tell."""
-    cut_short = result.status != "completed"
-    return result.verdict == "unchecked" and (cut_short or bool(result.checked_by))
+        return ExitCode.REJECTED
+    # An unchecked answer is a success, unless the run ended early or a check was inconclusive.
+    if result.verdict == "unchecked" and (result.status != "completed" or result.checked_by):
+        return ExitCode.UNFINISHED
+    return ExitCode.ANSWERED
 
 
 @contextmanager
-def errors_as_exits() -> Iterator[None]:
+def errors_as_exit_codes() -> Iterator[None]:
     """Turn an error that is meant for the user into its message on stderr and an exit code."""
     try:
         yield
@@ -54,5 +53,5 @@ def errors_as_exits() -> Iterator[None]:
         if not isinstance(error, MullworkError):
             raise
         click.echo(f"Error: {sanitize(str(error))}", err=True)
-        code = Exit.REFUSED if isinstance(error, Refused) else Exit.ERROR
+        code = ExitCode.REFUSED if isinstance(error, Refused) else ExitCode.ERROR
         raise click.exceptions.Exit(code) from None

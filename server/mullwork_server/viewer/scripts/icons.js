@@ -1,4 +1,4 @@
-// The small signs that every view uses.
+// The badges, icons and meters that every view uses.
 
 import { el, svg } from "./dom.js";
 
@@ -24,12 +24,12 @@ export function verdictBadge(verdict) {
 }
 
 /** A shape as well as a colour, so that it reads without colour too. */
-export function standingIcon(standing) {
-  const plain = standing === "plain";
-  const name = plain ? { "aria-hidden": true } : { role: "img", "aria-label": standing };
-  return svg("svg", { class: `icon ${standing}`, viewBox: "0 0 16 16", ...name }, [
-    svg("circle", { cx: 8, cy: 8, r: plain ? 4 : standing === "running" ? 6 : 8 }),
-    svg("path", { d: STROKES[standing] ?? "" }),
+export function statusIcon(status) {
+  const plain = status === "plain";
+  const name = plain ? { "aria-hidden": true } : { role: "img", "aria-label": status };
+  return svg("svg", { class: `icon ${status}`, viewBox: "0 0 16 16", ...name }, [
+    svg("circle", { cx: 8, cy: 8, r: plain ? 4 : status === "running" ? 6 : 8 }),
+    svg("path", { d: STROKES[status] ?? "" }),
   ]);
 }
 

@@ -1,7 +1,7 @@
 // What differs between two lists, by their longest common subsequence.
 
 // Past this many comparisons the differing middle is shown as replaced whole.
-const MOST_CELLS = 1_000_000;
+const MAX_CELLS = 1_000_000;
 
 /** [{sign: " " | "-" | "+", text}], with the removals of a change before its additions. */
 export function changesBetween(before, after) {
@@ -20,7 +20,7 @@ export function changesBetween(before, after) {
 const signed = (sign, texts) => texts.map((text) => ({ sign, text }));
 
 function aligned(before, after) {
-  if (before.length * after.length > MOST_CELLS) return [...signed("-", before), ...signed("+", after)];
+  if (before.length * after.length > MAX_CELLS) return [...signed("-", before), ...signed("+", after)];
   const width = after.length + 1;
   const common = new Uint16Array((before.length + 1) * width);
   const at = (i, j) => common[i * width + j];

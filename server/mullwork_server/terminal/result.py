@@ -1,0 +1,124 @@
+"""Printing a run's result: its answer, its verdict and its cost."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.text import Text
+
+from mullwork.core.result import Result
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.task import File
+from mullwork.workspace.edits import patch_bytes
+from mullwork_server.terminal.console import open_console
+from mullwork_server.terminal.sanitize import sanitize, sanitize_line
+
+Json = Mapping[str, Any]
+
+SHORT_ID_LENGTH = 8
+_COLOURS = {
+    "verified": "green",
+    "judged": "magenta",
+    "agreed": "magenta",
+    "rejected": "red",
+    "failed": "red",
+    "running": "blue",
+    "stopped": "yellow",
+    "interrupted": "yellow",
+    "cancelled": "yellow",
+}
+_PATCH_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+_ESCAPED_NOTE = "Control characters in the answer were escaped. --json gives it exactly."
+
+
+def coloured(word: str) -> Text:
+    """A status or a verdict, in its colour."""
+    return Text(sanitize_line(word), style=f"bold {_COLOURS.get(word, '')}")
+
+
+def verdict_line(result: Json) -> Text:
+    words = [] if result["status"] == "completed" else [result["status"]]
+    if result["answer"] or not words:
+        words.append(result["verdict"])
+    detail = sanitize_line(result["detail"])
+    return Text.assemble(Text(", ").join(map(coloured, words)), detail and f": {detail}")
+
+
+def note_lines(result: Json) -> list[Text]:
+    return [Text.assemble(("note: ", "yellow"), sanitize_line(note)) for note in result["notes"]]
+
+
+def cost_line(usage: Json) -> str:
+    calls = f"{usage['calls']:,} call{'' if usage['calls'] == 1 else 's'}"
+    about = "about " if usage.get("estimated") else ""
+    price = "" if usage["usd"] is None else about + dollars(usage["usd"])
+    tokens = f"{about}{total_tokens(usage):,} tokens"
+    return ", ".join(filter(None, [calls, tokens, price, f"{usage['seconds']:.1f} s"]))
+
+
+def total_tokens(spend: Json) -> int:
+    return int(spend["input_tokens"] + spend["output_tokens"])
+
+
+def dollars(usd: float) -> str:
+    if usd >= 0.1 or not usd:
+        return f"${usd:,.2f}"
+    return f"${usd:.4f}" if usd >= 0.0001 else "<$0.0001"
+
+
+def answer_text(answer: str) -> Text:
+    lines = sanitize(answer).replace("\r\n", "\n").removesuffix("\n").split("\n")
+    colours = _PATCH_COLOURS if answer.startswith("--- ") else {}
+    return Text("\n").join(Text(line, style=colours.get(line[:1], "")) for line in lines)
+
+
+def print_result(result: Result, files: Sequence[File], stderr: Console) -> None:
+    """The answer goes to stdout, and everything else to stderr."""
+    fields = result.model_dump(mode="json")
+    if stderr.is_interactive:  # The live progress view was erased, so show the steps again.
+        for line in result.trace:
+            stderr.print(sanitize(line), style="dim")
+    patch = None if sys.stdout.isatty() else _patch_in(result.answer, files)
+    if patch is not None:
+        click.echo(patch, nl=False)
+    elif result.answer:
+        _print_answer(result.answer)
+        fields["notes"] += [_ESCAPED_NOTE] if sanitize(result.answer) != result.answer else []
+    cost = cost_line(fields["usage"])
+    stderr.print(verdict_line(fields))
+    for remark in [*map(Text, _data_lines(result)), *note_lines(fields)]:
+        stderr.print(remark)
+    stderr.print(
+        f"{cost}. For the steps: mullwork trace {result.run_id[:SHORT_ID_LENGTH]}", style="dim"
+    )
+
+
+def _patch_in(answer: str, files: Sequence[File]) -> bytes | None:
+    """The bytes that `git apply` needs, if the answer is an edit of these files."""
+    if answer.startswith("--- ") and any(file.editable for file in files):
+        with suppress(Refused):
+            return patch_bytes(answer, files)
+    return None
+
+
+def _print_answer(answer: str) -> None:
+    if sys.stdout.isatty():
+        open_console().print(Text("\n").join([Text(), answer_text(answer), Text()]))
+    else:
+        click.echo(sanitize(answer).encode(), nl=not answer.endswith("\n"))
+
+
+def _data_lines(result: Result) -> list[str]:
+    """The parts of the result's `data` that are worth showing to a person."""
+    data, lines = result.data, []
+    if isinstance(data.get("tally"), dict) and len(data["tally"]) > 1:
+        lines.append("votes: " + ", ".join(f"{n} for {one}" for one, n in data["tally"].items()))
+    if isinstance(data.get("measured"), dict) and "summary" in data["measured"]:
+        lines.append(f"measured: {data['measured']['summary']}")
+    if "patch_path" in data:
+        lines.append(f"patch: {data['patch_path']}")
+    return [sanitize_line(line) for line in lines]
