@@ -1,4 +1,4 @@
-"""Checks that need no model: one kind a file."""
+"""The checks that need no model."""
 
 from mullwork.checks.suites import Checks
 

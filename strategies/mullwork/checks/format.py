@@ -2,33 +2,87 @@
 
 import csv
 import io
+import json
 import re
 import tomllib
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
-from mullwork.checks.documents import DocumentChecker, JsonChecker
+from anyio import to_thread
+
 from mullwork.checks.results import failed, passed
-from mullwork.core.types.check import CheckResult
+from mullwork.core.types.check import Candidate, CheckResult
 from mullwork.parsing import code_blocks, unfence
 
 MAX_YAML_NODES = 1_000_000
-"""With every alias written out."""
+"""Counted with every alias expanded."""
 MAX_YAML_DEPTH = 100
 
+_LATEX = re.compile(r"(?<!\\)(?:\\\\)*+(\\(?:[bf][a-z]++(?=\{)|beta\b|forall\b))")
+"""LaTeX such as \\frac, which JSON accepts but reads as a backspace or a form feed."""
 _SENTENCE = re.compile(r"[A-Z]\S*+ .*[.!?:]")
 _CHATTER = re.compile(r"(?:sure|sorry|certainly|of course|here is|here are|here's|i|i'm)\b", re.I)
 
 
-class JsonFormat(JsonChecker):
+class DocumentChecker(ABC):
+    """Checks the answer or, when that is a diff, the new text of the files that it changes."""
+
     name = "format"
+    suffixes: tuple[str, ...] = (".json",)
+
+    @abstractmethod
+    def check_text(self, text: str) -> CheckResult: ...
+
+    async def run(self, candidate: Candidate) -> CheckResult:
+        return await to_thread.run_sync(self._check, candidate, abandon_on_cancel=True)
+
+    def _check(self, candidate: Candidate) -> CheckResult:
+        if not candidate.edits:
+            return self.check_text(candidate.answer)
+        paths = [path for path in candidate.edits if path.lower().endswith(self.suffixes)]
+        for path in paths or candidate.edits:
+            result = self.check_text(candidate.edits[path])
+            if result.outcome != "passed":
+                return result.model_copy(update={"feedback": f"{path}: {result.feedback}"})
+        return result
+
+
+class JsonFormat(DocumentChecker):
+    """Parses JSON. The checks that look inside the value override `check_value`."""
 
     def check_value(self, value: Any) -> CheckResult:
         return passed("valid JSON")
 
+    def check_text(self, text: str) -> CheckResult:
+        try:
+            value = json.loads(text, parse_constant=_refuse_constant, parse_float=_finite)
+        except (ValueError, RecursionError) as error:
+            return failed(
+                "invalid_json",
+                "not valid JSON",
+                f"The answer is not valid JSON: {error}. Reply with one JSON value alone.",
+            )
+        if latex := _LATEX.search(text):
+            return failed(
+                "invalid_json",
+                f"{latex[1]} has one backslash, so JSON reads a control character",
+                f"In JSON, {latex[1]} begins with a control character. Write \\{latex[1]}: every "
+                "backslash of LaTeX is doubled.",
+            )
+        return self.check_value(value)
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON number")
+
+
+def _finite(number: str) -> float:
+    return float(number) if abs(float(number)) != float("inf") else _refuse_constant(number[:40])
+
 
 class Format(DocumentChecker):
-    name = "format"
+    """Parses XML, CSV, YAML or TOML."""
 
     def __init__(self, language: str) -> None:
         self._language = language
@@ -46,7 +100,7 @@ class Format(DocumentChecker):
         return passed(f"valid {label}")
 
     def document_in(self, reply: str) -> str:
-        """The block in this format, without the prose and fences around it. Of two, neither."""
+        """The block in this format, without prose or fences. If several fit, the whole reply."""
         if self._language == "xml" and reply.lstrip().startswith("<"):
             return reply.strip()
         blocks = [block for block in code_blocks(reply) if block.text.strip()]

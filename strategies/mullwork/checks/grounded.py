@@ -1,4 +1,4 @@
-"""`grounded`: the values of these JSON fields occur in the task or its files."""
+"""`grounded`: catching JSON values that the model made up."""
 
 import json
 import re
@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 
 from anyio import from_thread
 
-from mullwork.checks.documents import MISSING, JsonChecker, values_at
-from mullwork.checks.results import clip, failed, passed
+from mullwork.checks.format import JsonFormat
+from mullwork.checks.json import MISSING, values_at
+from mullwork.checks.results import failed, passed, truncate
 from mullwork.core.text import UNSPACED
 from mullwork.core.types.check import CheckResult
 from mullwork.core.types.task import Task
@@ -29,12 +30,14 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _AFTER_A_NUMBER = re.compile(r"\d(?=[²³¹⁰-⁹¼-¾⅐-⅞])|(?<=\d)，(?!\d)")
-"""Where NFKC would make 10² into 102, or a pause into a comma between columns."""
+"""Where NFKC would make 10² into 102, or a full-width comma into a thousands separator."""
 _PIECE = re.compile(r".{1,50000}+(?:[^\n]{0,50000}+\n|\S{0,50000}+)", re.DOTALL)
 _Trie = dict[str, Any]
 
 
-class Grounded(JsonChecker):
+class Grounded(JsonFormat):
+    """The values of these fields occur in the task or its files."""
+
     name = "grounded"
 
     def __init__(self, fields: Sequence[str], task: Task) -> None:
@@ -45,7 +48,7 @@ class Grounded(JsonChecker):
 
     @cached_property
     def _pieces(self) -> list[list[str]]:
-        """Each source in pieces, between which the work can stop and other threads can run."""
+        """Each source in chunks, so that the work can be cancelled and other threads can run."""
         return [[_fold(piece) for piece in _stoppable(_PIECE.findall(s))] for s in self._sources]
 
     @cached_property
@@ -139,7 +142,7 @@ def _is_empty(leaf: Any) -> bool:
 def _explain(field: str, leaf: Any) -> str:
     if leaf is MISSING:
         return f"{field} is missing."
-    shown = clip(json.dumps(leaf, ensure_ascii=False), 120)
+    shown = truncate(json.dumps(leaf, ensure_ascii=False), 120)
     if _is_empty(leaf):
         return f"{field} holds an empty value: {shown}."
     return f"{field}: {shown} does not occur in the task or files."

@@ -13,8 +13,8 @@ def failed(error_type: str, summary: str, feedback: str, score: float = 0) -> Ch
     return CheckResult(
         outcome="failed",
         score=score,
-        summary=clip(summary, 160),
-        feedback=clip(feedback, MAX_FEEDBACK_CHARS),
+        summary=truncate(summary, 160),
+        feedback=truncate(feedback, MAX_FEEDBACK_CHARS),
         error_type=error_type,
     )
 
@@ -24,7 +24,7 @@ def inconclusive(error_type: str, summary: str, feedback: str, score: float = 0)
     return result.model_copy(update={"outcome": "inconclusive"})
 
 
-def clip(text: str, limit: int) -> str:
-    """Shorten text, and spell out any half of a surrogate pair, which could not be stored."""
+def truncate(text: str, limit: int) -> str:
+    """Keep the start of a text, and escape any lone surrogate, which could not be stored."""
     short = text if len(text) <= limit else text[: limit - 1] + "…"
     return short.encode(errors="backslashreplace").decode()

@@ -6,20 +6,17 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from mullwork.checks.format import Format, JsonFormat
-from mullwork.checks.function import Function
 from mullwork.checks.grounded import Grounded
-from mullwork.checks.json_schema import JsonSchema
-from mullwork.checks.lengths import MaxLength, MinLength
+from mullwork.checks.json import JsonSchema, RequiredFields, is_echo
 from mullwork.checks.python.asserts import Asserts
 from mullwork.checks.python.checker import Python, PythonCheckers
 from mullwork.checks.python.code import extractor
-from mullwork.checks.regex import Regex
-from mullwork.checks.required_fields import RequiredFields
-from mullwork.checks.shapes import format_of, preparer
+from mullwork.checks.text import Function, MaxLength, MinLength, Regex
 from mullwork.core.prompts import Prompt
 from mullwork.core.types.check import Baseline, Candidate, Check, Checker, Suite
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import Task
+from mullwork.parsing import find_json, unfence
 
 if TYPE_CHECKING:
     from mullwork.checks.command import CommandChecker, Commands
@@ -56,7 +53,12 @@ class Checks:
         schemas = [check.json_schema for check in checks if check.json_schema is not None]
         others = [each.asserts for each in await self._python_checkers(also_shape, task)]
         extract = extractor([*asserts, *others], task)
-        edits, prepare = _editing(task) or ("", preparer([*checks, *also_shape], extract))
+        if _is_editing(task):
+            from mullwork.workspace.edits import edit_requirements, prepare_edits
+
+            edits, prepare = edit_requirements(task.files), partial(prepare_edits, files=task.files)
+        else:
+            edits, prepare = "", partial(_prepare, _extractor([*checks, *also_shape]) or extract)
         return Suite(
             checkers=checkers,
             rubrics=rubrics,
@@ -67,7 +69,7 @@ class Checks:
         )
 
     async def probe(self) -> str:
-        """Try the Python sandbox and describe it. If it is broken, raise Refused with the cure."""
+        """Try the Python sandbox and describe it. If it is broken, raise Refused with the fix."""
         sandbox = self._python.sandbox
         checker = await self._python.get("assert double(2) == 4", Task(text=""))
         for body, expected in (("2 * n", "passed"), ("n", "failed")):
@@ -130,8 +132,7 @@ def _refuse_contradictions(checks: Sequence[Check], task: Task) -> None:
             raise Refused("check.args are appended to a command. Give check.command too.")
         if not all(field.strip() for field in (*check.required_fields, *check.grounded)):
             raise Refused("check.required_fields and check.grounded cannot hold an empty name.")
-        needs_json = check.json_schema is not None or check.required_fields or check.grounded
-        if needs_json and check.format in ("xml", "csv", "toml") and not _is_editing(task):
+        if _needs_json(check) and check.format in ("xml", "csv", "toml") and not _is_editing(task):
             raise Refused(
                 f"No answer can pass: format is {check.format}, but json_schema, "
                 "required_fields and grounded need JSON. Leave one or the other out."
@@ -142,12 +143,54 @@ def _is_editing(task: Task) -> bool:
     return any(file.editable for file in task.files)
 
 
-def _editing(task: Task) -> tuple[str, Callable[[str], Candidate]] | None:
-    if not _is_editing(task):
-        return None
-    from mullwork.workspace.edits import edit_requirements, prepare_edits
+def _needs_json(check: Check) -> bool:
+    return bool(check.json_schema is not None or check.required_fields or check.grounded)
 
-    return edit_requirements(task.files), lambda reply: prepare_edits(reply, task.files)
+
+def _format_of(checks: Sequence[Check]) -> str | None:
+    """The format that the checks ask for, whatever their order."""
+    if any(check.format == "json" or _needs_json(check) for check in checks):
+        return "json"
+    return min((check.format for check in checks if check.format), default=None)
+
+
+def _prepare(extract: Callable[[str], str], reply: str) -> Candidate:
+    # Removing one wrapper can expose another, and preparing an answer again must not change it.
+    for _ in range(8):
+        reply, before = extract(reply), reply
+        if reply == before:
+            break
+    return Candidate(reply)
+
+
+def _extractor(checks: Sequence[Check]) -> Callable[[str], str] | None:
+    """What takes the answer out of a reply, if the checks ask for a format."""
+    language = _format_of(checks)
+    if language == "json":
+        schemas = [check.json_schema for check in checks if check.json_schema]
+        fields = [field for check in checks for field in (*check.required_fields, *check.grounded)]
+        if fields:
+            schemas.append({"type": "object", "properties": dict.fromkeys(fields)})
+        return lambda reply: _json_in(reply, schemas)
+    return Format(language).document_in if language else None
+
+
+def _json_in(reply: str, schemas: Sequence[dict[str, Any]]) -> str:
+    """The one value that the reply gives, not chosen by whether it passes: an example might."""
+    wants_object = any(schema.get("type") == "object" for schema in schemas)
+
+    def is_answer(value: Any) -> bool:
+        is_mention = (
+            wants_object
+            and isinstance(value, list)
+            and not any(isinstance(item, dict) for item in value)
+        )
+        return not is_mention and not any(is_echo(value, schema) for schema in schemas)
+
+    if found := find_json(reply, is_answer):
+        return found.text
+    # Invalid JSON goes to the check without its fence, so that the error's position is right.
+    return reply.strip() if find_json(unfence(reply), is_answer) else unfence(reply)
 
 
 def _requirements(
@@ -160,7 +203,7 @@ def _requirements(
     shortest, longest = _lengths(checks)
     return _REQUIREMENTS.render(
         edits=edits,
-        format=format_of(checks),
+        format=_format_of(checks),
         names=sorted({name for each in asserts for name in each.subjects}),
         bare=any(each.reads_answer for each in asserts),
         schemas=[json.dumps(schema, ensure_ascii=False) for schema in schemas if schema],

@@ -11,7 +11,7 @@ from mullwork.checks.python.asserts import Asserts
 from mullwork.checks.python.pool import Event, SandboxPool
 from mullwork.checks.python.program import STUB
 from mullwork.checks.python.syntax import Rewritten
-from mullwork.checks.results import clip, failed, inconclusive, passed
+from mullwork.checks.results import failed, inconclusive, passed, truncate
 from mullwork.core.types.check import CheckResult
 
 SHOWN_FAILURES = 3
@@ -182,7 +182,7 @@ class Report:
             return f"pytest cannot run the tests: {event.message}"
         if event.kind == "timed_out" and self._may_only_be_slow:
             site = self._interrupted
-            where = "" if site is None else f", in {clip(self.asserts.sites[site].source, 100)}"
+            where = "" if site is None else f", in {truncate(self.asserts.sites[site].source, 100)}"
             return f"the code needs more than {self.sandbox.seconds:g} s in the sandbox{where}"
         if self._is_skip(event):
             return "the tests are skipped"
@@ -222,7 +222,7 @@ class Report:
         elif "wanted" in values and "got" in values:
             error = "got {}, expected {}".format(*_where_they_part(values["got"], values["wanted"]))
         else:
-            got = f"got {clip(values['got'], 60)}" if "got" in values else ""
+            got = f"got {truncate(values['got'], 60)}" if "got" in values else ""
             error = event.message or got or "AssertionError"
         place = event.test if event.site is None else self.asserts.sites[event.site].source
         return " ".join(f"{error}, in {place}".split() if place else error.split())
@@ -238,7 +238,7 @@ class Report:
 
     def _explain(self, event: Event) -> str:
         index = self._interrupted if event.kind in ("timed_out", "flooded") else event.site
-        lines = [] if index is None else [clip(self.asserts.sites[index].source, 300)]
+        lines = [] if index is None else [truncate(self.asserts.sites[index].source, 300)]
         lines[:0] = [f"In {event.test}:"] if event.test else []
         if event.kind in ("failed", "swallowed"):
             lines += self._values(event)
@@ -254,7 +254,7 @@ class Report:
     def _values(self, event: Event) -> Iterator[str]:
         site, values = self.asserts.sites[event.site or 0], event.values
         if "call" in values:
-            yield f"{clip(site.call, 100)} returned {values['call']}"
+            yield f"{truncate(site.call, 100)} returned {values['call']}"
         if "wanted" in values and "got" in values:
             yield f"AssertionError: got {values['got']}, expected {values['wanted']}"
         else:
@@ -271,7 +271,7 @@ class Report:
             if name in self.sources and (name != "<asserts>" or event.site is None):
                 number, text = self.sources[name].line(number)
                 where = f"  {name.strip('<>')}, line {number}, in {function or '<module>'}"
-                lines += [f"{where}: {clip(text, 160)}"] if text else []
+                lines += [f"{where}: {truncate(text, 160)}"] if text else []
         return ["Traceback (most recent call last):", *lines[-SHOWN_FRAMES:]] if lines else []
 
     def _disputes(self, faults: list[Event]) -> Iterator[tuple[str, str]]:
@@ -280,12 +280,12 @@ class Report:
                 site = self.asserts.sites[event.site]
                 if wanted := event.values.get("wanted", site.wants):
                     said = f"got {event.values['got']}, the assert wants {wanted}"
-                    yield clip(site.source, 300), clip(said, 700)
+                    yield truncate(site.source, 300), truncate(said, 700)
 
 
 def _where_they_part(*texts: str) -> list[str]:
     shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(*texts, strict=False)))
-    return [clip(text if shared < 30 else f"…{text[shared - 15 :]}", 40) for text in texts]
+    return [truncate(text if shared < 30 else f"…{text[shared - 15 :]}", 40) for text in texts]
 
 
 def _asserts(count: int) -> str:
