@@ -1,11 +1,11 @@
 """Input schemas in the plain form that every host accepts, and as short as they can be."""
 
-from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
+from mullwork.core.json_schema import inline_refs
 from mullwork.core.strategy import Strategy
 from mullwork_server.calls.coercion import strategy_behind
 from mullwork_server.calls.common import Common
@@ -60,45 +60,33 @@ def options_schema(strategy: Strategy) -> Schema:
 def model_schema(model: type[BaseModel]) -> Schema:
     """Shared between callers, so not to be changed."""
     schema = model.model_json_schema()
-    plain = _plain(schema, schema.get("$defs", {}), ())
-    plain.pop("description", None)
-    return {"type": "object", "properties": {}} | plain
+    # A class's docstring is written for programmers.
+    for each_class in (schema, *schema.get("$defs", {}).values()):
+        each_class.pop("description", None)
+    return {"type": "object", "properties": {}} | _plain(inline_refs(schema))
 
 
-def _plain(schema: Any, definitions: Mapping[str, Schema], inside: tuple[str, ...]) -> Schema:
+def _plain(schema: Any) -> Schema:
     if not isinstance(schema, dict):
         return {}
-    plain = _referred(schema, definitions, inside) | _union(schema, definitions, inside)
+    plain: Schema = {"type": "object"} if "$ref" in schema else _union(schema)
     plain |= {key: schema[key] for key in _KEPT if key in schema}
     if "const" in schema:
         plain["enum"] = [schema["const"]]
     if "default" in plain and _says_nothing(plain["default"]):
         del plain["default"]
     if schema.get("type") == "array":
-        plain["items"] = _plain(schema.get("items"), definitions, inside)
-    if values := _plain(schema.get("additionalProperties"), definitions, inside):
+        plain["items"] = _plain(schema.get("items"))
+    if values := _plain(schema.get("additionalProperties")):
         plain["additionalProperties"] = values
     if "properties" in schema:
-        plain["properties"] = {
-            name: _plain(part, definitions, inside) for name, part in schema["properties"].items()
-        }
+        plain["properties"] = {name: _plain(part) for name, part in schema["properties"].items()}
     return plain
 
 
-def _referred(schema: Schema, definitions: Mapping[str, Schema], inside: tuple[str, ...]) -> Schema:
-    name = schema.get("$ref", "").rpartition("/")[2]
-    if not name:
-        return {}
-    if name in inside or name not in definitions:
-        return {"type": "object"}
-    # A class's docstring is written for programmers.
-    target = {key: part for key, part in definitions[name].items() if key != "description"}
-    return _plain(target, definitions, (*inside, name))
-
-
-def _union(schema: Schema, definitions: Mapping[str, Schema], inside: tuple[str, ...]) -> Schema:
+def _union(schema: Schema) -> Schema:
     members = schema.get("anyOf") or schema.get("oneOf") or ()
-    choices = [_plain(each, definitions, inside) for each in members if each.get("type") != "null"]
+    choices = [_plain(each) for each in members if each.get("type") != "null"]
     return {"anyOf": choices} if len(choices) > 1 else choices[0] if choices else {}
 
 

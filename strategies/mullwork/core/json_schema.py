@@ -1,4 +1,4 @@
-"""Validating values against a JSON Schema that somebody else wrote."""
+"""JSON Schemas: validating against one that somebody else wrote, and inlining `$ref`s."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -38,6 +38,38 @@ def compile_schema(schema: Mapping[str, Any]) -> Callable[[Any], list[str]]:
             return [f"$: not JSON that can be checked ({_shorten(str(error))})"]
 
     return problems
+
+
+def inline_refs(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """Drop titles and put each definition in place, since some endpoints and hosts refuse `$ref`.
+
+    A definition's reference to itself stays, and so then does `$defs`.
+    """
+    root = dict(schema)
+    definitions = root.pop("$defs", {})
+    recursive = []
+
+    def visit(node: Any, within: tuple[str, ...]) -> Any:
+        if isinstance(node, list):
+            return [visit(item, within) for item in node]
+        if not isinstance(node, dict):
+            return node
+        own = {key: keyword(key, value, within) for key, value in node.items() if key != "title"}
+        name = str(own.get("$ref", "")).removeprefix("#/$defs/")
+        if name in within:
+            recursive.append(name)
+        elif name in definitions:
+            del own["$ref"]
+            return visit(definitions[name], (*within, name)) | own
+        return own
+
+    def keyword(key: str, value: Any, within: tuple[str, ...]) -> Any:
+        if key == "properties" and isinstance(value, dict):  # A property may have any name.
+            return {name: visit(part, within) for name, part in value.items()}
+        return value if key in ("default", "const", "enum") else visit(value, within)
+
+    inlined: dict[str, Any] = visit(root, ())
+    return inlined | ({"$defs": definitions} if recursive else {})
 
 
 def _refuse_past_limits(schema: Mapping[str, Any]) -> None:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, Validation
 from pydantic.fields import FieldInfo
 from pydantic_core import to_json
 
+from mullwork.core.json_schema import inline_refs
 from mullwork.core.types.errors import Refused, ToolError
 from mullwork.core.types.model import ToolSpec
 from mullwork.core.types.tool import Tool
@@ -60,7 +61,7 @@ def as_tool(
             raise Refused(f"{title!r} cannot name a tool. Pass name= with letters, digits, _ or -.")
         try:
             model = _arguments_model(function, plain, title)
-            schema = _inlined(model.model_json_schema())
+            schema = inline_refs(model.model_json_schema())
         except (PydanticUserError, NameError) as error:
             reason = str(error).splitlines()[0]
             raise Refused(f"The arguments of {title} cannot be given as JSON: {reason}") from None
@@ -86,35 +87,6 @@ def _arguments_model(function: _Function, plain: _Function, title: str) -> type[
         fields[f"arg_{name}"] = (hints.get(name, Any), field)
     config = ConfigDict(extra="forbid", alias_generator=lambda field: field.removeprefix("arg_"))
     return create_model(title, __config__=config, **fields)
-
-
-def _inlined(schema: dict[str, Any]) -> dict[str, Any]:
-    """Drop titles and put definitions in place, since some endpoints refuse $ref."""
-    definitions = schema.pop("$defs", {})
-    recursive = []
-
-    def visit(node: Any, within: tuple[str, ...]) -> Any:
-        if isinstance(node, list):
-            return [visit(item, within) for item in node]
-        if not isinstance(node, dict):
-            return node
-        own = {
-            key: value
-            if key in ("default", "const", "enum") and "type" in node
-            else visit(value, within)
-            for key, value in node.items()
-            if not (key == "title" and isinstance(value, str))
-        }
-        name = str(own.get("$ref", "")).removeprefix("#/$defs/")
-        if name in within:
-            recursive.append(name)
-        elif name in definitions:
-            del own["$ref"]
-            return visit(definitions[name], (*within, name)) | own
-        return own
-
-    inlined: dict[str, Any] = visit(schema, ())
-    return inlined | ({"$defs": definitions} if recursive else {})
 
 
 async def _call(function: _Function, model: type[BaseModel], arguments: dict[str, Any]) -> str:
