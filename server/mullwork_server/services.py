@@ -15,7 +15,7 @@ from mullwork.checks import Checks
 from mullwork.checks.command import Commands
 from mullwork.core.registry import Registry, Runtime
 from mullwork.core.types.budget import DEFAULT_BUDGET, DEFAULT_CEILING
-from mullwork.core.types.errors import Refused, unknown_name
+from mullwork.core.types.errors import Refused, background_tasks, unknown_name
 from mullwork.models import Models
 from mullwork.models.http.redaction import Redactor
 from mullwork.tools import LocalTools
@@ -70,26 +70,18 @@ async def open_services(
     """
     refuse_if_bridged()
     config = config or load_config()
-    failure: BaseException | None = None
-    async with anyio.create_task_group() as connections:
+    async with background_tasks() as connections:
+        services = _assemble(config, connections)
+        log_without_keys(services.redact)
+        for problem in () if quiet else services.problems:
+            print(f"mullwork: {sanitize_line(problem)}", file=sys.stderr)
         try:
-            services = _assemble(config, connections)
-            log_without_keys(services.redact)
-            for problem in () if quiet else services.problems:
-                print(f"mullwork: {sanitize_line(problem)}", file=sys.stderr)
-            try:
-                yield services
-            finally:
-                connections.cancel_scope.cancel()
-                with anyio.CancelScope(shield=True):
-                    await services.checks.aclose()
-                    await services.models.aclose()
-        except anyio.get_cancelled_exc_class():
-            raise
-        except BaseException as error:  # It must not come out wrapped in a group.
-            failure = error
-    if failure:
-        raise failure
+            yield services
+        finally:
+            connections.cancel_scope.cancel()
+            with anyio.CancelScope(shield=True):
+                await services.checks.aclose()
+                await services.models.aclose()
 
 
 def _assemble(config: Config, connections: TaskGroup) -> Services:

@@ -5,7 +5,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from mullwork.core.result import Result
 from mullwork.core.text import clip
-from mullwork.core.types.errors import MullworkError
+from mullwork.core.types.errors import background_tasks
 from mullwork_server.protocol.visit import Context, Visit
 
 HEARTBEAT_SECONDS = 15
@@ -19,24 +19,16 @@ async def wait_for(
     """Cancelling a call that `owns` the run, as one that began it does, cancels the run."""
     progress = _Progress(ctx, visit)
     watched = seconds > 0 and (ctx.meta or {}).get("progress_token") is not None
-    outcome: Result | MullworkError
-    async with anyio.create_task_group() as group:
+    async with background_tasks() as group:
         if watched:
             group.start_soon(progress.beat, run_id, owns)
-        try:
-            outcome = await visit.runs.wait(
-                run_id,
-                visit.caller,
-                seconds,
-                progress.send if watched else None,
-                cancel_if_abandoned=lambda: owns and _was_cancelled(ctx),
-            )
-        except MullworkError as error:  # It must not come out wrapped in a group.
-            outcome = error
-        group.cancel_scope.cancel()
-    if isinstance(outcome, MullworkError):
-        raise outcome
-    return outcome
+        return await visit.runs.wait(
+            run_id,
+            visit.caller,
+            seconds,
+            progress.send if watched else None,
+            cancel_if_abandoned=lambda: owns and _was_cancelled(ctx),
+        )
 
 
 def _was_cancelled(ctx: Context) -> bool:

@@ -2,14 +2,14 @@
 
 import secrets
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 import anyio
 from anyio.abc import TaskGroup
 
 from mullwork.core.journal import Entry
 from mullwork.core.registry import Runtime
-from mullwork.core.types.errors import JournalError
+from mullwork.core.types.errors import JournalError, background_tasks
 from mullwork_server.runs.elsewhere import away_from
 from mullwork_server.runs.live import Live
 from mullwork_server.services import Services
@@ -113,20 +113,11 @@ class Host:
 
 @asynccontextmanager
 async def open_host(services: Services) -> AsyncIterator[Host]:
-    failure: BaseException | None = None
-    group = anyio.create_task_group()
-    host = Host(services, group)
-    try:
-        async with group:
-            try:
-                yield host
-            except (Exception, SystemExit) as error:  # Raised below, so that no group wraps it.
-                failure = error
-            finally:
-                with anyio.CancelScope(shield=True):
-                    await host.drain(0)
-                group.cancel_scope.cancel()
-    finally:
-        await host.close_store()
-    if failure:
-        raise failure
+    async with AsyncExitStack() as last, background_tasks() as group:
+        host = Host(services, group)
+        last.push_async_callback(host.close_store)
+        try:
+            yield host
+        finally:
+            with anyio.CancelScope(shield=True):
+                await host.drain(0)

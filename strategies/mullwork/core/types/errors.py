@@ -1,8 +1,11 @@
 """The errors that cross module lines. Each message says what happened and what to do next."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from difflib import get_close_matches
+
+import anyio
+from anyio.abc import TaskGroup
 
 from mullwork.core.types.model import Spend
 
@@ -56,6 +59,26 @@ class GaveUp(MullworkError):
 
 class JournalError(MullworkError):
     """The journal could not be stored, so the run must not go on spending."""
+
+
+@asynccontextmanager
+async def background_tasks(*let_finish_on: type[Exception]) -> AsyncIterator[TaskGroup]:
+    """A task group that raises the block's own exception as it is, not in an ExceptionGroup.
+
+    Leaving the block cancels the tasks, unless it raised one of `let_finish_on`.
+    """
+    failure: BaseException | None = None
+    async with anyio.create_task_group() as group:
+        try:
+            yield group
+        except anyio.get_cancelled_exc_class():
+            raise
+        except BaseException as error:
+            failure = error
+        if not isinstance(failure, let_finish_on):
+            group.cancel_scope.cancel()
+    if failure is not None:
+        raise failure
 
 
 @contextmanager
