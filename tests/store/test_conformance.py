@@ -37,7 +37,7 @@ def ids(tx):
 async def test_any_text_comes_back_as_it_was_stored(open_store):
     store = open_store()
     lease = await store.write(add, "a")
-    await store.write_small(leases.append, lease, [note("0.0", ODD)], 0, [Line(0, True, ODD)])
+    await store.write(leases.append, lease, [note("0.0", ODD)], 0, [Line(0, True, ODD)])
     await store.write(end, lease)
     other = open_store()
     assert await other.read(rows.call_of, "a") == (job(ODD), {ODD: ODD}, ODD)
@@ -49,8 +49,8 @@ async def test_any_text_comes_back_as_it_was_stored(open_store):
 async def test_an_entry_replaces_its_earlier_state_and_keeps_its_place(open_store):
     store = open_store()
     lease = await store.write(add, "a")
-    await store.write_small(leases.append, lease, [note("0.9", "old"), note("0.1", "other")], 0, [])
-    await store.write_small(leases.append, lease, [note("0.9", "new")], 2, [])
+    await store.write(leases.append, lease, [note("0.9", "old"), note("0.1", "other")], 0, [])
+    await store.write(leases.append, lease, [note("0.9", "new")], 2, [])
     assert [entry.response for entry in await store.read(entries.load, "a")] == ["new", "other"]
 
 
@@ -61,7 +61,7 @@ async def test_a_batch_is_stored_whole_or_not_at_all(open_store):
 
     store = open_store()
     with pytest.raises(JournalError, match="Nothing was deleted"):
-        await store.write_small(append_then_fail, await store.write(add, "a"))
+        await store.write(append_then_fail, await store.write(add, "a"))
     assert await store.read(entries.load, "a") == []
 
 
@@ -72,10 +72,10 @@ async def test_only_the_latest_owner_can_write(open_store):
     await second.write(leases.requeue, old, 1)
     new = await second.write(leases.claim, "a", "second")
     with pytest.raises(leases.LeaseLost):
-        await first.write_small(leases.append, old, [note("0.0", "late")], 0, [])
+        await first.write(leases.append, old, [note("0.0", "late")], 0, [])
     with pytest.raises(leases.LeaseLost):
         await first.write(end, old)
-    assert await second.write_small(leases.append, new, [note("0.0", "new")], 0, []) is False
+    assert await second.write(leases.append, new, [note("0.0", "new")], 0, []) is False
     assert await first.read(entries.load, "a") == [note("0.0", "new")]
 
 
@@ -83,7 +83,7 @@ async def test_the_owner_learns_of_a_cancel_from_its_next_write(open_store):
     store = open_store()
     lease = await store.write(add, "a")
     await open_store().write(leases.ask_to_cancel, "a")
-    assert await store.write_small(leases.append, lease, [note("0.0", "x")], 0, []) is True
+    assert await store.write(leases.append, lease, [note("0.0", "x")], 0, []) is True
 
 
 async def test_a_run_is_orphaned_only_once_its_owner_is_gone(open_store):
@@ -124,7 +124,7 @@ async def test_expiry_takes_old_and_surplus_runs_but_never_a_live_one(open_store
     await store.write(add, "live")
     for run_id, caller in [("anns", "ann"), ("oldest", ""), ("older", ""), ("newest", "")]:
         lease = await store.write(add, run_id, caller)
-        await store.write_small(leases.append, lease, [note("0.0", "x")], 0, [])
+        await store.write(leases.append, lease, [note("0.0", "x")], 0, [])
         await store.write(end, lease)
     await store.write(expiry.expire, 1, 2)
     assert await store.read(ids) == {"live", "anns", "older", "newest"}

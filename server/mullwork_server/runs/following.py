@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Sequence
 
 import anyio
 
-from mullwork.core.result import Result
 from mullwork_server.runs import recovery
 from mullwork_server.runs.host import TICK_SECONDS, Host
 from mullwork_server.runs.upkeep import Upkeep
@@ -46,30 +45,25 @@ class Followers:
 
     async def follow(
         self, run_id: str, seconds: float, on_progress: OnProgress | None = None
-    ) -> Result | None:
-        """Return when the run has ended, or after `seconds`; with the result if it is at hand."""
+    ) -> None:
+        """Return when the run has ended, or after `seconds`."""
         deadline = anyio.current_time() + seconds
         progress = _Progress(on_progress) if on_progress else None
         pause = TICK_SECONDS / 16
         while await self._is_going(run_id, progress):
             left = deadline - anyio.current_time()
             if left <= 0:
-                break
+                return
             pause = min(2 * pause, TICK_SECONDS)
             if live := self._host.get(run_id):
                 with anyio.move_on_after(min(left, pause) if progress else left):
                     await live.ended.wait()
-                if live.stored:
-                    if progress:
-                        await progress.tell(live.lines)
-                    return live.stored
                 continue
             self._looking += 1
             try:
                 await anyio.sleep(min(left, max(pause, self._looking / _MOST_LOOKS_A_SECOND)))
             finally:
                 self._looking -= 1
-        return None
 
     async def _is_going(self, run_id: str, progress: _Progress | None) -> bool:
         if live := self._host.get(run_id):

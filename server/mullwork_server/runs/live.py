@@ -43,8 +43,6 @@ class Live:
         self.lines: list[Line] = []
         self.ended = anyio.Event()
         """Set when it has done its work, and has tried once to store the result."""
-        self.stored: Result | None = None
-        """Its result, if that is what the store now has."""
         self.journal = Journal(earlier, self._save, self._watch)
         self._run = Run(*caps.within(call.job, runtime, lease.most), lease.id, self.journal)
         self._store = store
@@ -136,19 +134,18 @@ class Live:
             await self.journal.save()
             usd = caps.priced(self.journal.entries)
             clean = redacted_result(result, self._redact)
-            self.stored = await self._store.write_small(self._hand_in, clean, usd)
+            await self._store.write(self._hand_in, clean, usd)
         except leases.LeaseLost:
             log.warning("Run %s was taken over by another process.", self.lease.id)
         except JournalError as error:
             return error
         return None
 
-    def _hand_in(self, tx: Transaction, result: Result, usd: float) -> Result | None:
+    def _hand_in(self, tx: Transaction, result: Result, usd: float) -> None:
         if result.status == "interrupted" and tx.has_workers:
             leases.requeue(tx, self.lease, self.lease.takeovers)
-            return None
-        leases.finish(tx, self.lease, result, usd)
-        return result
+        else:
+            leases.finish(tx, self.lease, result, usd)
 
     def _watch(self, entry: Entry) -> None:
         if text := progress_of(entry):
@@ -161,7 +158,7 @@ class Live:
         self._place += len(batch)
         clean = redacted(batch, self._redact)
         try:
-            cancel = await self._store.write_small(leases.append, self.lease, clean, place, lines)
+            cancel = await self._store.write(leases.append, self.lease, clean, place, lines)
         except leases.LeaseLost:
             self.cancel()
             raise

@@ -41,21 +41,12 @@ __all__ = ["RunSummary", "Runs", "Started", "UnknownRun", "open_runs"]
 
 CANCEL_SECONDS = 0.8
 """How long a run's owner has to stop it, before it is taken from that owner."""
-_SMALL_TASK = 20_000
 _RUN_ID = re.compile(r"[0-9a-f]{24}")
 
 
 class Started(NamedTuple):
     run_id: str
     joined: bool
-
-
-def _is_small(job: Job) -> bool:
-    """Whether handling it takes less than handing it to a thread."""
-    task = job.task
-    texts = [task.text, task.system or "", *(file.text for file in task.files)]
-    texts += (turn.content for turn in task.messages)
-    return not job.each and sum(map(len, texts)) < _SMALL_TASK
 
 
 @asynccontextmanager
@@ -88,13 +79,11 @@ class Runs:
         def without_keys() -> tuple[Job, dict[str, Any]]:
             return redacted_job(job, self._redact), redacted(arguments, self._redact)
 
-        small = _is_small(job)
-        clean, arguments = without_keys() if small else await anyio.to_thread.run_sync(without_keys)
+        clean, arguments = await anyio.to_thread.run_sync(without_keys)
         call, run_id = Call(clean, arguments, self._host.workspace), new_run_id()
         gate = await self._vet(call, caller, patience)
         with anyio.CancelScope(shield=True):
-            store = self._host.store
-            row = await (store.write_small if small else store.write)(gate.begin, run_id, call)
+            row = await self._host.store.write(gate.begin, run_id, call)
             if row.id == run_id and row.owner:
                 self._host.launch(row, call)
         return Started(row.id, joined=row.id != run_id)
@@ -116,8 +105,8 @@ class Runs:
         """
         try:
             row = await self._row(run_id, caller)
-            ended = await self._followers.follow(run_id, seconds, on_progress)
-            return ended if ended and not row.edits else await self._result(row)
+            await self._followers.follow(run_id, seconds, on_progress)
+            return await self._result(row)
         except anyio.get_cancelled_exc_class():
             give_up = (
                 cancel_if_abandoned() if callable(cancel_if_abandoned) else cancel_if_abandoned

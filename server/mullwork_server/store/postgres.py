@@ -83,8 +83,6 @@ class PostgresStore:
     async def write(self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments) -> T:
         return await self._in_thread(self._writing, lambda tx: work(tx, *args))
 
-    write_small = write
-
     async def aclose(self) -> None:
         self._closed = True
         while self._idle:

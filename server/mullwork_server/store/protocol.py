@@ -41,10 +41,5 @@ class Store(Protocol):
 
     async def write(self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments) -> T: ...
 
-    async def write_small(
-        self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments
-    ) -> T:
-        """`write`, for work that is so brief that it may be done without a thread."""
-
     async def aclose(self) -> None:
         """A late reader is still served, but no connection stays open."""

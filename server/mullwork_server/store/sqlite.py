@@ -3,13 +3,12 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import anyio
-import anyio.lowlevel
 import anyio.to_thread
 
 from mullwork.core.types.errors import JournalError
@@ -20,8 +19,6 @@ from mullwork_server.store.protocol import Arguments, T, Transaction
 
 LOCK_SECONDS = 20
 _LARGEST_IDLE_LOG = 8_000_000
-_WRITES_TO_A_CHECKPOINT = 200
-"""Copying the log into the file waits for the disk, so only writes in a thread do it."""
 _DAMAGED = "Stop Mullwork and move that file away to start a new store, or restore a copy."
 _ADVICE = {
     sqlite3.SQLITE_FULL: "Free some disk space, then try again.",
@@ -76,8 +73,6 @@ class SqliteStore:
         self.path = folder.absolute() / "runs.db"
         self._presence = Presence(self.path.parent / "owners")
         self._reading, self._writing = _Lane("BEGIN"), _Lane("BEGIN IMMEDIATE")
-        self._hasty = _Lane("BEGIN IMMEDIATE")
-        self._small_writes = 0
         self._closed = False
 
     async def read(self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments) -> T:
@@ -86,25 +81,10 @@ class SqliteStore:
     async def write(self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments) -> T:
         return await self._in_thread(self._writing, lambda tx: work(tx, *args))
 
-    async def write_small(
-        self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments
-    ) -> T:
-        """A thread costs more than such a write, so it is used only if there may be a wait."""
-        await anyio.lowlevel.checkpoint()
-        self._small_writes += 1
-        due = self._small_writes % _WRITES_TO_A_CHECKPOINT == 0
-        if self._writing.connection and not (due or self._writing.turn.borrowed_tokens):
-            # On any error nothing is written, and the ordinary way waits or explains.
-            with suppress(sqlite3.Error, OSError):
-                self._hasty.connection = self._hasty.connection or self._open_hasty()
-                with self._transaction(self._hasty.connection, self._hasty.begin) as tx:
-                    return work(tx, *args)
-        return await self.write(work, *args)
-
     async def aclose(self) -> None:
         self._closed = True
         with anyio.CancelScope(shield=True):
-            for lane in (self._writing, self._hasty, self._reading):
+            for lane in (self._writing, self._reading):
                 await anyio.to_thread.run_sync(lane.close, limiter=lane.turn)
             self._presence.close()
 
@@ -140,14 +120,6 @@ class SqliteStore:
         except BaseException:
             connection.close()
             raise
-        return connection
-
-    def _open_hasty(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            self.path, timeout=0, isolation_level=None, check_same_thread=False
-        )
-        connection.execute("PRAGMA synchronous = NORMAL")
-        connection.execute("PRAGMA wal_autocheckpoint = 0")
         return connection
 
     def _prepare(self, connection: sqlite3.Connection) -> None:
