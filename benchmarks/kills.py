@@ -25,8 +25,7 @@ from harness import exit_code, print_table
 
 from mullwork.core.types.messages import ToolCall
 from mullwork.testing import FakeEndpoint
-from mullwork_server.store import entries
-from mullwork_server.store.choice import store_for
+from mullwork_server.store import entries, store_for
 
 CHECKED = {"task": "What is six times seven?", "check": {"regex": r"\b42\b"}}
 ROUTES = [{"name": "sums", "strategy": "self_correct"}, {"name": "prose"}]

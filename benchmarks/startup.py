@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from mcp.types import Tool
 
-from mullwork_server.protocol.listing import MOST_LIST_CHARACTERS, list_size
+from mullwork_server.protocol.listing import MAX_LIST_CHARS, list_size
 
 TARGET_RATIO = 1.3
 LAUNCHES = 15
@@ -93,8 +93,8 @@ def main() -> int:
         print(f"{measure}: bare {bare:.3f}, mullwork {ours:.3f}, {ratios[measure]:.2f} times")
     size = list_size(Tool.model_validate(tool) for tool in rounds[0][1].tools)
     print(f"medians of {count} launches; the target is {TARGET_RATIO} times")
-    print(f"tool list: {size:,} characters; the target is {MOST_LIST_CHARACTERS:,}")
-    return int(ratios["seconds"] > TARGET_RATIO or size > MOST_LIST_CHARACTERS)
+    print(f"tool list: {size:,} characters; the target is {MAX_LIST_CHARS:,}")
+    return int(ratios["seconds"] > TARGET_RATIO or size > MAX_LIST_CHARS)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from jinja2 import Environment, StrictUndefined
 
 from mullwork.catalog import built_in_registry
 from mullwork.core.types.budget import DEFAULT_BUDGET
-from mullwork_server.calls import bounds, common, follow_up
+from mullwork_server.calls import arguments, common_arguments, limits
 from mullwork_server.calls.schemas import model_schema, options_schema
 from mullwork_server.protocol import listing, prompts, replies, resources
 from mullwork_server.services import UNLISTED
@@ -61,17 +61,17 @@ def page() -> str:
     jinja.filters["thousands"] = "{:,}".format
     return jinja.from_string((HERE / "tools.md.j2").read_text("utf-8")).render(
         table=table,
-        common_schema=model_schema(common.Common),
+        common_schema=model_schema(common_arguments.CommonArguments),
         strategies=strategies(),
         run_tools=listing.run_tools(),
         prompts=prompts.prompts_for(built_in_registry().names),
         templates=resources.templates(),
         budget=DEFAULT_BUDGET,
-        most_result=replies.MOST_CHARACTERS,
+        max_result=replies.MAX_REPLY_CHARS,
         bounded=bounded(),
-        common=common,
-        bounds=bounds,
-        follow_up=follow_up,
+        common=common_arguments,
+        limits=limits,
+        arguments=arguments,
     )
 
 

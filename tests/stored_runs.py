@@ -13,9 +13,9 @@ import pytest
 
 from mullwork.core.types.job import Job
 from mullwork.testing import FakeEndpoint
-from mullwork_server.runs.host import open_host
 from mullwork_server.runs.service import open_runs
 from mullwork_server.runs.settings import Caller
+from mullwork_server.runs.supervisor import open_supervisor
 from mullwork_server.services import open_services
 
 ME = Caller()
@@ -121,11 +121,11 @@ async def server(*strategies, worker=True):
         if worker and "MULLWORK_DATABASE_URL" in os.environ:
             from mullwork_server.runs.worker import RunWorker
 
-            host = await stack.enter_async_context(open_host(services))
-            await host.store.write(host.renew)
+            supervisor = await stack.enter_async_context(open_supervisor(services))
+            await supervisor.store.write(supervisor.renew)
             group, stop = await stack.enter_async_context(anyio.create_task_group()), anyio.Event()
             config = services.config.runs.model_copy(update={"drain_seconds": 0})
-            group.start_soon(RunWorker(host, config).serve, stop)
+            group.start_soon(RunWorker(supervisor, config).serve, stop)
             stack.callback(stop.set)
         yield await stack.enter_async_context(open_runs(services))
 

@@ -15,10 +15,18 @@ from types import ModuleType
 from mullwork.core.registry import Registry, instance_of
 from mullwork.core.strategy import Strategy
 from mullwork.core.types.errors import MullworkError, Refused, unknown_name
+from mullwork_server.calls.coercion import normalize_name
+from mullwork_server.calls.common_arguments import COMMON_ARGUMENTS
 from mullwork_server.config import Config
-from mullwork_server.names import COMMON_ARGUMENTS, require_not_reserved
 
 GROUP = "mullwork.strategies"
+RESERVED_NAMES = ("get_run", "cancel_run", "resume_run")
+"""The server's own tools. No plug-in or recipe may take one of these names."""
+
+
+def require_not_reserved(name: str) -> None:
+    if normalize_name(name) in RESERVED_NAMES:
+        raise Refused(f"The name {name!r} belongs to one of the server's own tools.")
 
 
 def add_plugins(registry: Registry, config: Config) -> dict[str, str]:

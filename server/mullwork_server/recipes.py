@@ -1,7 +1,8 @@
-"""The config's recipes, checked and registered so that any strategy can use one."""
+"""The config's recipes: validating and registering them, and the arguments that they preset."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Sequence
+from functools import reduce
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
@@ -14,8 +15,17 @@ from mullwork.core.types.errors import Refused, unknown_name
 from mullwork.core.types.job import Setup
 from mullwork.core.types.messages import Message
 from mullwork.core.types.validation import validate
+from mullwork_server.calls.coercion import normalize_name
+from mullwork_server.calls.common_arguments import COMMON_ARGUMENTS
 from mullwork_server.config import Config, Recipe
-from mullwork_server.names import COMMON_ARGUMENTS, require_not_reserved, spelt_alike
+from mullwork_server.plugins import require_not_reserved
+
+if TYPE_CHECKING:
+    from mullwork_server.services import Services
+
+Arguments = dict[str, Any]
+CHECKS = ("check", "holdout")
+"""The arguments that add to a recipe's, where the others replace them."""
 
 
 class Presets(Record):
@@ -49,7 +59,7 @@ def add_recipes(registry: Registry, config: Config, broken: Collection[str]) -> 
             registry.add_recipe(name, setup)
         except Refused as refusal:
             raise Refused(f"{where}: {refusal}") from None
-    absent = set(map(spelt_alike, broken)) - set(map(spelt_alike, registry.names))
+    absent = set(map(normalize_name, broken)) - set(map(normalize_name, registry.names))
     skipped = {}
     for name in config.recipes:
         try:
@@ -61,6 +71,52 @@ def add_recipes(registry: Registry, config: Config, broken: Collection[str]) -> 
     for name in skipped:
         del registry.recipes[name]
     return list(skipped.values())
+
+
+def layers_of(services: "Services", name: str) -> list[Arguments]:
+    """What each recipe sets, the innermost first. None, for a name that is not a recipe's."""
+    registry, recipes = services.runtime.strategies, services.config.recipes
+    layers: list[Arguments] = []
+    for _ in recipes:
+        if recipe := recipes.get(name):
+            layers.insert(0, recipe.arguments)
+            name = registry.spelling(recipe.use)
+    return layers
+
+
+def presets_of(services: "Services", name: str) -> Arguments:
+    """Of `check` and `holdout` it has only the outermost: see `joined`."""
+    return reduce(merged, layers_of(services, name), {})
+
+
+def merged(under: Arguments, over: Arguments) -> Arguments:
+    """`over` wins. A budget is merged by its parts, so that raising one lifts no other limit."""
+    both = under | over
+    if isinstance(under.get("budget"), dict) and isinstance(over.get("budget"), dict):
+        both["budget"] = under["budget"] | over["budget"]
+    return both
+
+
+def joined(layers: Sequence[Arguments], name: str) -> Arguments:
+    """One `check` or `holdout` that asks all that theirs do, for a tool without their recipe."""
+    checks = [layer.get(name, {}) for layer in layers]
+    # A command without `args` asks more than it does with them.
+    checks = [{"args": []} | check if "command" in check else check for check in checks]
+    whole: Arguments = {}
+    for field, value in (pair for check in checks for pair in check.items()):
+        earlier = whole.get(field, value)
+        if earlier == value:
+            whole[field] = value
+        elif field in ("required_fields", "grounded"):
+            whole[field] = [*earlier, *(each for each in value if each not in earlier)]
+        elif field in ("python", "rubric"):
+            whole[field] = f"{earlier}\n{value}"
+        else:
+            raise Refused(
+                f"`{name}.{field}` is set both by a recipe and on top of it, and a tool other than "
+                f"that recipe takes only one. Give one `{name}` that asks for both."
+            )
+    return whole
 
 
 def _setup(recipe: Recipe, where: str) -> Setup:
@@ -94,7 +150,7 @@ def _require_known_keys(registry: Registry, setup: Setup, absent: set[str]) -> N
     for _ in range(len(registry.recipes) + 1):
         if not isinstance(given, str):
             return
-        if spelt_alike(given) in absent:
+        if normalize_name(given) in absent:
             raise NeedsBrokenPlugin(f"It needs the strategy {given!r}, which did not load.")
         name = registry.spelling(given)
         if name in registry.strategies:

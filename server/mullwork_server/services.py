@@ -1,9 +1,10 @@
 """Everything that the config provides, put together for the server and the command line."""
 
 import json
+import logging
 import sys
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,14 +22,13 @@ from mullwork.models.http.redaction import Redactor
 from mullwork.tools import LocalTools
 from mullwork.workspace import Workspace
 from mullwork_server.bridge import Bridge, find_servers, refuse_if_bridged
+from mullwork_server.calls.coercion import normalize_name
 from mullwork_server.config import Config, load_config
 from mullwork_server.config.environment import home_path, workspace_key, workspace_path
 from mullwork_server.config.secrets import secrets_of
-from mullwork_server.logs import log_without_keys
-from mullwork_server.names import RUN_TOOLS, spelt_alike
-from mullwork_server.plugins import add_plugins
+from mullwork_server.plugins import RESERVED_NAMES, add_plugins
 from mullwork_server.recipes import add_recipes
-from mullwork_server.terminal.sanitize import sanitize_line
+from mullwork_server.terminal.sanitize import sanitize, sanitize_line
 
 UNLISTED = ("rag", "retry")
 
@@ -88,7 +88,7 @@ def _assemble(config: Config, connections: TaskGroup) -> Services:
     models = Models(config.models, config.default_model)
     workspace, commands = _workspace(config)
     servers, server_problems = find_servers(config)
-    reached = [listing.server for listing in servers.values()]
+    reached = [entry.server for entry in servers.values()]
     keys = [*models.secrets(), *secrets_of(config, reached)]
     redactor = Redactor([*keys, *(json.dumps(key, ensure_ascii=False)[1:-1] for key in keys)])
     bridge = Bridge(LocalTools(workspace), servers, connections, redactor, server_problems)
@@ -150,15 +150,34 @@ def _doubts(registry: Registry, config: Config, models: Models, bridge: Bridge) 
 
 
 def _listed(registry: Registry, config: Config, skipped: list[str]) -> list[str]:
-    known = {spelt_alike(name): name for name in [*skipped, *registry.names]}
+    known = {normalize_name(name): name for name in [*skipped, *registry.names]}
 
     def spelt(key: str, names: tuple[str, ...]) -> set[str]:
         for name in names:
-            if name in RUN_TOOLS:
+            if name in RESERVED_NAMES:
                 raise Refused(f"{config.path}: {key}: {name} is always on offer: runs need it.")
-            if spelt_alike(name) not in known:
+            if normalize_name(name) not in known:
                 raise Refused(f"{config.path}: {key}: {unknown_name('tool', name, known.values())}")
-        return {known[spelt_alike(name)] for name in names}
+        return {known[normalize_name(name)] for name in names}
 
     left_out = (set(UNLISTED) - spelt("show", config.show)) | spelt("hide", config.hide)
     return [name for name in registry.names if name not in left_out]
+
+
+class _Redacting(logging.Handler):
+    def __init__(self, redact: Callable[[str], str]) -> None:
+        super().__init__()
+        self._redact = redact
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # logging's own report of a fault here would quote the record, keys and all.
+        with suppress(Exception):
+            # stderr is looked up each time, since a progress display stands in for it.
+            print(sanitize(self._redact(self.format(record))), file=sys.stderr, flush=True)
+
+
+def log_without_keys(redact: Callable[[str], str]) -> None:
+    """A traceback from a plug-in or a library may quote a key."""
+    handlers = [_Redacting(redact)]
+    logging.basicConfig(format="%(asctime)s %(name)s: %(message)s", handlers=handlers, force=True)
+    logging.getLogger().setLevel(logging.WARNING)

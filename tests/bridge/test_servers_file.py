@@ -31,7 +31,7 @@ def with_file(tmp_path):
 )
 async def test_each_assistants_file_gives_the_same_server(with_file, text, encoding):
     async with with_file(text, encoding=encoding) as services:
-        server = services.bridge.servers["docs"].listing.server
+        server = services.bridge.servers["docs"].entry.server
         assert (server.command, list(server.args), server.timeout) == ("npx", ENTRY["args"], 60)
         assert services.problems == []
 

@@ -4,9 +4,8 @@ from dataclasses import replace
 import pytest
 
 from mullwork import Refused
-from mullwork_server.calls.bounds import MOST_NESTING, MOST_VALUES
-from mullwork_server.calls.common import MOST_MESSAGES, MOST_TEXT_CHARACTERS
-from mullwork_server.names import COMMON_ARGUMENTS
+from mullwork_server.calls.common_arguments import COMMON_ARGUMENTS, MAX_MESSAGES, MAX_TEXT_CHARS
+from mullwork_server.calls.limits import MAX_NESTING, MAX_VALUES
 
 
 def nested(depth):
@@ -120,15 +119,15 @@ async def test_files_with_no_workspace_says_how_to_set_one(desk):
 
 
 async def test_input_past_a_limit_is_refused_with_the_limit(desk):
-    long, turn = "x" * (MOST_TEXT_CHARACTERS + 1), {"role": "user", "content": "x"}
+    long, turn = "x" * (MAX_TEXT_CHARS + 1), {"role": "user", "content": "x"}
     for arguments, limit in [
-        ({"task": long}, f"{MOST_TEXT_CHARACTERS:,}"),
-        ({"system": long}, f"{MOST_TEXT_CHARACTERS:,}"),
-        ({"messages": [turn | {"content": long[::2]}] * 2}, f"{MOST_TEXT_CHARACTERS:,}"),
-        ({"messages": [turn] * (MOST_MESSAGES + 1)}, str(MOST_MESSAGES)),
-        ({"files": ["a"] * MOST_VALUES}, f"{MOST_VALUES:,}"),
-        ({"check": {"json_schema": nested(5_000)}}, str(MOST_NESTING)),
-        ({"check": json.dumps({"json_schema": nested(200)})}, str(MOST_NESTING)),
+        ({"task": long}, f"{MAX_TEXT_CHARS:,}"),
+        ({"system": long}, f"{MAX_TEXT_CHARS:,}"),
+        ({"messages": [turn | {"content": long[::2]}] * 2}, f"{MAX_TEXT_CHARS:,}"),
+        ({"messages": [turn] * (MAX_MESSAGES + 1)}, str(MAX_MESSAGES)),
+        ({"files": ["a"] * MAX_VALUES}, f"{MAX_VALUES:,}"),
+        ({"check": {"json_schema": nested(5_000)}}, str(MAX_NESTING)),
+        ({"check": json.dumps({"json_schema": nested(200)})}, str(MAX_NESTING)),
     ]:
         with pytest.raises(Refused, match=limit):
             await desk.call("react", **{"task": "t"} | arguments)

@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 
 from mullwork import Strategy
 from mullwork.core.registry import Registry
-from mullwork_server.calls.coercion import Reading, fields_of
+from mullwork_server.calls.coercion import ArgumentCoercer, fields_of
 from mullwork_server.calls.schemas import options_schema
 
 
@@ -68,5 +68,5 @@ def test_a_choice_among_numbers_may_be_sent_as_a_string():
         level: Literal[1, 2] = 1
         word: Literal["1", "2"] = "1"
 
-    read = Reading(Registry()).arguments({"level": "2", "word": "2"}, fields_of(Options))
+    read = ArgumentCoercer(Registry()).arguments({"level": "2", "word": "2"}, fields_of(Options))
     assert read == {"level": 2, "word": "2"}

@@ -7,7 +7,7 @@ import pytest
 from mcp import MCPError, Method, types
 from mcp.client.extension import advertise
 
-from mullwork_server.http.app import MOST_BODY_BYTES
+from mullwork_server.http.serving import MAX_BODY_BYTES
 from mullwork_server.protocol.tasks import TASKS, TaskParams
 from serving import MODES, call, eventually, log_of, over_http, refusal, settings
 
@@ -93,7 +93,7 @@ async def test_host_and_origin_are_checked_even_with_a_token(team, web):
 
 
 async def test_a_body_past_the_limit_is_refused(team, web):
-    answer = await web.post(team.url, content=bytes(MOST_BODY_BYTES + 1), headers=bearer(ANN))
+    answer = await web.post(team.url, content=bytes(MAX_BODY_BYTES + 1), headers=bearer(ANN))
     assert answer.status_code == 413
 
 

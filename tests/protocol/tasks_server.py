@@ -12,7 +12,7 @@ from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.mcpserver import require_client_extension
 
-from mullwork_server.protocol.tasks import TASKS, Task, add_tasks, takes_tasks
+from mullwork_server.protocol.tasks import TASKS, McpTask, add_tasks, takes_tasks
 
 QUESTIONS = {"confirm_delete": ["confirm"], "multi_input": ["name", "confirm"]}
 TOOLS = [
@@ -55,7 +55,7 @@ class Works(dict):
     async def get(self, ctx, task_id):
         work = self[task_id]
         times = {"created_at": work.created, "last_updated_at": work.created}
-        return Task(task_id=task_id, ttl_ms=600_000, **times, **work.state())
+        return McpTask(task_id=task_id, ttl_ms=600_000, **times, **work.state())
 
     async def update(self, ctx, task_id, responses):
         for key in responses.keys() & self[task_id].questions.keys():

@@ -4,10 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mullwork.core.result import Result
-from mullwork_server.calls.bounds import as_json, each_text, encodable
-from mullwork_server.protocol.cursors import Cursor
+from mullwork_server.calls.limits import as_json, each_text, encodable
+from mullwork_server.protocol.paging import Cursor, answer_page, result_page
 from mullwork_server.protocol.replies import refusal, reply
-from mullwork_server.protocol.results import answer_page, result_page
 
 texts = st.builds(
     lambda piece, times: piece * times,

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from mullwork_server.calls.common import Common
-from mullwork_server.protocol.listing import MOST_LIST_CHARACTERS, list_size
+from mullwork_server.calls.common_arguments import CommonArguments
+from mullwork_server.protocol.listing import MAX_LIST_CHARS, list_size
 from serving import over_stdio, settings
 
 SNAPSHOT = Path(__file__).with_name("arguments.json")
@@ -60,10 +60,10 @@ def breaks(before, now):
 
 async def test_the_list_is_short_with_check_described_in_every_strategy_tool(tools):
     assert list(tools) == [*STRATEGIES, "get_run", "cancel_run", "resume_run"]
-    assert list_size(tools.values()) <= MOST_LIST_CHARACTERS == 16_000
+    assert list_size(tools.values()) <= MAX_LIST_CHARS == 16_000
     for name in STRATEGIES:
         properties = tools[name].input_schema["properties"]
-        assert set(Common.model_fields) <= set(properties)
+        assert set(CommonArguments.model_fields) <= set(properties)
         assert tools[name].input_schema["required"] == ["task"]
         assert len(properties["check"]["properties"]) == 11
         assert "`answer`" in properties["check"]["properties"]["python"]["description"]

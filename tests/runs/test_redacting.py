@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from mullwork_server.runs.redacting import redacted
-from mullwork_server.store.encoding import decode, encode
+from mullwork_server.store.database import decode, encode
 
 
 @dataclass

@@ -8,7 +8,7 @@ import anyio
 import pytest
 
 from mullwork.core.types.errors import Refused
-from mullwork_server.runs import impatience
+from mullwork_server.runs import runtime_guards
 from stored_runs import ME, PATIENCE, begin, configure, job, server
 
 PLAIN_SERVER = Path(__file__).parents[1] / "bridge" / "plain_server.py"
@@ -23,7 +23,7 @@ runpy.run_path(sys.argv.pop())
 @pytest.fixture
 def let_start(tmp_path, monkeypatch):
     """Configures the tool server `late`, which starts once this is called."""
-    monkeypatch.setattr(impatience, "LEAST_SECONDS", 0)
+    monkeypatch.setattr(runtime_guards, "MIN_TOOL_WAIT_SECONDS", 0)
     gate = tmp_path / "server.log"
     arguments = json.dumps(["-S", "-c", LATE, str(gate), str(PLAIN_SERVER)])
     configure(

@@ -1,6 +1,6 @@
 import pytest
 
-from mullwork_server.store.choice import store_for
+from mullwork_server.store import store_for
 from stored_runs import BOTH_STORES, Model, database, home
 
 

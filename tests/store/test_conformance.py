@@ -9,15 +9,15 @@ from mullwork.core.journal import Entry
 from mullwork.core.result import Result, Usage
 from mullwork.core.types.errors import JournalError
 from mullwork_server.runs import recovery
-from mullwork_server.store import entries, expiry, leases, migrations, rows, spending
-from mullwork_server.store.entries import Line
+from mullwork_server.store import entries, leases, migrations, rows, spending
+from mullwork_server.store.entries import ProgressLine
 from stored_runs import PATIENCE, job
 
 ODD = "NUL \0, lone \ud800, '; -- %s ? 漢字"
 
 
 def add(tx, run_id, caller="", owner="first"):
-    rows.insert(tx, run_id, caller, "", rows.Call(job(ODD), {ODD: ODD}, ODD))
+    rows.insert(tx, run_id, caller, "", rows.StoredCall(job(ODD), {ODD: ODD}, ODD))
     return leases.claim(tx, run_id, owner)
 
 
@@ -37,12 +37,12 @@ def ids(tx):
 async def test_any_text_comes_back_as_it_was_stored(open_store):
     store = open_store()
     lease = await store.write(add, "a")
-    await store.write(leases.append, lease, [note("0.0", ODD)], 0, [Line(0, True, ODD)])
+    await store.write(leases.append, lease, [note("0.0", ODD)], 0, [ProgressLine(0, True, ODD)])
     await store.write(end, lease)
     other = open_store()
     assert await other.read(rows.call_of, "a") == (job(ODD), {ODD: ODD}, ODD)
     assert await other.read(entries.load, "a") == [note("0.0", ODD)]
-    assert await other.read(entries.lines_after, "a", -1) == [Line(0, True, ODD)]
+    assert await other.read(entries.lines_after, "a", -1) == [ProgressLine(0, True, ODD)]
     assert (await other.read(rows.result_of, "a")).answer == ODD
 
 
@@ -116,7 +116,7 @@ async def test_a_newer_format_is_refused_and_an_older_one_is_migrated(open_store
     with pytest.raises(JournalError, match="Upgrade Mullwork"):
         await open_store().read(ids)
     with pytest.raises(JournalError, match="Upgrade Mullwork"):
-        await early.write(expiry.expire, 1e-9, 1)
+        await early.write(rows.expire, 1e-9, 1)
 
 
 async def test_expiry_takes_old_and_surplus_runs_but_never_a_live_one(open_store, monkeypatch):
@@ -126,12 +126,12 @@ async def test_expiry_takes_old_and_surplus_runs_but_never_a_live_one(open_store
         lease = await store.write(add, run_id, caller)
         await store.write(leases.append, lease, [note("0.0", "x")], 0, [])
         await store.write(end, lease)
-    await store.write(expiry.expire, 1, 2)
+    await store.write(rows.expire, 1, 2)
     assert await store.read(ids) == {"live", "anns", "older", "newest"}
     assert await store.read(entries.load, "oldest") == []
     now = time.time
     monkeypatch.setattr(time, "time", lambda: now() + 2 * 86_400)
-    await store.write(expiry.expire, 1, 2)
+    await store.write(rows.expire, 1, 2)
     assert await store.read(ids) == {"live"}
 
 

@@ -1,4 +1,4 @@
-"""A tool server as runs see it: started on first use, and started again if it dies."""
+"""The connection to a tool server: started on first use, and started again if it dies."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -6,47 +6,97 @@ import anyio
 from anyio.abc import TaskGroup
 
 from mullwork.core.text import clip
-from mullwork.core.types.errors import Refused, ToolError
+from mullwork.core.types.errors import MullworkError, Refused, ToolError, leaves_of
 from mullwork.core.types.tool import Tool
 from mullwork.models.http.redaction import Redactor
 from mullwork_server.bridge.content import spec_of, text_of
-from mullwork_server.bridge.directory import Listing
-from mullwork_server.bridge.link import Link, reason_for
+from mullwork_server.bridge.directory import IS_MULLWORK, ServerEntry
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult
     from mcp.types import Tool as RemoteTool
 
+
+if TYPE_CHECKING:
+    from mcp import Client
+    from mcp.types import Tool as RemoteTool
+
 _STUCK_SECONDS = 5.0
-_LONGEST_FAILURE = 900
+_MAX_FAILURE_CHARS = 900
+MAX_TOOLS = 2_000
 
 
-class Lost(Exception):
+class _ConnectionLost(Exception):
     """The connection ended before the answer came."""
 
 
+class _HeldClient:
+    def __init__(self, entry: ServerEntry) -> None:
+        self.client: Client | None = None
+        self.tools: list[RemoteTool] = []
+        self.settled = anyio.Event()
+        """Set once it has started, or failed to."""
+        self.over = False
+        self.failure = "Mullwork is closing."
+        """Why it did not start. This is not yet redacted."""
+        self._entry = entry
+        self._scope = anyio.CancelScope()
+
+    def close(self) -> None:
+        self.over = True
+        self._scope.cancel()
+
+    async def hold(self) -> None:
+        from mullwork_server.bridge.transports import Diagnostics, open_client
+
+        diagnostics, patience = Diagnostics(), self._entry.server.start_timeout
+        self._scope.deadline = anyio.current_time() + patience
+        try:
+            with self._scope:
+                async with open_client(self._entry, diagnostics) as client:
+                    self._refuse_mullwork(client)
+                    self.tools = await _list_tools(client)
+                    self._scope.deadline = float("inf")
+                    self.client = client
+                    self.settled.set()
+                    await anyio.sleep_forever()
+            late = f"It did not answer within {patience:g} s: raise `start_timeout` if it is slow."
+            self.failure = f"{late} {diagnostics.summary()}"
+        except Exception as error:
+            self.failure = f"{_reason_for(error)} {diagnostics.summary()}"
+        finally:
+            self.over = True
+            self.settled.set()
+
+    def _refuse_mullwork(self, client: "Client") -> None:
+        """By URL, or in a container, it can be known only by what it calls itself."""
+        name = client.server_info.name if client.server_info else ""
+        if self._entry.imported and name.lower() == "mullwork":
+            raise Refused(IS_MULLWORK)
+
+
 class Connection:
-    def __init__(self, listing: Listing, tasks: TaskGroup, redactor: Redactor) -> None:
-        self.listing = listing
+    def __init__(self, entry: ServerEntry, tasks: TaskGroup, redactor: Redactor) -> None:
+        self.entry = entry
         self._tasks = tasks
         self._redactor = redactor
-        self._link: Link | None = None
-        self._tools: tuple[Link, list[Tool]] | None = None
+        self._held: _HeldClient | None = None
+        self._tools: tuple[_HeldClient, list[Tool]] | None = None
         self._in_flight = 0
         self._maybe_stuck = False
 
     async def tools(self) -> list[Tool]:
         """Its tools, under the names that it gives them. Raises Refused if it does not start."""
-        link = await self._live()
-        if self._tools is None or self._tools[0] is not link:
-            server = self.listing.server
+        held = await self._live()
+        if self._tools is None or self._tools[0] is not held:
+            server = self.entry.server
             wanted = [
                 remote
-                for remote in link.tools
+                for remote in held.tools
                 if remote.name not in server.exclude
                 and (server.include is None or remote.name in server.include)
             ]
-            self._tools = link, [self._tool(remote) for remote in wanted]
+            self._tools = held, [self._tool(remote) for remote in wanted]
         return self._tools[1]
 
     async def offered(self) -> list[str]:
@@ -54,7 +104,7 @@ class Connection:
         return [remote.name for remote in (await self._live()).tools]
 
     def _tool(self, remote: "RemoteTool") -> Tool:
-        server = self.listing.server
+        server = self.entry.server
         hinted = bool(remote.annotations and remote.annotations.read_only_hint)
         read_only = hinted if server.read_only is None else _covers(server.read_only, remote.name)
 
@@ -64,16 +114,16 @@ class Connection:
         repeats = _covers(server.allow_repeats, remote.name)
         return Tool(spec_of(remote, self._redactor), call, read_only, repeats, server.timeout)
 
-    async def _live(self) -> Link:
-        if self._link is None or self._link.over:
-            self._link = Link(self.listing)
-            self._tasks.start_soon(self._link.hold)
-        link = self._link
-        await link.settled.wait()
-        if link.client is None:
-            failure = clip(" ".join(self._redactor.error(link.failure).split()), _LONGEST_FAILURE)
-            raise Refused(f"The tool server {self.listing.name!r} did not start. {failure}")
-        return link
+    async def _live(self) -> _HeldClient:
+        if self._held is None or self._held.over:
+            self._held = _HeldClient(self.entry)
+            self._tasks.start_soon(self._held.hold)
+        held = self._held
+        await held.settled.wait()
+        if held.client is None:
+            failure = clip(" ".join(self._redactor.error(held.failure).split()), _MAX_FAILURE_CHARS)
+            raise Refused(f"The tool server {self.entry.name!r} did not start. {failure}")
+        return held
 
     async def _call(self, name: str, arguments: dict[str, Any], read_only: bool) -> str:
         try:
@@ -81,14 +131,14 @@ class Connection:
                 await self._make_sure_it_lives()
             try:
                 result = await self._send(name, arguments)
-            except Lost:
+            except _ConnectionLost:
                 if not read_only:
                     raise
                 result = await self._send(name, arguments)
-        except Lost:
+        except _ConnectionLost:
             effect = " It may or may not have taken effect, and it was not sent again."
             raise ToolError(
-                f"The tool server {self.listing.name!r} went away during the call to {name}."
+                f"The tool server {self.entry.name!r} went away during the call to {name}."
                 + ("" if read_only else effect)
             ) from None
         except Refused as refusal:
@@ -99,35 +149,35 @@ class Connection:
 
     async def _make_sure_it_lives(self) -> None:
         """Find out with a harmless request, since a call with side effects is sent only once."""
-        link = await self._live()
-        assert link.client
+        held = await self._live()
+        assert held.client
         # A server that is busy with another run's call is not stuck.
         doubted = self._maybe_stuck and not self._in_flight
         self._maybe_stuck = False
-        patience = min(_STUCK_SECONDS, self.listing.server.timeout / 4) if doubted else None
+        patience = min(_STUCK_SECONDS, self.entry.server.timeout / 4) if doubted else None
         with anyio.move_on_after(patience) as waiting:
             try:
-                await link.client.list_tools()
+                await held.client.list_tools()
             except Exception as error:
-                if link.over or _is_loss(error):
-                    link.close()
+                if held.over or _is_loss(error):
+                    held.close()
         if waiting.cancelled_caught and not self._in_flight:
-            link.close()
+            held.close()
 
     async def _send(self, name: str, arguments: dict[str, Any]) -> "CallToolResult":
-        link = await self._live()
-        assert link.client
+        held = await self._live()
+        assert held.client
         self._in_flight += 1
         try:
-            return await link.client.call_tool(name, arguments)
+            return await held.client.call_tool(name, arguments)
         except anyio.get_cancelled_exc_class():
             self._maybe_stuck = True
             raise
         except Exception as error:
-            if link.over or _is_loss(error):
-                link.close()
-                raise Lost from None
-            raise ToolError(self._redactor.error(reason_for(error))) from None
+            if held.over or _is_loss(error):
+                held.close()
+                raise _ConnectionLost from None
+            raise ToolError(self._redactor.error(_reason_for(error))) from None
         finally:
             self._in_flight -= 1
 
@@ -141,3 +191,30 @@ def _is_loss(error: Exception) -> bool:
 
     closed = (anyio.ClosedResourceError, anyio.BrokenResourceError)
     return isinstance(error, (ConnectionClosedError, SessionNotFoundError, *closed))
+
+
+async def _list_tools(client: "Client") -> "list[RemoteTool]":
+    tools: dict[str, RemoteTool] = {}
+    cursor = None
+    while client.server_capabilities.tools is not None:
+        page, before = await client.list_tools(cursor=cursor), len(tools)
+        tools.update((tool.name, tool) for tool in page.tools)
+        if len(tools) > MAX_TOOLS:
+            raise Refused(f"It lists over {MAX_TOOLS:,} tools.")
+        cursor = page.next_cursor
+        if not cursor or len(tools) == before:
+            break
+    return list(tools.values())
+
+
+def _reason_for(error: BaseException) -> str:
+    error = next(leaves_of(error))
+    if isinstance(error, MullworkError):
+        return str(error)
+    if type(error).__name__ in ("ConnectError", "ConnectTimeout"):
+        return f"Nothing answers at its `url` ({error}). Start the server, or correct the URL."
+    if (
+        type(error).__name__ == "HTTPStatusError"
+    ):  # Its text holds the URL. The diagnostics say enough.
+        return ""
+    return f"{str(error).rstrip('.') or type(error).__name__}."

@@ -1,4 +1,7 @@
-"""The tool servers on offer: those of the config, and those of an assistant's JSON file."""
+"""The tool servers on offer: those of the config, and those of an assistant's JSON file.
+
+That file most likely names Mullwork too, which must not start itself.
+"""
 
 import json
 import os
@@ -9,7 +12,6 @@ from typing import Any
 
 from mullwork.core.types.errors import Refused, unknown_name
 from mullwork.core.types.validation import validate
-from mullwork_server.bridge.itself import launches_mullwork
 from mullwork_server.config import Config, McpServer
 from mullwork_server.config.file import read_text
 from mullwork_server.config.servers import map_strings
@@ -21,10 +23,14 @@ _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)")
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 _SECTIONS = (("mcpServers",), ("servers",), ("mcp", "servers"), ("mcp.servers",))
 _EDITOR_FOLDERS = (".vscode", ".cursor", ".gemini")
+GUARD_VARIABLE = "MULLWORK_BRIDGED"
+IS_MULLWORK = "It is Mullwork itself, which is never used from `mcp_servers_file`."
+_NAMED = re.compile(r"(.*[/\\])?mullwork(\.exe|\.git)?([\[@:=<>~#].*)?", re.I)
+_MODULE = re.compile(r"(-m)?mullwork_server(\.\w+)*")
 
 
 @dataclass(frozen=True)
-class Listing:
+class ServerEntry:
     name: str
     server: McpServer
     folder: Path
@@ -32,9 +38,9 @@ class Listing:
     imported: bool = False
 
 
-def find_servers(config: Config) -> tuple[dict[str, Listing], list[str]]:
+def find_servers(config: Config) -> tuple[dict[str, ServerEntry], list[str]]:
     """The servers by name, and the problems. A fault in the JSON file stops nothing else."""
-    found: dict[str, Listing] = {}
+    found: dict[str, ServerEntry] = {}
     problems: list[str] = []
     if config.mcp_servers_file:
         try:
@@ -43,17 +49,17 @@ def find_servers(config: Config) -> tuple[dict[str, Listing], list[str]]:
             problems = [f"mcp_servers_file was skipped. {refusal}"]
     for name, server in config.mcp_servers.items():
         if server.is_complete:
-            found[name] = Listing(name, server, config.path.parent)
+            found[name] = ServerEntry(name, server, config.path.parent)
         elif name in found:
             adjusted = found[name].server.model_copy(update=server.model_dump(exclude_unset=True))
-            found[name] = Listing(name, adjusted, found[name].folder, imported=True)
+            found[name] = ServerEntry(name, adjusted, found[name].folder, imported=True)
         else:
             problem = unknown_name("server in mcp_servers_file", name, found)
             problems.append(f"{config.path}: mcp_servers.{name} has no command or url. {problem}")
     return found, problems
 
 
-def _imported(path: Path) -> tuple[dict[str, Listing], list[str]]:
+def _imported(path: Path) -> tuple[dict[str, ServerEntry], list[str]]:
     folder = path.parent.parent if path.parent.name in _EDITOR_FOLDERS else path.parent
     found, problems = {}, []
     for name, entry in _entries(path).items():
@@ -67,7 +73,7 @@ def _imported(path: Path) -> tuple[dict[str, Listing], list[str]]:
                 problems.append(str(refusal))
                 continue
             if not launches_mullwork(server):
-                found[name] = Listing(name, server, folder, imported=True)
+                found[name] = ServerEntry(name, server, folder, imported=True)
     return found, problems
 
 
@@ -118,3 +124,17 @@ def _braced(text: str) -> str:
     """Gemini CLI also takes $VAR. Other assistants do not, so it counts only if it is set."""
     found = re.fullmatch(r"(Bearer )?\$([A-Z_][A-Z0-9_]*)", text)
     return f"{found[1] or ''}${{{found[2]}}}" if found and found[2] in os.environ else text
+
+
+def launches_mullwork(server: McpServer) -> bool:
+    """True for the usual ways to launch it, but not for a folder that has its name."""
+    words = re.findall(r"""[^\s"';&|]+""", " ".join([server.command or "", *server.args]))
+    named = [at for at, word in enumerate(words) if _NAMED.fullmatch(word)]
+    served = bool(named) and (named[0] == 0 or "serve" in words[named[0] :])
+    return served or any(map(_MODULE.fullmatch, words))
+
+
+def refuse_if_bridged() -> None:
+    """Catches what `launches_mullwork` cannot see, such as a script that runs it."""
+    if os.environ.get(GUARD_VARIABLE):
+        raise Refused(f"{IS_MULLWORK} ({GUARD_VARIABLE} is set.)")

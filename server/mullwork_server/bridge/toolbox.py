@@ -14,10 +14,10 @@ from mullwork.core.types.tool import Tool
 from mullwork.models.http.redaction import Redactor
 from mullwork.tools import LocalTools
 from mullwork_server.bridge.connection import Connection
-from mullwork_server.bridge.directory import Listing
+from mullwork_server.bridge.directory import ServerEntry
 
 _SEPARATORS = (".", "/", ":", "__")
-_LONGEST_NAME = 64
+_MAX_NAME_CHARS = 64
 _Offers = dict[str, list[Tool] | Refused]
 _Picked = dict[tuple[str, str], Tool]
 """By server and tool. A built-in tool's server is the empty name."""
@@ -29,7 +29,7 @@ class Bridge:
     def __init__(
         self,
         local: LocalTools,
-        servers: Mapping[str, Listing],
+        servers: Mapping[str, ServerEntry],
         tasks: TaskGroup,
         redactor: Redactor,
         problems: Sequence[str] = (),
@@ -73,7 +73,7 @@ class Bridge:
         if get_close_matches(name[:100], self.names, n=1, cutoff=0.86):
             return [], None
         # A tool's bare name is not worth starting every server that an assistant has.
-        return [server for server, each in self.servers.items() if not each.listing.imported], name
+        return [server for server, each in self.servers.items() if not each.entry.imported], name
 
     async def _start(self, servers: Iterable[str]) -> _Offers:
         offers: _Offers = {}
@@ -124,10 +124,10 @@ def _named_apart(picked: _Picked) -> list[Tool]:
         number = 1
         while name in named:
             number += 1
-            name = f"{wish[: _LONGEST_NAME - 5]}_{number}"
+            name = f"{wish[: _MAX_NAME_CHARS - 5]}_{number}"
         named[name] = replace(tool, spec=tool.spec.model_copy(update={"name": name}))
     return list(named.values())
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[-_LONGEST_NAME:] or "tool"
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[-_MAX_NAME_CHARS:] or "tool"

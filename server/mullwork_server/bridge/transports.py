@@ -20,15 +20,14 @@ from mcp.client.streamable_http import streamable_http_client
 
 from mullwork.core.types.errors import Refused
 from mullwork.models.http.address import Address
-from mullwork_server.bridge.directory import Listing
-from mullwork_server.bridge.itself import GUARD_VARIABLE
+from mullwork_server.bridge.directory import GUARD_VARIABLE, ServerEntry
 from mullwork_server.config import McpServer
 from mullwork_server.config.environment import expand_user
 from mullwork_server.config.servers import expand_variables, map_strings
 
 MAX_EVENT_BYTES = 64_000_000
 _KEPT_BYTES = 8_000
-_TETHER = str(Path(__file__).with_name("tether.py"))
+_WATCHDOG = str(Path(__file__).with_name("watchdog.py"))
 _ADVICE = {
     401: "Check the key in its `headers`.",
     403: "Check the key in its `headers`.",
@@ -37,7 +36,7 @@ _ADVICE = {
 }
 
 
-class Clues:
+class Diagnostics:
     """What a server let slip, to explain a failure: its last words, or its last HTTP status."""
 
     def __init__(self) -> None:
@@ -63,7 +62,7 @@ class Clues:
         if response.request.method == "POST" or self._status == 200:
             self._status = response.status_code
 
-    def told(self) -> str:
+    def summary(self) -> str:
         if self._status >= 400:
             return f"It answered HTTP {self._status}. {_ADVICE.get(self._status, '')}".strip()
         if self._reader:
@@ -73,24 +72,24 @@ class Clues:
 
 
 @asynccontextmanager
-async def open_client(listing: Listing, clues: Clues) -> AsyncIterator[Client]:
+async def open_client(entry: ServerEntry, diagnostics: Diagnostics) -> AsyncIterator[Client]:
     # These log URLs and lines from the server, either of which may hold a key.
     for logger in ("mcp.client", "client", "httpx2"):
         logging.getLogger(logger).setLevel(logging.CRITICAL)
-    server = map_strings(listing.server, partial(expand_variables, folder=listing.folder))
+    server = map_strings(entry.server, partial(expand_variables, folder=entry.folder))
     async with AsyncExitStack() as stack:
         if server.command:
-            errors = stack.enter_context(os.fdopen(clues.listen(), "w"))
-            transport: Any = stdio_client(_launch(listing, server), errlog=errors)
+            errors = stack.enter_context(os.fdopen(diagnostics.listen(), "w"))
+            transport: Any = stdio_client(_launch(entry, server), errlog=errors)
         else:
-            transport = await _over_http(server, clues, stack)
+            transport = await _over_http(server, diagnostics, stack)
         client = Client(transport, cache=None, validate_tool_results=False)
         yield await stack.enter_async_context(client)
 
 
-def _launch(listing: Listing, server: McpServer) -> StdioServerParameters:
+def _launch(entry: ServerEntry, server: McpServer) -> StdioServerParameters:
     """The SDK adds only such as PATH and HOME to `env`, so none of our keys is passed on."""
-    cwd = listing.folder / expand_user(server.cwd or ".")
+    cwd = entry.folder / expand_user(server.cwd or ".")
     if not cwd.is_dir():
         raise Refused(f"Its `cwd`, {cwd}, is not a folder.")
     command = (server.command or "").strip()
@@ -107,12 +106,12 @@ def _launch(listing: Listing, server: McpServer) -> StdioServerParameters:
         *(str(expand_user(arg)) if arg.startswith("~/") else arg for arg in server.args),
     ]
     if sys.platform != "win32":  # There the SDK's job object ends the server with us.
-        argv = [sys.executable, "-I", "-S", _TETHER, str(os.getpid()), *argv]
-    env = server.env | ({GUARD_VARIABLE: "1"} if listing.imported else {})
+        argv = [sys.executable, "-I", "-S", _WATCHDOG, str(os.getpid()), *argv]
+    env = server.env | ({GUARD_VARIABLE: "1"} if entry.imported else {})
     return StdioServerParameters(command=argv[0], args=argv[1:], env=env, cwd=cwd)
 
 
-async def _over_http(server: McpServer, clues: Clues, stack: AsyncExitStack) -> Any:
+async def _over_http(server: McpServer, diagnostics: Diagnostics, stack: AsyncExitStack) -> Any:
     url = (server.url or "").strip()
     try:
         address = Address.parse(url)
@@ -128,7 +127,7 @@ async def _over_http(server: McpServer, clues: Clues, stack: AsyncExitStack) -> 
             headers=headers,
             timeout=httpx2.Timeout(30, read=None),  # The start and each call have a deadline.
             trust_env=not address.is_loopback,
-            event_hooks={"response": [clues.note]},
+            event_hooks={"response": [diagnostics.note]},
         )
 
     if server.type == "sse" or (server.type is None and address.path.endswith("/sse")):

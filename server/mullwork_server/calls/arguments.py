@@ -1,24 +1,28 @@
-"""From the arguments of a call to the job that it asks for."""
+"""From the arguments of a call to its job, with what `from_run` carries over from earlier runs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any
 
+from mullwork.core.result import Result
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.job import Job
-from mullwork.core.types.messages import Message
+from mullwork.core.types.messages import Message, assistant, user
 from mullwork.core.types.task import Task
 from mullwork.core.types.validation import validate
-from mullwork_server.calls.coercion import Reading, fields_of, is_open, strategy_behind
-from mullwork_server.calls.common import Common
-from mullwork_server.calls.follow_up import Earlier, carried_over, history, rows_of
-from mullwork_server.calls.recipes import Arguments, merged, presets_of
+from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, is_open, strategy_behind
+from mullwork_server.calls.common_arguments import CommonArguments
+from mullwork_server.recipes import CHECKS, Arguments, joined, layers_of, merged, presets_of
 from mullwork_server.runs.settings import Caller
 
 if TYPE_CHECKING:
     from mullwork_server.runs.service import Runs
     from mullwork_server.services import Services
 
+MAX_FOLLOW_UPS = 100
+MAX_CARRIED_CHARS = 4_000_000
+_NO_ANSWER = "(No answer was given.)"
 NO_WORKSPACE = (
     "`files`, `edit` and `each` need a workspace, and none is set. Set MULLWORK_WORKSPACE to the "
     "folder that may be read, in the server's environment, or run `mullwork init` in that folder "
@@ -29,7 +33,7 @@ _APPLIED_HERE = ("messages", "files", "edit", "each", "budget", "wait")
 
 
 @dataclass(frozen=True)
-class Call:
+class ParsedCall:
     job: Job
     wait: float
     arguments: Arguments
@@ -38,14 +42,14 @@ class Call:
 
 async def call_from(
     services: "Services", runs: "Runs", caller: Caller, tool: str, arguments: Mapping[str, Any]
-) -> Call:
+) -> ParsedCall:
     """Takes any strategy or recipe, listed or not. Raises Refused."""
     registry = services.runtime.strategies
     tool = registry.spelling(tool)
     options = strategy_behind(registry, tool).Options
-    fields, reading = fields_of(options) | fields_of(Common), Reading(registry)
-    given = reading.arguments(arguments, fields, open_ended=is_open(options))
-    earlier: list[Earlier] = []
+    fields, coercer = fields_of(options) | fields_of(CommonArguments), ArgumentCoercer(registry)
+    given = coercer.arguments(arguments, fields, open_ended=is_open(options))
+    earlier: list[EarlierRun] = []
     if isinstance(given.get("from_run"), str) and given["from_run"].strip():
         given["from_run"] = given["from_run"].strip()
         _require_task(given, tool)
@@ -53,14 +57,14 @@ async def call_from(
         given = carried_over(services, earlier[-1], tool, given)
     presets = presets_of(services, tool)
     applied = {name: value for name, value in presets.items() if name in _APPLIED_HERE}
-    whole = merged(reading.arguments(applied, fields), given)
+    whole = merged(coercer.arguments(applied, fields), given)
     _require_task(whole, tool)
-    shared = {name: whole.pop(name) for name in Common.model_fields if name in whole}
-    common = validate(Common, shared, tool)
+    shared = {name: whole.pop(name) for name in CommonArguments.model_fields if name in whole}
+    common = validate(CommonArguments, shared, tool)
     job = _job(tool, common, whole)
     job = _after(earlier, await _with_files(services, job, common))
     stored = {name: value for name, value in given.items() if name != "wait"}
-    return Call(job, common.wait, stored)
+    return ParsedCall(job, common.wait, stored)
 
 
 def _require_task(arguments: Arguments, tool: str) -> None:
@@ -68,7 +72,7 @@ def _require_task(arguments: Arguments, tool: str) -> None:
         raise Refused(f"{tool}: `task` is required. Say what to do.")
 
 
-def _job(tool: str, common: Common, options: Arguments) -> Job:
+def _job(tool: str, common: CommonArguments, options: Arguments) -> Job:
     messages = tuple(Message(role=turn.role, content=turn.content) for turn in common.messages)
     return Job(
         strategy=tool,
@@ -82,7 +86,7 @@ def _job(tool: str, common: Common, options: Arguments) -> Job:
     )
 
 
-async def _with_files(services: "Services", job: Job, common: Common) -> Job:
+async def _with_files(services: "Services", job: Job, common: CommonArguments) -> Job:
     if not (common.files or common.edit or common.each):
         return job
     if services.workspace is None:
@@ -92,7 +96,87 @@ async def _with_files(services: "Services", job: Job, common: Common) -> Job:
     return await with_files(job, services.workspace, common.files, common.edit, common.each)
 
 
-def _after(earlier: Sequence[Earlier], job: Job) -> Job:
+@dataclass(frozen=True)
+class EarlierRun:
+    tool: str
+    arguments: Arguments
+    result: Result
+
+    @cached_property
+    def _by_file(self) -> dict[str, str]:
+        return {row["file"]: row["answer"] for row in rows_of(self.result.data)}
+
+    def turns(self, path: str | None) -> list[Message]:
+        """Its task and answer, for one file or for all. A verdict could give the holdout away."""
+        answer = self.result.answer
+        if self._by_file and path is None:
+            answer = "\n\n".join(f"{file}:\n{own}" for file, own in self._by_file.items() if own)
+        elif self._by_file and path is not None:
+            answer = self._by_file.get(path, "")
+        return [user(self.arguments["task"]), assistant(answer or _NO_ANSWER)]
+
+
+def rows_of(data: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The rows of an `each` run, or none. A plug-in's own `items` are not taken for them."""
+    rows = data.get("items")
+    if "counts" not in data or not isinstance(rows, list):
+        return []
+    are_files = all(isinstance(row, dict) and {"file", "answer"} <= row.keys() for row in rows)
+    return rows if are_files else []
+
+
+async def history(runs: "Runs", caller: Caller, run_id: str) -> list[EarlierRun]:
+    """The run and those that it followed up, oldest first. Any that has expired ends the list."""
+    chain = [await _earlier(runs, caller, run_id)]
+    if chain[0].result.status == "running":
+        raise Refused(f"Run {run_id} is still running. Wait for it with get_run, then follow up.")
+    size = 0
+    while True:
+        size += len(chain[-1].arguments["task"]) + len(chain[-1].result.answer)
+        if len(chain) > MAX_FOLLOW_UPS or size > MAX_CARRIED_CHARS:
+            raise Refused(
+                f"`from_run` would carry over more than {MAX_FOLLOW_UPS} runs or "
+                f"{MAX_CARRIED_CHARS:,} characters. Start afresh, without it."
+            )
+        try:
+            chain.append(await _earlier(runs, caller, chain[-1].arguments["from_run"]))
+        except (KeyError, Refused):
+            return chain[::-1]
+
+
+async def _earlier(runs: "Runs", caller: Caller, run_id: str) -> EarlierRun:
+    tool, arguments = await runs.call_of(run_id, caller)
+    return EarlierRun(tool, arguments, await runs.wait(run_id, caller, 0))
+
+
+def carried_over(
+    services: "Services", earlier: EarlierRun, tool: str, given: Arguments
+) -> Arguments:
+    """The earlier call's arguments under the new ones. Options stay with their own strategy."""
+    registry = services.runtime.strategies
+    kept = earlier.arguments
+    if earlier.tool != tool:
+        if tool not in registry.recipes:
+            kept = _flattened([*layers_of(services, earlier.tool), kept], given)
+        was = strategy_behind(registry, earlier.tool) if earlier.tool in registry.names else None
+        if was is not strategy_behind(registry, tool):
+            kept = {
+                name: value for name, value in kept.items() if name in fields_of(CommonArguments)
+            }
+    stale = {"wait", "from_run"}
+    if "strategy" in given and given["strategy"] != kept.get("strategy"):
+        stale.add("options")
+    return merged({name: value for name, value in kept.items() if name not in stale}, given)
+
+
+def _flattened(layers: list[Arguments], given: Arguments) -> Arguments:
+    """A call of a recipe, as the arguments that another tool would need."""
+    whole = reduce(merged, layers)
+    carried = (name for name in CHECKS if name in whole and name not in given)
+    return whole | {name: joined(layers, name) for name in carried}
+
+
+def _after(earlier: Sequence[EarlierRun], job: Job) -> Job:
     """The job with earlier runs as earlier turns. Under `each`, a file sees only its own."""
 
     def turns(path: str | None) -> tuple[Message, ...]:

@@ -12,13 +12,18 @@ from pydantic.fields import FieldInfo
 from mullwork.core.registry import DEFAULT_STRATEGY, Registry
 from mullwork.core.strategy import Strategy
 from mullwork.core.types.errors import Refused, unknown_name
-from mullwork_server.calls.bounds import each_text, encodable, refuse_past_limits
+from mullwork_server.calls.limits import each_text, encodable, refuse_past_limits
 
 Fields = Mapping[str, FieldInfo]
 
 _LISTS = (list, tuple, set, frozenset, abc.Sequence, abc.Set)
 _OBJECTS = (dict, abc.Mapping)
-_MOST_PATH = 60
+_MAX_PATH_DEPTH = 60
+
+
+def normalize_name(name: str) -> str:
+    """The form in which tool names are compared: - and _ are the same."""
+    return name.replace("-", "_")
 
 
 def fields_of(model: type[BaseModel]) -> dict[str, FieldInfo]:
@@ -45,7 +50,7 @@ def is_open(model: type[BaseModel]) -> bool:
     return model.model_config.get("extra") == "allow"
 
 
-class Reading:
+class ArgumentCoercer:
     """Reads arguments guided by their types. What cannot be mended is left to validation."""
 
     def __init__(self, registry: Registry) -> None:
@@ -62,8 +67,8 @@ class Reading:
     def _fields(
         self, given: dict[str, Any], fields: Fields, path: tuple[str, ...], open_ended: bool
     ) -> dict[str, Any]:
-        if len(path) > _MOST_PATH:
-            raise Refused(f"`{path[0]}` nests deeper than the limit of {_MOST_PATH} levels.")
+        if len(path) > _MAX_PATH_DEPTH:
+            raise Refused(f"`{path[0]}` nests deeper than the limit of {_MAX_PATH_DEPTH} levels.")
         read = {}
         for name, value in given.items():
             if name not in fields and not open_ended:

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from mullwork.core.json_schema import inline_refs
 from mullwork.core.strategy import Strategy
 from mullwork_server.calls.coercion import strategy_behind
-from mullwork_server.calls.common import Common
-from mullwork_server.calls.recipes import presets_of
+from mullwork_server.calls.common_arguments import CommonArguments
+from mullwork_server.recipes import presets_of
 
 if TYPE_CHECKING:
     from mullwork_server.services import Services
@@ -36,7 +36,7 @@ def input_schema(services: "Services", tool: str) -> Schema:
 
 def strategy_schema(strategy: Strategy) -> Schema:
     """Only `task` is required of a call, since `from_run` can supply any option."""
-    common, own = model_schema(Common), options_schema(strategy)
+    common, own = model_schema(CommonArguments), options_schema(strategy)
     options = own["properties"]
     for name in own["required"]:
         description = f"Required. {options[name].get('description', '')}".strip()

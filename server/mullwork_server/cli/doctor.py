@@ -128,7 +128,7 @@ async def _server(connection: Connection) -> AsyncIterator[Finding]:
     safe = sum(tool.read_only or tool.allow_repeats for tool in tools)
     fix = "If some of them only read, name those in its `read_only`." if tools and not safe else ""
     yield Finding(True, f"tools: {len(tools)}; open to parallel branches and retries: {safe}", fix)
-    server, offered = connection.listing.server, await connection.offered()
+    server, offered = connection.entry.server, await connection.offered()
     for key in ("include", "exclude", "read_only", "allow_repeats"):
         names = getattr(server, key)
         for name in names if isinstance(names, tuple) else ():

@@ -8,9 +8,9 @@ import anyio
 import click
 from rich.text import Text
 
-from mullwork_server.runs.reading import MOST_LISTED
 from mullwork_server.runs.service import open_runs
 from mullwork_server.runs.settings import Caller
+from mullwork_server.runs.status import MAX_LISTED_RUNS
 from mullwork_server.services import open_services
 from mullwork_server.terminal.console import open_console, print_json
 from mullwork_server.terminal.result import SHORT_ID_LENGTH, Json, coloured, dollars, total_tokens
@@ -22,7 +22,7 @@ _MIN_WIDTH = 100
 
 
 @click.command("runs")
-@click.option("--limit", type=click.IntRange(1, MOST_LISTED), default=20, show_default=True)
+@click.option("--limit", type=click.IntRange(1, MAX_LISTED_RUNS), default=20, show_default=True)
 @click.option("--json", "as_json", is_flag=True, help="Print them as a JSON list.")
 def command(limit: int, as_json: bool) -> None:
     """List recent runs, the newest first."""

@@ -9,7 +9,7 @@ import click
 
 from mullwork.core.types.errors import Refused
 from mullwork_server.config.environment import read_env
-from mullwork_server.runs.host import Host, open_host
+from mullwork_server.runs.supervisor import Supervisor, open_supervisor
 from mullwork_server.services import open_services
 
 
@@ -32,22 +32,23 @@ def command() -> None:
 
 
 async def _work() -> None:
-    async with open_services() as services, open_host(services) as host:
-        await host.store.write(host.renew)  # Fails early if the extra or database is missing.
+    async with open_services() as services, open_supervisor(services) as supervisor:
+        # Fails early if the extra or database is missing.
+        await supervisor.store.write(supervisor.renew)
         from mullwork_server.runs.worker import RunWorker
 
         stop = anyio.Event()
         async with anyio.create_task_group() as group:
             if sys.platform != "win32":
-                group.start_soon(_stop_on_signal, stop, host)
-            await RunWorker(host, services.config.runs).serve(stop)
+                group.start_soon(_stop_on_signal, stop, supervisor)
+            await RunWorker(supervisor, services.config.runs).serve(stop)
             group.cancel_scope.cancel()
 
 
-async def _stop_on_signal(stop: anyio.Event, host: Host) -> None:
+async def _stop_on_signal(stop: anyio.Event, supervisor: Supervisor) -> None:
     """The first signal starts a graceful stop. A second releases the runs at once."""
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         async for _ in signals:
             if stop.is_set():
-                await host.drain(0)
+                await supervisor.drain(0)
             stop.set()

@@ -9,8 +9,8 @@ from typing import Any
 
 from mullwork.core.registry import Registry
 from mullwork.core.types.errors import Refused
-from mullwork_server.calls.coercion import Reading, fields_of, is_open, strategy_behind
-from mullwork_server.calls.common import Common
+from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, is_open, strategy_behind
+from mullwork_server.calls.common_arguments import CommonArguments
 from mullwork_server.compare.cases import Case
 
 MAX_CONTENDERS = 24
@@ -53,11 +53,11 @@ def _parse_spec(spec: str, registry: Registry) -> Iterator[Contender]:
     for name in parts[1].strip(",").split(","):
         tool = registry.spelling(name)
         own = strategy_behind(registry, tool).Options
-        if fixed := sorted(options.keys() & fields_of(Common).keys() - set(_MAY_DIFFER)):
+        if fixed := sorted(options.keys() & fields_of(CommonArguments).keys() - set(_MAY_DIFFER)):
             raise Refused(f"--strategy {tool}: `{fixed[0]}` must be the same for every strategy.")
-        fields = fields_of(own) | {key: fields_of(Common)[key] for key in _MAY_DIFFER}
+        fields = fields_of(own) | {key: fields_of(CommonArguments)[key] for key in _MAY_DIFFER}
         try:
-            read = Reading(registry).arguments(options, fields, open_ended=is_open(own))
+            read = ArgumentCoercer(registry).arguments(options, fields, open_ended=is_open(own))
         except Refused as refusal:
             raise Refused(f"--strategy {tool}: {refusal}") from None
         words = (f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in options.items())

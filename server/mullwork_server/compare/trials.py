@@ -16,12 +16,12 @@ from mullwork.core.types.job import Job
 from mullwork.core.types.model import Model
 from mullwork.core.types.validation import validate
 from mullwork_server.calls.arguments import call_from
-from mullwork_server.calls.coercion import Reading, fields_of, is_open, strategy_behind
-from mullwork_server.calls.common import Common
-from mullwork_server.calls.recipes import CHECKS, joined, layers_of, presets_of
+from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, is_open, strategy_behind
+from mullwork_server.calls.common_arguments import CommonArguments
 from mullwork_server.compare.cases import OWN_KEYS, Case, CaseFile, refusal
 from mullwork_server.compare.contenders import ONE_CALL, Contender
 from mullwork_server.compare.identity import strategies_in, trial_hash
+from mullwork_server.recipes import CHECKS, joined, layers_of, presets_of
 from mullwork_server.runs.service import Runs
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import Services
@@ -88,7 +88,7 @@ class TrialPlanner:
         return trials
 
     def _require_known_keys(self, case: Case) -> None:
-        known = {*fields_of(Common), *OWN_KEYS} - {"each", "from_run", "wait"}
+        known = {*fields_of(CommonArguments), *OWN_KEYS} - {"each", "from_run", "wait"}
         known.update(name for options in self._options.values() for name in fields_of(options))
         unknown = [key for key in case.arguments if key not in known]
         if unknown and not any(map(is_open, self._options.values())):
@@ -118,7 +118,7 @@ class TrialPlanner:
 
     def _arguments(self, case: Case, contender: Contender) -> dict[str, Any]:
         """A case may hold options, such as `choices`. Each goes to the strategies that have it."""
-        options, common = self._options[contender.tool], fields_of(Common)
+        options, common = self._options[contender.tool], fields_of(CommonArguments)
         shared = {key: value for key, value in case.arguments.items() if key in common}
         own = {
             key: value
@@ -137,7 +137,9 @@ class TrialPlanner:
         return self._budget.over(validate(Budget, given, "budget").over(Budget(calls=calls)))
 
     def _read(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        return Reading(self._services.runtime.strategies).arguments(arguments, fields_of(Common))
+        return ArgumentCoercer(self._services.runtime.strategies).arguments(
+            arguments, fields_of(CommonArguments)
+        )
 
 
 def _shared_presets(services: Services, contenders: Sequence[Contender]) -> dict[str, Any]:

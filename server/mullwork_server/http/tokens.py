@@ -4,10 +4,11 @@ import hashlib
 import hmac
 
 from mullwork.core.types.errors import Refused, unknown_name
+from mullwork_server.calls.coercion import normalize_name
 from mullwork_server.config.environment import read_env
 from mullwork_server.http.settings import TokenConfig
-from mullwork_server.names import RUN_TOOLS, spelt_alike
-from mullwork_server.protocol.visit import Context, Grant
+from mullwork_server.plugins import RESERVED_NAMES
+from mullwork_server.protocol.request import Permissions, RequestContext
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import Services
 
@@ -18,7 +19,7 @@ class Tokens:
     """MULLWORK_TOKEN is the operator's: its runs are those of stdio and the command line."""
 
     def __init__(self, services: Services) -> None:
-        self._grants = {"": Grant()}
+        self._permissions = {"": Permissions()}
         self._holders: dict[bytes, str] = {}
         if own := read_env(OWN_TOKEN):
             self._holders[_digest(own.encode())] = ""
@@ -39,9 +40,9 @@ class Tokens:
                 holder = name
         return holder
 
-    def grant_of(self, ctx: Context) -> Grant:
+    def permissions_of(self, ctx: RequestContext) -> Permissions:
         assert ctx.request is not None
-        return self._grants[ctx.request.user.username]
+        return self._permissions[ctx.request.user.username]
 
     def _add(self, services: Services, name: str, entry: TokenConfig) -> None:
         token = read_env(entry.token_env)
@@ -55,13 +56,13 @@ class Tokens:
             _require_known(services, tool)
         self._holders[_digest(token.encode())] = name
         tools = None if entry.tools is None else tuple(entry.tools)
-        self._grants[name] = Grant(Caller(name, entry.max_usd, entry.max_tokens), tools)
+        self._permissions[name] = Permissions(Caller(name, entry.max_usd, entry.max_tokens), tools)
 
 
 def _require_known(services: Services, tool: str) -> None:
-    known = [*services.runtime.strategies.names, *RUN_TOOLS, *services.tool_names]
+    known = [*services.runtime.strategies.names, *RESERVED_NAMES, *services.tool_names]
     of_a_server = any(tool.startswith(f"{server}.") for server in services.tool_names)
-    if not of_a_server and spelt_alike(tool) not in map(spelt_alike, known):
+    if not of_a_server and normalize_name(tool) not in map(normalize_name, known):
         raise Refused(unknown_name("tool", tool, known))
 
 

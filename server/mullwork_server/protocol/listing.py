@@ -1,24 +1,38 @@
-"""The tool list."""
+"""What a calling model is told when it connects: the server's instructions and its tools."""
 
 import inspect
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from mcp.types import Tool, ToolAnnotations
 from pydantic import Field
 
 from mullwork.core.strategy import Strategy
+from mullwork.core.text import one_line
 from mullwork.core.types import Record
 from mullwork.core.types.budget import Budget
+from mullwork.core.types.errors import Refused
 from mullwork_server.calls.coercion import strategy_behind
-from mullwork_server.calls.common import DEFAULT_WAIT
+from mullwork_server.calls.common_arguments import DEFAULT_WAIT
 from mullwork_server.calls.schemas import Schema, input_schema, model_schema
 from mullwork_server.services import Services
 
 APP_URI = "ui://mullwork/trace.html"
-MOST_LIST_CHARACTERS = 16_000
+MAX_LIST_CHARS = 16_000
 """The target for the default list, as `list_size` counts it."""
+_GUIDE = """\
+Mullwork has another model work on a task until a `check` passes, outside your context, and \
+returns a short answer, a verdict and the cost.
+Delegate when something other than a model can judge the answer (tests, asserts, a schema), when \
+one job covers many files (`each`), or for a second opinion (vote). Do it yourself when the task \
+is quick or needs your conversation: the model sees only what you send, and each call costs money.
+Give a `check` whenever you can. Name `files` instead of pasting them. With `edit` the answer is a \
+diff for you to apply; Mullwork changes no file.
+Only the verdict `verified` means that checks passed. `judged` and `agreed` are models' opinions, \
+`unchecked` has no evidence, and `rejected` failed. On status `running`, call get_run."""
+_MAX_NAMES_CHARS = 200
+"""Some hosts cut instructions at about 2,000 characters."""
 
 
 class GetRun(Record):
@@ -50,6 +64,17 @@ RUN_TOOLS: dict[str, type[Record]] = {
     "cancel_run": CancelRun,
     "resume_run": ResumeRun,
 }
+
+
+def instructions_for(services: Services) -> str:
+    lines = [_GUIDE, _models(services)]
+    if services.workspace is None:
+        lines.append("There is no workspace, so `files`, `edit` and `each` are refused.")
+    lines.append(f"Commands for check.command: {_some(services.command_names)}.")
+    lines.append(f"For `tools`: {_some(services.tool_names)}.")
+    if services.problems:
+        lines.append(f"Tell the user of this problem: {one_line(' '.join(services.problems), 400)}")
+    return services.redact("\n".join(lines))
 
 
 def description_of(services: Services, name: str) -> str:
@@ -102,3 +127,17 @@ def list_size(tools: Iterable[Tool]) -> int:
 
 def _one_paragraph(text: str | None) -> str:
     return " ".join(inspect.cleandoc(text or "").split())
+
+
+def _models(services: Services) -> str:
+    if services.models.names:
+        return f"For `model`: {_some(services.models.names)}."
+    try:
+        services.models.get()
+    except Refused as refusal:
+        return str(refusal)
+    return ""
+
+
+def _some(names: Sequence[str]) -> str:
+    return one_line(", ".join(names), _MAX_NAMES_CHARS) or "none"

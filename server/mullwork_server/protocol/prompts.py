@@ -9,7 +9,7 @@ from mullwork.core.types.errors import unknown_name
 
 
 @dataclass(frozen=True)
-class Job:
+class PromptTemplate:
     title: str
     description: str
     tool: str
@@ -18,8 +18,8 @@ class Job:
     steps: str
 
 
-_JOBS = {
-    "fix_failing_test": Job(
+_PROMPTS = {
+    "fix_failing_test": PromptTemplate(
         "Fix a failing test",
         "Search for an edit that makes a test pass, and get it as a diff.",
         "tree_search",
@@ -32,7 +32,7 @@ _JOBS = {
         "tests. If the verdict is `verified`, show me the diff and offer to apply it. If not, "
         "tell me what still fails.",
     ),
-    "extract_to_schema": Job(
+    "extract_to_schema": PromptTemplate(
         "Extract to a schema",
         "Turn text or files into JSON that fits a schema and is found in the source.",
         "self_correct",
@@ -43,7 +43,7 @@ _JOBS = {
         "`check.json_schema`, writing one if I only name fields, and list in `check.grounded` the "
         "fields that must be copied from the source. Show me the JSON and the verdict.",
     ),
-    "second_opinion": Job(
+    "second_opinion": PromptTemplate(
         "Get a second opinion",
         "Ask other models a question with a short answer, and see how far they agree.",
         "vote",
@@ -62,15 +62,15 @@ def prompts_for(tools: list[str]) -> list[types.Prompt]:
     return [
         types.Prompt(
             name=name,
-            title=job.title,
-            description=job.description,
+            title=template.title,
+            description=template.description,
             arguments=[
-                types.PromptArgument(name=key, description=text, required=key in job.required)
-                for key, text in {**job.required, **job.optional}.items()
+                types.PromptArgument(name=key, description=text, required=key in template.required)
+                for key, text in {**template.required, **template.optional}.items()
             ],
         )
-        for name, job in _JOBS.items()
-        if job.tool in tools
+        for name, template in _PROMPTS.items()
+        if template.tool in tools
     ]
 
 
@@ -78,13 +78,15 @@ def prompt_text(tools: list[str], name: str, given: Mapping[str, str]) -> types.
     offered = [prompt.name for prompt in prompts_for(tools)]
     if name not in offered:
         raise MCPError(types.INVALID_PARAMS, unknown_name("prompt", name, offered))
-    job = _JOBS[name]
-    known = [*job.required, *job.optional]
+    template = _PROMPTS[name]
+    known = [*template.required, *template.optional]
     for key in given:
         if key not in known:
             raise MCPError(types.INVALID_PARAMS, unknown_name("argument", key, known))
-    if missing := [key for key in job.required if not given.get(key)]:
+    if missing := [key for key in template.required if not given.get(key)]:
         raise MCPError(types.INVALID_PARAMS, f"{name} needs {' and '.join(missing)}.")
-    text = "\n\n".join([job.steps, *(f"{key}: {given[key]}" for key in known if given.get(key))])
+    text = "\n\n".join(
+        [template.steps, *(f"{key}: {given[key]}" for key in known if given.get(key))]
+    )
     message = types.PromptMessage(role="user", content=types.TextContent(text=text))
-    return types.GetPromptResult(description=job.description, messages=[message])
+    return types.GetPromptResult(description=template.description, messages=[message])

@@ -9,7 +9,7 @@ from mcp.types import CallToolResult, TextContent
 
 Payload = dict[str, Any]
 
-MOST_CHARACTERS = 8_000
+MAX_REPLY_CHARS = 8_000
 _WRAPPING = 100
 """For the JSON around the text."""
 _LISTS = ("trace", "notes", "runs")
@@ -24,7 +24,7 @@ def reply(payload: Payload) -> CallToolResult:
 
 
 def refusal(message: str) -> CallToolResult:
-    most = longest(lambda n: len(json.dumps(message[:n])) < MOST_CHARACTERS - _WRAPPING, message)
+    most = longest(lambda n: len(json.dumps(message[:n])) < MAX_REPLY_CHARS - _WRAPPING, message)
     text = message if most == len(message) else f"{message[:most]}…"
     return CallToolResult(content=[TextContent(text=text)], is_error=True)
 
@@ -56,10 +56,10 @@ def size(value: object) -> int:
 
 
 def fits(payload: Payload) -> bool:
-    return size(payload) < MOST_CHARACTERS and size(as_text(payload)) < MOST_CHARACTERS - _WRAPPING
+    return size(payload) < MAX_REPLY_CHARS and size(as_text(payload)) < MAX_REPLY_CHARS - _WRAPPING
 
 
 def longest(holds: Callable[[int], bool], parts: str | list[Any]) -> int:
     """The greatest number of leading parts for which `holds` is true, or 0."""
-    counts = range(1, min(len(parts), MOST_CHARACTERS) + 1)
+    counts = range(1, min(len(parts), MAX_REPLY_CHARS) + 1)
     return bisect_right(counts, False, key=lambda count: not holds(count))

@@ -8,13 +8,12 @@ from mcp import types
 from mcp.server.apps import APP_MIME_TYPE
 
 from mullwork.core.types.errors import Refused, unknown_name
-from mullwork_server.calls.bounds import as_json, encodable
-from mullwork_server.calls.coercion import strategy_behind
-from mullwork_server.calls.recipes import presets_of
+from mullwork_server.calls.coercion import normalize_name, strategy_behind
+from mullwork_server.calls.limits import as_json, encodable
 from mullwork_server.calls.schemas import options_schema
-from mullwork_server.names import spelt_alike
 from mullwork_server.protocol.listing import APP_URI, description_of
-from mullwork_server.protocol.visit import Visit
+from mullwork_server.protocol.request import RequestScope
+from mullwork_server.recipes import presets_of
 
 STRATEGIES = "mullwork://strategies"
 RUNS = "mullwork://runs"
@@ -22,7 +21,7 @@ _JSON = "application/json"
 _STRATEGY = re.compile(rf"{STRATEGIES}/([\w-]+)")
 _RUN = re.compile(rf"{RUNS}/([\w-]+)(/trace)?")
 _APP_META = {"ui": {"prefersBorder": True}}
-_MOST_COMPLETIONS = 100
+_MAX_COMPLETIONS = 100
 
 _TEMPLATES = {
     f"{STRATEGIES}/{{name}}": ("strategy", "When to use a strategy, its options, cost and example"),
@@ -38,10 +37,10 @@ def templates() -> list[types.ResourceTemplate]:
     ]
 
 
-def resources_for(visit: Visit) -> list[types.Resource]:
+def resources_for(scope: RequestScope) -> list[types.Resource]:
     described = {
         STRATEGIES: "The strategies and recipes on offer",
-        **{f"{STRATEGIES}/{name}": f"When and how to use {name}" for name in visit.usable},
+        **{f"{STRATEGIES}/{name}": f"When and how to use {name}" for name in scope.usable},
         RUNS: "Your recent runs",
     }
     app = types.Resource(
@@ -60,11 +59,11 @@ def resources_for(visit: Visit) -> list[types.Resource]:
     ]
 
 
-async def read(visit: Visit, uri: str) -> types.TextResourceContents:
+async def read(scope: RequestScope, uri: str) -> types.TextResourceContents:
     if uri == APP_URI:
         return app_page()
-    with visit.protocol_errors({"uri": uri}):
-        text = encodable(json.dumps(await _value(visit, uri), ensure_ascii=False, default=str))
+    with scope.protocol_errors({"uri": uri}):
+        text = encodable(json.dumps(await _value(scope, uri), ensure_ascii=False, default=str))
     return types.TextResourceContents(uri=uri, mime_type=_JSON, text=text)
 
 
@@ -76,58 +75,60 @@ def app_page() -> types.TextResourceContents:
     )
 
 
-async def _value(visit: Visit, uri: str) -> Any:
+async def _value(scope: RequestScope, uri: str) -> Any:
     if uri == STRATEGIES:
-        return {"strategies": [_in_brief(visit, name) for name in visit.usable]}
+        return {"strategies": [_in_brief(scope, name) for name in scope.usable]}
     if uri == RUNS:
-        return {"runs": await visit.recent()}
+        return {"runs": await scope.recent()}
     if named := _STRATEGY.fullmatch(uri):
-        return _in_full(visit, named[1])
+        return _in_full(scope, named[1])
     if run := _RUN.fullmatch(uri):
         if run[2]:
-            return await visit.runs.trace(run[1], visit.caller)
-        return as_json(await visit.runs.wait(run[1], visit.caller, 0))
+            return await scope.runs.trace(run[1], scope.caller)
+        return as_json(await scope.runs.wait(run[1], scope.caller, 0))
     raise Refused(unknown_name("resource", uri, [STRATEGIES, RUNS, *_TEMPLATES]))
 
 
-def _in_brief(visit: Visit, name: str) -> dict[str, Any]:
-    strategy = strategy_behind(visit.services.runtime.strategies, name)
+def _in_brief(scope: RequestScope, name: str) -> dict[str, Any]:
+    strategy = strategy_behind(scope.services.runtime.strategies, name)
     return {
         "name": name,
-        "when_to_use": description_of(visit.services, name),
+        "when_to_use": description_of(scope.services, name),
         "category": strategy.category,
         "cost": strategy.cost,
-        "is_tool": name in visit.listed,
+        "is_tool": name in scope.listed,
         "uri": f"{STRATEGIES}/{name}",
     }
 
 
-def _in_full(visit: Visit, given: str) -> dict[str, Any]:
-    name = next((each for each in visit.usable if spelt_alike(each) == spelt_alike(given)), None)
+def _in_full(scope: RequestScope, given: str) -> dict[str, Any]:
+    name = next(
+        (each for each in scope.usable if normalize_name(each) == normalize_name(given)), None
+    )
     if name is None:
-        raise Refused(unknown_name("strategy", given, visit.usable))
-    strategy = strategy_behind(visit.services.runtime.strategies, name)
-    about = _in_brief(visit, name) | {"options": options_schema(strategy)}
-    recipe = visit.services.config.recipes.get(name)
+        raise Refused(unknown_name("strategy", given, scope.usable))
+    strategy = strategy_behind(scope.services.runtime.strategies, name)
+    about = _in_brief(scope, name) | {"options": options_schema(strategy)}
+    recipe = scope.services.config.recipes.get(name)
     if recipe is None:
         return about | {"example": dict(strategy.example) or {"task": "…"}}
     # Only the names: a holdout's worth is that it is not seen.
-    presets = sorted(presets_of(visit.services, name))
+    presets = sorted(presets_of(scope.services, name))
     return about | {"uses": recipe.use, "presets": presets, "example": {"task": "…"}}
 
 
-async def complete(visit: Visit, params: types.CompleteRequestParams) -> types.Completion:
+async def complete(scope: RequestScope, params: types.CompleteRequestParams) -> types.Completion:
     template = getattr(params.ref, "uri", "")
-    argument, begun = params.argument.name, spelt_alike(params.argument.value.lower())
+    argument, begun = params.argument.name, normalize_name(params.argument.value.lower())
     choices: list[str] = []
     if template.startswith(STRATEGIES) and argument == "name":
-        choices = visit.usable
+        choices = scope.usable
     elif template.startswith(RUNS) and argument == "id":
-        with visit.protocol_errors():
-            choices = [run.run_id for run in await visit.runs.recent(visit.caller, 500)]
+        with scope.protocol_errors():
+            choices = [run.run_id for run in await scope.runs.recent(scope.caller, 500)]
     elif argument == "command":
-        choices = visit.services.command_names
-    found = [choice for choice in choices if spelt_alike(choice.lower()).startswith(begun)]
+        choices = scope.services.command_names
+    found = [choice for choice in choices if normalize_name(choice.lower()).startswith(begun)]
     return types.Completion(
-        values=found[:_MOST_COMPLETIONS], total=len(found), has_more=len(found) > _MOST_COMPLETIONS
+        values=found[:_MAX_COMPLETIONS], total=len(found), has_more=len(found) > _MAX_COMPLETIONS
     )

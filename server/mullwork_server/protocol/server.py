@@ -12,12 +12,11 @@ from mcp.server.apps import EXTENSION_ID as APPS
 from mullwork.catalog import built_in_registry
 from mullwork_server.calls.schemas import strategy_schema
 from mullwork_server.protocol import listing, prompts, resources
-from mullwork_server.protocol.instructions import instructions_for
+from mullwork_server.protocol.listing import instructions_for
 from mullwork_server.protocol.replies import refusal
-from mullwork_server.protocol.run_tasks import RunTasks
-from mullwork_server.protocol.tasks import add_tasks
+from mullwork_server.protocol.request import Permissions, RequestContext, RequestScope
+from mullwork_server.protocol.tasks import RunTasks, add_tasks
 from mullwork_server.protocol.tools import call_tool
-from mullwork_server.protocol.visit import Context, Grant, Visit
 from mullwork_server.runs.service import Runs
 from mullwork_server.services import UNLISTED, Services
 
@@ -27,53 +26,61 @@ _UNTIL_RESTART = CacheHint(ttl_ms=60_000, scope="private")
 
 
 class _Handlers:
-    def __init__(self, visit: Callable[[Context], Visit], services: Services) -> None:
-        self._visit = visit
+    def __init__(
+        self, scope_of: Callable[[RequestContext], RequestScope], services: Services
+    ) -> None:
+        self._scope_of = scope_of
         self._tools = cache(lambda: listing.strategy_tools(services))
 
-    async def list_tools(self, ctx: Context, params: object) -> types.ListToolsResult:
-        grant = self._visit(ctx).grant
-        granted = [tool for name, tool in self._tools().items() if grant.allows(name)]
+    async def list_tools(self, ctx: RequestContext, params: object) -> types.ListToolsResult:
+        permissions = self._scope_of(ctx).permissions
+        granted = [tool for name, tool in self._tools().items() if permissions.allows(name)]
         return types.ListToolsResult(tools=[*granted, *listing.run_tools()])
 
-    async def call_tool(self, ctx: Context, params: types.CallToolRequestParams) -> Any:
-        return await call_tool(ctx, self._visit(ctx), params.name, params.arguments or {})
+    async def call_tool(self, ctx: RequestContext, params: types.CallToolRequestParams) -> Any:
+        return await call_tool(ctx, self._scope_of(ctx), params.name, params.arguments or {})
 
-    async def list_resources(self, ctx: Context, params: object) -> types.ListResourcesResult:
-        return types.ListResourcesResult(resources=resources.resources_for(self._visit(ctx)))
+    async def list_resources(
+        self, ctx: RequestContext, params: object
+    ) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=resources.resources_for(self._scope_of(ctx)))
 
     async def list_templates(
-        self, ctx: Context, params: object
+        self, ctx: RequestContext, params: object
     ) -> types.ListResourceTemplatesResult:
         return types.ListResourceTemplatesResult(resource_templates=resources.templates())
 
     async def read_resource(
-        self, ctx: Context, params: types.ReadResourceRequestParams
+        self, ctx: RequestContext, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        contents = await resources.read(self._visit(ctx), params.uri)
+        contents = await resources.read(self._scope_of(ctx), params.uri)
         return types.ReadResourceResult(contents=[contents])
 
-    async def list_prompts(self, ctx: Context, params: object) -> types.ListPromptsResult:
-        return types.ListPromptsResult(prompts=prompts.prompts_for(self._visit(ctx).listed))
+    async def list_prompts(self, ctx: RequestContext, params: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=prompts.prompts_for(self._scope_of(ctx).listed))
 
     async def get_prompt(
-        self, ctx: Context, params: types.GetPromptRequestParams
+        self, ctx: RequestContext, params: types.GetPromptRequestParams
     ) -> types.GetPromptResult:
-        return prompts.prompt_text(self._visit(ctx).listed, params.name, params.arguments or {})
+        return prompts.prompt_text(self._scope_of(ctx).listed, params.name, params.arguments or {})
 
     async def complete(
-        self, ctx: Context, params: types.CompleteRequestParams
+        self, ctx: RequestContext, params: types.CompleteRequestParams
     ) -> types.CompleteResult:
-        return types.CompleteResult(completion=await resources.complete(self._visit(ctx), params))
+        return types.CompleteResult(
+            completion=await resources.complete(self._scope_of(ctx), params)
+        )
 
 
 def build_server(
-    services: Services, runs: Runs, grant_of: Callable[[Context], Grant] = lambda ctx: Grant()
+    services: Services,
+    runs: Runs,
+    permissions_of: Callable[[RequestContext], Permissions] = lambda ctx: Permissions(),
 ) -> Server[Any]:
-    def visit(ctx: Context) -> Visit:
-        return Visit(services, runs, grant_of(ctx))
+    def scope_of(ctx: RequestContext) -> RequestScope:
+        return RequestScope(services, runs, permissions_of(ctx))
 
-    handlers = _Handlers(visit, services)
+    handlers = _Handlers(scope_of, services)
     server = Server[Any](
         NAME,
         version=version(NAME),
@@ -97,7 +104,7 @@ def build_server(
         on_completion=handlers.complete,
     )
     server.extensions[APPS] = {}
-    add_tasks(server, RunTasks(visit))
+    add_tasks(server, RunTasks(scope_of))
     return server
 
 
@@ -105,7 +112,7 @@ def broken_server(problem: str) -> Server[Any]:
     """Answers every call with the problem. Of a server that exits, a host shows only that."""
     message = f"Mullwork cannot run. {problem} Mend that, then restart the server."
 
-    async def list_tools(ctx: Context, params: object) -> types.ListToolsResult:
+    async def list_tools(ctx: RequestContext, params: object) -> types.ListToolsResult:
         tools = [
             listing.costly_tool(name, listing.purpose_of(strategy), strategy_schema(strategy))
             for name, strategy in built_in_registry().strategies.items()
@@ -115,7 +122,7 @@ def broken_server(problem: str) -> Server[Any]:
             tools=[tool.model_copy(update={"meta": None}) for tool in tools + listing.run_tools()]
         )
 
-    async def refuse(ctx: Context, params: object) -> types.CallToolResult:
+    async def refuse(ctx: RequestContext, params: object) -> types.CallToolResult:
         return refusal(message)
 
     return Server[Any](

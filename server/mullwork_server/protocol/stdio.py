@@ -15,17 +15,16 @@ from mcp import stdio_server
 from mcp.server import Server
 
 from mullwork.core.types.errors import MullworkError
-from mullwork_server.calls.bounds import encodable
+from mullwork_server.calls.limits import encodable
 from mullwork_server.protocol.server import broken_server, build_server
-from mullwork_server.protocol.signals import stop_signals
-from mullwork_server.protocol.surrogates import mended
+from mullwork_server.protocol.transport import fix_surrogates, stop_signals
 from mullwork_server.runs.service import open_runs
 from mullwork_server.services import open_services
 
 _LAST_REPLIES_SECONDS = 1
 
 
-class Wire:
+class StdioPipes:
     """The client's two pipes, taken for good before any plug-in is imported.
 
     What others print, even from native code or at exit, goes to stderr, and they read nothing.
@@ -47,8 +46,8 @@ class Wire:
         token = anyio.lowlevel.current_token()
         threading.Thread(target=self._read, args=(token,), daemon=True).start()
         # The SDK only iterates over its input, and writes to and flushes its output.
-        pipes: Any = (self._lines, self)
-        async with stdio_server(*pipes) as (read, write):
+        streams: Any = (self._lines, self)
+        async with stdio_server(*streams) as (read, write):
             await server.run(read, write, server.create_initialization_options())
 
     def close(self) -> None:
@@ -71,23 +70,23 @@ class Wire:
     def _read(self, token: anyio.lowlevel.EventLoopToken) -> None:
         with suppress(Exception):  # The pipe broke, or the server has stopped.
             for line in self._incoming:
-                text = mended(line).decode("utf-8-sig", errors="replace")
+                text = fix_surrogates(line).decode("utf-8-sig", errors="replace")
                 anyio.from_thread.run(self._send.send, text, token=token)
         with suppress(RuntimeError):
             anyio.from_thread.run_sync(self.ended.set, token=token)
 
 
 async def serve_stdio() -> None:
-    wire = Wire()
+    pipes = StdioPipes()
     with stop_signals() as signals:
         async with anyio.create_task_group() as group:
-            group.start_soon(_end_on, signals, wire.ended)
+            group.start_soon(_end_on, signals, pipes.ended)
             # Runs end before the calls that wait on them, so they read `interrupted`.
             async with AsyncExitStack() as parts:
                 served = anyio.Event()
-                group.start_soon(_serve, wire, await _open(parts), served)
-                await wire.ended.wait()
-            wire.close()
+                group.start_soon(_serve, pipes, await _open(parts), served)
+                await pipes.ended.wait()
+            pipes.close()
             with anyio.move_on_after(_LAST_REPLIES_SECONDS):
                 await served.wait()
             group.cancel_scope.cancel()
@@ -102,8 +101,8 @@ async def _open(parts: AsyncExitStack) -> Server[Any]:
         return broken_server(encodable(str(error)))
 
 
-async def _serve(wire: Wire, server: Server[Any], served: anyio.Event) -> None:
-    await wire.serve(server)
+async def _serve(pipes: StdioPipes, server: Server[Any], served: anyio.Event) -> None:
+    await pipes.serve(server)
     served.set()
 
 

@@ -1,6 +1,7 @@
 """The MCP Tasks extension, which the SDK lacks: a call answers with a handle to poll."""
 
-from datetime import datetime
+from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Any, Literal, Protocol
 
 from mcp import MCPError, Method, types
@@ -9,12 +10,17 @@ from mcp.server.mcpserver import require_client_extension
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import Field
 
-from mullwork_server.protocol.visit import Context
+from mullwork.core.text import one_line
+from mullwork_server.calls.limits import as_json
+from mullwork_server.protocol.paging import result_page
+from mullwork_server.protocol.replies import reply
+from mullwork_server.protocol.request import RequestContext, RequestScope
 
 TASKS = "io.modelcontextprotocol/tasks"
+_MS_A_DAY = 86_400_000
 
 
-class Task(types.Result):
+class McpTask(types.Result):
     result_type: str = "complete"
     task_id: str
     status: Literal["working", "input_required", "completed", "cancelled", "failed"]
@@ -42,42 +48,83 @@ class TaskParams(types.RequestParams):
 class TaskSource(Protocol):
     """Each method raises MCPError with INVALID_PARAMS for a task that the caller does not have."""
 
-    async def get(self, ctx: Context, task_id: str) -> Task: ...
+    async def get(self, ctx: RequestContext, task_id: str) -> McpTask: ...
 
-    async def update(self, ctx: Context, task_id: str, responses: dict[str, Any]) -> None: ...
+    async def update(
+        self, ctx: RequestContext, task_id: str, responses: dict[str, Any]
+    ) -> None: ...
 
-    async def cancel(self, ctx: Context, task_id: str) -> None: ...
+    async def cancel(self, ctx: RequestContext, task_id: str) -> None: ...
 
 
-def takes_tasks(ctx: Context) -> bool:
+def takes_tasks(ctx: RequestContext) -> bool:
     capabilities = ctx.session.client_capabilities
     declared = capabilities is not None and TASKS in (capabilities.extensions or {})
     return declared and ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
 
 
 def add_tasks(server: Server[Any], source: TaskSource) -> None:
-    async def get(ctx: Context, params: TaskParams) -> Task:
+    async def get(ctx: RequestContext, params: TaskParams) -> McpTask:
         _require_tasks(ctx)
         return await source.get(ctx, params.task_id)
 
-    async def update(ctx: Context, params: TaskParams) -> types.EmptyResult:
+    async def update(ctx: RequestContext, params: TaskParams) -> types.EmptyResult:
         _require_tasks(ctx)
         await source.update(ctx, params.task_id, params.input_responses)
         return types.EmptyResult()
 
-    async def cancel(ctx: Context, params: TaskParams) -> types.EmptyResult:
+    async def cancel(ctx: RequestContext, params: TaskParams) -> types.EmptyResult:
         _require_tasks(ctx)
         await source.cancel(ctx, params.task_id)
         return types.EmptyResult()
 
     server.extensions[TASKS] = {}
-    server.add_method(Method("tasks/get", TaskParams, Task, name_param="taskId"), get)
+    server.add_method(Method("tasks/get", TaskParams, McpTask, name_param="taskId"), get)
     for name, handler in (("tasks/update", update), ("tasks/cancel", cancel)):
         server.add_method(Method(name, TaskParams, types.EmptyResult, name_param="taskId"), handler)
 
 
-def _require_tasks(ctx: Context) -> None:
+def _require_tasks(ctx: RequestContext) -> None:
     if ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS:
         # The older protocols' methods of these names have another shape.
         raise MCPError(types.METHOD_NOT_FOUND, "Method not found", ctx.method)
     require_client_extension(ctx, TASKS)
+
+
+class RunTasks:
+    def __init__(self, scope_of: Callable[[RequestContext], RequestScope]) -> None:
+        self._scope_of = scope_of
+
+    async def get(self, ctx: RequestContext, task_id: str) -> McpTask:
+        scope = self._scope_of(ctx)
+        with scope.protocol_errors():
+            return await task_of(scope, task_id)
+
+    async def update(self, ctx: RequestContext, task_id: str, responses: dict[str, Any]) -> None:
+        """A run never asks for input, so there is nothing that a response could answer."""
+        await self.get(ctx, task_id)
+
+    async def cancel(self, ctx: RequestContext, task_id: str) -> None:
+        scope = self._scope_of(ctx)
+        with scope.protocol_errors():
+            await scope.runs.cancel(task_id, scope.caller)
+
+
+async def task_of(scope: RequestScope, run_id: str) -> McpTask:
+    """The extension keeps `failed` for protocol errors, so a failed run is a completed task."""
+    result = as_json(await scope.runs.wait(run_id, scope.caller, 0))
+    summary = await scope.runs.summary(run_id, scope.caller)
+    working = result["status"] == "running"
+    progress = result["trace"][-1] if working and result["trace"] else result["detail"]
+    task = McpTask(
+        task_id=run_id,
+        status="working" if working else "cancelled",
+        status_message=one_line(progress, 300) or None,
+        created_at=datetime.fromisoformat(summary.created),
+        last_updated_at=datetime.now(UTC) if working else datetime.fromisoformat(summary.updated),
+        ttl_ms=int(scope.services.config.runs.keep_days * _MS_A_DAY),
+    )
+    if result["status"] not in ("running", "cancelled"):
+        task.status = "completed"
+        task.result = reply(result_page(result)).model_dump(by_alias=True, exclude_none=True)
+    return task

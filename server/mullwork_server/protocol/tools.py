@@ -1,115 +1,165 @@
-"""Answering a tool call."""
+"""Answering a tool call, and reporting progress while it waits for its run."""
 
 import logging
 from typing import Any, TypeVar
 
 import anyio
 from mcp.types import CallToolResult
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
+from mullwork.core.result import Result
+from mullwork.core.text import clip
 from mullwork.core.types import Record
-from mullwork.core.types.errors import MullworkError, Refused, unknown_name
+from mullwork.core.types.errors import MullworkError, Refused, background_tasks, unknown_name
 from mullwork.core.types.validation import validate
 from mullwork_server.calls.arguments import call_from
-from mullwork_server.calls.bounds import as_json, each_text, encodable
-from mullwork_server.calls.coercion import Reading, fields_of
-from mullwork_server.names import RUN_TOOLS, spelt_alike
-from mullwork_server.protocol import results
-from mullwork_server.protocol.cursors import Cursor
+from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, normalize_name
+from mullwork_server.calls.limits import as_json, each_text, encodable
+from mullwork_server.plugins import RESERVED_NAMES
+from mullwork_server.protocol import paging
 from mullwork_server.protocol.listing import CancelRun, GetRun, ResumeRun
+from mullwork_server.protocol.paging import Cursor
 from mullwork_server.protocol.replies import Payload, refusal, reply
-from mullwork_server.protocol.run_tasks import task_of
-from mullwork_server.protocol.tasks import takes_tasks
-from mullwork_server.protocol.visit import Context, Visit
-from mullwork_server.protocol.waiting import wait_for
+from mullwork_server.protocol.request import RequestContext, RequestScope
+from mullwork_server.protocol.tasks import takes_tasks, task_of
 
 R = TypeVar("R", bound=Record)
-
 _JOINED = "The same call was already running, so this one joined it at no further cost."
-
 log = logging.getLogger("mullwork")
+HEARTBEAT_SECONDS = 15
+"""Some clients give up on a call that is silent for long."""
+_MAX_PROGRESS_CHARS = 2_000
 
 
 async def call_tool(
-    ctx: Context, visit: Visit, name: str, arguments: dict[str, Any]
+    ctx: RequestContext, scope: RequestScope, name: str, arguments: dict[str, Any]
 ) -> CallToolResult | dict[str, Any]:
     try:
-        match spelt_alike(name):
+        match normalize_name(name):
             case "get_run":
-                return reply(await _get_run(ctx, visit, _read(visit, GetRun, name, arguments)))
+                return reply(await _get_run(ctx, scope, _read(scope, GetRun, name, arguments)))
             case "cancel_run":
-                return reply(await _cancel_run(visit, _read(visit, CancelRun, name, arguments)))
+                return reply(await _cancel_run(scope, _read(scope, CancelRun, name, arguments)))
             case "resume_run":
                 return reply(
-                    await _resume_run(ctx, visit, _read(visit, ResumeRun, name, arguments))
+                    await _resume_run(ctx, scope, _read(scope, ResumeRun, name, arguments))
                 )
-        return await _start(ctx, visit, name, arguments)
+        return await _start(ctx, scope, name, arguments)
     except MullworkError as error:
-        return refusal(visit.safe(str(error)))
+        return refusal(scope.safe(str(error)))
     except Exception as error:
         log.exception("A call to %.100r raised an error", name)
         return refusal(f"Mullwork raised {type(error).__name__}. The server's log has the details.")
 
 
-def _read(visit: Visit, model: type[R], tool: str, arguments: dict[str, Any]) -> R:
-    reading = Reading(visit.services.runtime.strategies)
-    return validate(model, reading.arguments(arguments, fields_of(model)), tool)
+def _read(scope: RequestScope, model: type[R], tool: str, arguments: dict[str, Any]) -> R:
+    coercer = ArgumentCoercer(scope.services.runtime.strategies)
+    return validate(model, coercer.arguments(arguments, fields_of(model)), tool)
 
 
 async def _start(
-    ctx: Context, visit: Visit, tool: str, arguments: dict[str, Any]
+    ctx: RequestContext, scope: RequestScope, tool: str, arguments: dict[str, Any]
 ) -> CallToolResult | dict[str, Any]:
-    if spelt_alike(tool) not in map(spelt_alike, visit.listed):
-        raise Refused(unknown_name("tool", tool, [*visit.listed, *RUN_TOOLS]))
+    if normalize_name(tool) not in map(normalize_name, scope.listed):
+        raise Refused(unknown_name("tool", tool, [*scope.listed, *RESERVED_NAMES]))
     began = anyio.current_time()
-    call = await call_from(visit.services, visit.runs, visit.caller, tool, arguments)
-    visit.require_granted(call.arguments)
+    call = await call_from(scope.services, scope.runs, scope.caller, tool, arguments)
+    scope.require_granted(call.arguments)
     # The client's patience began before the files were read and the tool servers started.
     deadline = began + (0 if takes_tasks(ctx) else call.wait)
-    started = await visit.runs.start(call.job, visit.caller, call.arguments, _until(deadline))
-    result = as_json(await wait_for(ctx, visit, started.run_id, _until(deadline), owns=True))
+    started = await scope.runs.start(call.job, scope.caller, call.arguments, _until(deadline))
+    result = as_json(await wait_for(ctx, scope, started.run_id, _until(deadline), owns=True))
     if takes_tasks(ctx):
-        return (await task_of(visit, started.run_id)).handle()
+        return (await task_of(scope, started.run_id)).handle()
     if started.joined:
         result["notes"].append(_JOINED)
-    return reply(results.result_page(result))
+    return reply(paging.result_page(result))
 
 
 def _until(deadline: float) -> float:
     return max(0, deadline - anyio.current_time())
 
 
-async def _get_run(ctx: Context, visit: Visit, given: GetRun) -> Payload:
+async def _get_run(ctx: RequestContext, scope: RequestScope, given: GetRun) -> Payload:
     run_id = (given.run_id or "").strip()
     if not run_id:
         if given.cursor or given.view != "result":
             raise Refused(
                 "`view` and `cursor` need a `run_id`. With no arguments, runs are listed."
             )
-        return results.recent_page(await visit.recent())
+        return paging.recent_page(await scope.recent())
     cursor = Cursor.read(given.cursor) if given.cursor else None
     view = cursor.view if cursor and given.view == "result" else given.view
     if cursor and cursor.view != view:
         raise Refused(f"That cursor is for the view {cursor.view!r}. Leave out one or the other.")
     # A caller who asks for the trace or the next page wants it now.
     patient = "wait" in given.model_fields_set or not (cursor or view == "trace")
-    result = as_json(await wait_for(ctx, visit, run_id, given.wait * patient, owns=False))
+    result = as_json(await wait_for(ctx, scope, run_id, given.wait * patient, owns=False))
     if view == "answer":
-        return results.answer_page(result, cursor)
+        return paging.answer_page(result, cursor)
     if view == "trace":
-        trace = each_text(await visit.runs.trace(run_id, visit.caller), encodable)
-        return results.trace_page(trace["result"], trace["steps"], cursor)
-    return results.result_page(result, cursor)
+        trace = each_text(await scope.runs.trace(run_id, scope.caller), encodable)
+        return paging.trace_page(trace["result"], trace["steps"], cursor)
+    return paging.result_page(result, cursor)
 
 
-async def _cancel_run(visit: Visit, given: CancelRun) -> Payload:
-    return results.result_page(as_json(await visit.runs.cancel(given.run_id.strip(), visit.caller)))
+async def _cancel_run(scope: RequestScope, given: CancelRun) -> Payload:
+    return paging.result_page(as_json(await scope.runs.cancel(given.run_id.strip(), scope.caller)))
 
 
-async def _resume_run(ctx: Context, visit: Visit, given: ResumeRun) -> Payload:
+async def _resume_run(ctx: RequestContext, scope: RequestScope, given: ResumeRun) -> Payload:
     run_id, deadline = given.run_id.strip(), anyio.current_time() + given.wait
-    if visit.grant.tools is not None:
-        tool, arguments = await visit.runs.call_of(run_id, visit.caller)
-        visit.require_granted({"strategy": tool, "options": arguments})
-    await visit.runs.resume(run_id, visit.caller, given.budget, _until(deadline))
-    result = await wait_for(ctx, visit, run_id, _until(deadline), owns=True)
-    return results.result_page(as_json(result))
+    if scope.permissions.tools is not None:
+        tool, arguments = await scope.runs.call_of(run_id, scope.caller)
+        scope.require_granted({"strategy": tool, "options": arguments})
+    await scope.runs.resume(run_id, scope.caller, given.budget, _until(deadline))
+    result = await wait_for(ctx, scope, run_id, _until(deadline), owns=True)
+    return paging.result_page(as_json(result))
+
+
+async def wait_for(
+    ctx: RequestContext, scope: RequestScope, run_id: str, seconds: float, *, owns: bool
+) -> Result:
+    """Cancelling a call that `owns` the run, as one that began it does, cancels the run."""
+    progress = _ProgressReporter(ctx, scope)
+    watched = seconds > 0 and (ctx.meta or {}).get("progress_token") is not None
+    async with background_tasks() as group:
+        if watched:
+            group.start_soon(progress.beat, run_id, owns)
+        return await scope.runs.wait(
+            run_id,
+            scope.caller,
+            seconds,
+            progress.send if watched else None,
+            cancel_if_abandoned=lambda: owns and _was_cancelled(ctx),
+        )
+
+
+def _was_cancelled(ctx: RequestContext) -> bool:
+    """Whether the client cancelled the call, as against its session or the server ending."""
+    if ctx.request is not None and ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
+        # Over HTTP this protocol has one way to cancel, which is to hang up.
+        return True
+    # The SDK tells its transports of a cancellation, but has no public way to tell a handler.
+    return ctx.session._request_outbound.cancel_requested.is_set()
+
+
+class _ProgressReporter:
+    def __init__(self, ctx: RequestContext, scope: RequestScope) -> None:
+        self._ctx = ctx
+        self._scope = scope
+        self._sent = 0
+        self._in_order = anyio.Lock()
+
+    async def send(self, message: str) -> None:
+        async with self._in_order:
+            self._sent += 1
+            text = clip(self._scope.safe(message), _MAX_PROGRESS_CHARS)
+            await self._ctx.session.report_progress(self._sent, message=text)
+
+    async def beat(self, run_id: str, at_once: bool) -> None:
+        """The first beat gives the run's id to a client that may never see the reply."""
+        await anyio.sleep(0 if at_once else HEARTBEAT_SECONDS)
+        while True:
+            await self.send(f"run {run_id} is running")
+            await anyio.sleep(HEARTBEAT_SECONDS)

@@ -13,15 +13,15 @@ from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import File
 from mullwork.workspace import Workspace
 from mullwork.workspace.edits import patch_bytes
-from mullwork_server.store import expiry
+from mullwork_server.store import rows
+from mullwork_server.store.database import Transaction
 from mullwork_server.store.private import write_private
-from mullwork_server.store.protocol import Transaction
-from mullwork_server.store.rows import Call
+from mullwork_server.store.rows import StoredCall
 
-_MOST_NAMED = 5
+_MAX_NAMED_FILES = 5
 
 
-def with_patches(result: Result, call: Call, folder: Path) -> Result:
+def with_patches(result: Result, call: StoredCall, folder: Path) -> Result:
     """Save the patches on this machine, and say if the files have changed since. It blocks."""
     job, saver = call.job, _Saver(folder / result.run_id)
     changes: dict[str, Any] = {}
@@ -39,7 +39,7 @@ def with_patches(result: Result, call: Call, folder: Path) -> Result:
 def forget_expired(tx: Transaction, folder: Path) -> None:
     """Delete the patches of runs that are no longer stored."""
     saved = list(folder.iterdir()) if folder.is_dir() else []
-    stored = expiry.runs_with_edits(tx) if saved else set()
+    stored = rows.runs_with_edits(tx) if saved else set()
     for path in saved:
         if path.name not in stored:
             shutil.rmtree(path, ignore_errors=True)
@@ -79,8 +79,8 @@ def _staleness(workspace: str | None, files: Sequence[File]) -> list[str]:
         return [f"The workspace {workspace} is not here, so its files may have changed unseen."]
     if not changed:
         return []
-    more = f" and {len(changed) - _MOST_NAMED} more" if len(changed) > _MOST_NAMED else ""
+    more = f" and {len(changed) - _MAX_NAMED_FILES} more" if len(changed) > _MAX_NAMED_FILES else ""
     return [
-        f"Changed since the run read them: {', '.join(changed[:_MOST_NAMED])}{more}. The patch and "
-        "its verdict are for the files as they were, so it may not apply."
+        f"Changed since the run read them: {', '.join(changed[:_MAX_NAMED_FILES])}{more}. "
+        "The patch and its verdict are for the files as they were, so it may not apply."
     ]

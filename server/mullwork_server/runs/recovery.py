@@ -1,19 +1,26 @@
-"""Ending, or passing on, a run whose owner cannot do so."""
+"""Runs that nobody attends to: recovering those whose owner died, and deleting expired ones."""
+
+import logging
+import math
+import time
 
 from mullwork.core.result import Result, Status, result_of
-from mullwork_server.runs.caps import priced
+from mullwork.core.types.errors import JournalError
+from mullwork_server.runs import patches
+from mullwork_server.runs.admission import priced
+from mullwork_server.runs.settings import RunsConfig
+from mullwork_server.runs.supervisor import CANCELLED, INTERRUPTED, Supervisor
 from mullwork_server.store import entries, leases, rows
-from mullwork_server.store.encoding import Damaged
-from mullwork_server.store.protocol import Transaction
-from mullwork_server.store.rows import Row
+from mullwork_server.store.database import DamagedRecord, Transaction
+from mullwork_server.store.rows import RunRow
 
-MOST_TAKEOVERS = 5
+MAX_TAKEOVERS = 5
 """A run that outlives more workers than this may be what ends them."""
-CANCELLED = "the run was cancelled"
-INTERRUPTED = "the server ended before the run did; resume_run goes on with it"
+log = logging.getLogger("mullwork")
+EXPIRY_SECONDS = 60
 
 
-def orphans(tx: Transaction, run_id: str | None = None) -> list[Row]:
+def orphans(tx: Transaction, run_id: str | None = None) -> list[RunRow]:
     """The running runs, or this one alone, whose owner is dead or that were cancelled unowned."""
     one = "AND id = ?" if run_id else ""
     running = rows.select(tx, f"WHERE status = 'running' {one}", *filter(None, [run_id]))
@@ -29,7 +36,7 @@ def recover(tx: Transaction, run_id: str) -> None:
             end(tx, row, "cancelled", CANCELLED)
         elif not tx.has_workers:
             end(tx, row, "interrupted", INTERRUPTED)
-        elif row.takeovers < MOST_TAKEOVERS:
+        elif row.takeovers < MAX_TAKEOVERS:
             leases.requeue(tx, row, row.takeovers + 1)
         else:
             reason = (
@@ -50,10 +57,43 @@ def from_journal(tx: Transaction, run_id: str, status: Status, reason: str) -> R
     return result_of(run_id, job, entries.load(tx, run_id), status, reason=reason)
 
 
-def end(tx: Transaction, row: Row, status: Status, reason: str) -> None:
+def end(tx: Transaction, row: RunRow, status: Status, reason: str) -> None:
     try:
         journal = entries.load(tx, row.id)
         result = result_of(row.id, rows.call_of(tx, row.id).job, journal, status, reason=reason)
-    except Damaged as error:  # It must still end, or it would hold its caller's cap for ever.
+    except DamagedRecord as error:  # It must still end, or it would hold its caller's cap for ever.
         journal, result = [], Result(run_id=row.id, status="failed", detail=str(error))
     leases.finish(tx, row, result, priced(journal))
+
+
+class Maintenance:
+    """A store that cannot be written to can still be read, so no failed write is raised."""
+
+    def __init__(self, supervisor: Supervisor, config: RunsConfig) -> None:
+        self._supervisor = supervisor
+        self._config = config
+        self._due = -math.inf
+
+    async def recover(self, run_id: str | None = None) -> bool:
+        """Deal with the runs, or this one, whose owner has died. False if it could not be done."""
+        done = True
+        for row in await self._supervisor.store.read(orphans, run_id):
+            try:
+                await self._supervisor.store.write(recover, row.id)
+            except JournalError as error:
+                log.warning("Run %s could not be recovered. %s", row.id, error)
+                done = False
+        return done
+
+    async def expire_if_due(self) -> None:
+        if time.monotonic() < self._due:
+            return
+        await self.recover()
+        self._due = time.monotonic() + EXPIRY_SECONDS
+        store, config = self._supervisor.store, self._config
+        try:
+            if await store.write(rows.expire, config.keep_days, config.keep_runs):
+                self._due = -math.inf
+            await store.read(patches.forget_expired, self._supervisor.folder / "patches")
+        except JournalError as error:
+            log.warning("Old runs could not be deleted. %s", error)

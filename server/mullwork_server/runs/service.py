@@ -18,24 +18,23 @@ from mullwork.core.trace import TRACE_FORMAT, steps_of
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import JournalError, Refused
 from mullwork.core.types.job import Job
-from mullwork_server.runs import admission, caps, patches, reading, recovery
-from mullwork_server.runs.following import Followers, OnProgress
-from mullwork_server.runs.host import Host, open_host
-from mullwork_server.runs.impatience import impatient
-from mullwork_server.runs.reading import RunSummary
+from mullwork_server.runs import admission, patches, recovery, status
+from mullwork_server.runs.recovery import Maintenance
 from mullwork_server.runs.redacting import (
     ANSWER_HELD_A_KEY,
     redacted,
     redacted_job,
     redacted_result,
 )
+from mullwork_server.runs.runtime_guards import with_tool_deadline
 from mullwork_server.runs.settings import Caller
-from mullwork_server.runs.upkeep import Upkeep
+from mullwork_server.runs.status import OnProgress, RunSummary, RunWaiter
+from mullwork_server.runs.supervisor import Supervisor, open_supervisor
 from mullwork_server.services import Services
 from mullwork_server.store import entries, leases, rows
-from mullwork_server.store.encoding import decode, encode
+from mullwork_server.store.database import decode, encode
 from mullwork_server.store.migrations import format_of
-from mullwork_server.store.rows import Call, Row, UnknownRun
+from mullwork_server.store.rows import RunRow, StoredCall, UnknownRun
 
 __all__ = ["RunSummary", "Runs", "Started", "UnknownRun", "open_runs"]
 
@@ -51,21 +50,21 @@ class Started(NamedTuple):
 
 @asynccontextmanager
 async def open_runs(services: Services) -> AsyncIterator["Runs"]:
-    """Touches no disk until it is used. On leaving, live runs become `interrupted`."""
-    async with open_host(services) as host:
-        yield Runs(services, host)
+    """Touches no disk until it is used. On leaving, active runs become `interrupted`."""
+    async with open_supervisor(services) as supervisor:
+        yield Runs(services, supervisor)
 
 
 class Runs:
     """A run that is unknown, or another caller's, raises UnknownRun."""
 
-    def __init__(self, services: Services, host: Host) -> None:
+    def __init__(self, services: Services, supervisor: Supervisor) -> None:
         self._config = services.config.runs
         self._redact = services.redact
         self._models = services.models.names
-        self._host = host
-        self._upkeep = Upkeep(host, self._config)
-        self._followers = Followers(host, self._upkeep)
+        self._supervisor = supervisor
+        self._maintenance = Maintenance(supervisor, self._config)
+        self._waiter = RunWaiter(supervisor, self._maintenance)
 
     async def start(
         self, job: Job, caller: Caller, arguments: dict[str, Any], patience: float = math.inf
@@ -80,12 +79,12 @@ class Runs:
             return redacted_job(job, self._redact), redacted(arguments, self._redact)
 
         clean, arguments = await anyio.to_thread.run_sync(without_keys)
-        call, run_id = Call(clean, arguments, self._host.workspace), new_run_id()
+        call, run_id = StoredCall(clean, arguments, self._supervisor.workspace), new_run_id()
         gate = await self._vet(call, caller, patience)
         with anyio.CancelScope(shield=True):
-            row = await self._host.store.write(gate.begin, run_id, call)
+            row = await self._supervisor.store.write(gate.begin, run_id, call)
             if row.id == run_id and row.owner:
-                self._host.launch(row, call)
+                self._supervisor.launch(row, call)
         return Started(row.id, joined=row.id != run_id)
 
     async def wait(
@@ -105,7 +104,7 @@ class Runs:
         """
         try:
             row = await self._row(run_id, caller)
-            await self._followers.follow(run_id, seconds, on_progress)
+            await self._waiter.wait(run_id, seconds, on_progress)
             return await self._result(row)
         except anyio.get_cancelled_exc_class():
             give_up = (
@@ -113,28 +112,28 @@ class Runs:
             )
             if give_up and _RUN_ID.fullmatch(run_id):
                 with anyio.CancelScope(shield=True), suppress(JournalError):
-                    last = await self._host.store.write(leases.let_go, run_id, caller.name)
-                    if last and (live := self._host.get(run_id)):
-                        live.cancel()
+                    last = await self._supervisor.store.write(leases.let_go, run_id, caller.name)
+                    if last and (active := self._supervisor.get(run_id)):
+                        active.cancel()
             raise
 
     async def cancel(self, run_id: str, caller: Caller) -> Result:
         """No request starts after this returns. A run that has ended stays as it is."""
         row = await self._row(run_id, caller)
-        if live := self._host.get(run_id):
-            live.cancel()
-            await self._followers.follow(run_id, 10 * CANCEL_SECONDS)
+        if active := self._supervisor.get(run_id):
+            active.cancel()
+            await self._waiter.wait(run_id, 10 * CANCEL_SECONDS)
         elif row.status == "running":
-            await self._host.store.write(leases.ask_to_cancel, run_id)
-            await self._followers.follow(run_id, CANCEL_SECONDS)
-            await self._host.store.write(recovery.cancel_anyway, run_id)
+            await self._supervisor.store.write(leases.ask_to_cancel, run_id)
+            await self._waiter.wait(run_id, CANCEL_SECONDS)
+            await self._supervisor.store.write(recovery.cancel_anyway, run_id)
         return await self._result(row)
 
     async def resume(
         self, run_id: str, caller: Caller, budget: Budget | None = None, patience: float = math.inf
     ) -> None:
         """Go on with a run that did not complete. `budget` is added to what is left."""
-        row, store = await self._row(run_id, caller), self._host.store
+        row, store = await self._row(run_id, caller), self._supervisor.store
         if row.status == "running":
             ended = await self._result(row)
             if ended.status == "running":
@@ -152,89 +151,89 @@ class Runs:
         with anyio.CancelScope(shield=True):
             row = await store.write(gate.resume, row, call.job, revised)
             if row.owner:
-                self._host.launch(row, call, [*journal, *revised])
+                self._supervisor.launch(row, call, [*journal, *revised])
 
     async def recent(self, caller: Caller, limit: int = 20) -> list[RunSummary]:
         """The newest first."""
-        await self._upkeep.expire_if_due()
-        await self._upkeep.recover()
-        listed = await self._host.store.read(reading.summaries, caller.name, limit)
+        await self._maintenance.expire_if_due()
+        await self._maintenance.recover()
+        listed = await self._supervisor.store.read(status.summaries, caller.name, limit)
         return redacted(listed, self._redact)
 
     async def summary(self, run_id: str, caller: Caller) -> RunSummary:
-        row, live = await self._row(run_id, caller), self._host.get(run_id)
-        summary = await self._host.store.read(reading.summary_of, row.id)
-        if live and live.ended.is_set():  # The store could not be told.
-            summary = summary.model_copy(update={"status": live.result().status})
+        row, active = await self._row(run_id, caller), self._supervisor.get(run_id)
+        summary = await self._supervisor.store.read(status.summary_of, row.id)
+        if active and active.ended.is_set():  # The store could not be told.
+            summary = summary.model_copy(update={"status": active.result().status})
         return redacted(summary, self._redact)
 
     async def call_of(self, run_id: str, caller: Caller) -> tuple[str, dict[str, Any]]:
         """The strategy and the arguments of the call that began the run."""
         await self._row(run_id, caller)
-        call = await self._host.store.read(rows.call_of, run_id)
+        call = await self._supervisor.store.read(rows.call_of, run_id)
         return call.job.strategy, redacted(call.arguments, self._redact)
 
     async def trace(self, run_id: str, caller: Caller) -> dict[str, Any]:
-        row, store = await self._row(run_id, caller), self._host.store
-        result, live = await self._result(row), self._host.get(run_id)
-        job = (live.call if live else await store.read(rows.call_of, run_id)).job
-        journal = live.journal.entries if live else await store.read(entries.load, run_id)
+        row, store = await self._row(run_id, caller), self._supervisor.store
+        result, active = await self._result(row), self._supervisor.get(run_id)
+        job = (active.call if active else await store.read(rows.call_of, run_id)).job
+        journal = active.journal.entries if active else await store.read(entries.load, run_id)
         trace = {
             "format": TRACE_FORMAT,
             "run_id": run_id,
             "strategy": job.strategy,
             "task": job.task.text,
-            "created": reading.iso_time(row.created),
+            "created": status.iso_time(row.created),
             "result": decode(encode(result)),
         }
         return await anyio.to_thread.run_sync(self._with_steps, trace, journal)
 
     async def drain(self, seconds: float) -> None:
-        """Refuse new runs, give live ones this long to end, and then interrupt the rest."""
-        await self._host.drain(seconds)
+        """Refuse new runs, give active ones this long to end, and then interrupt the rest."""
+        await self._supervisor.drain(seconds)
 
     async def ping(self) -> None:
         """Raise JournalError if the store cannot be read."""
-        await self._host.store.read(format_of)
+        await self._supervisor.store.read(format_of)
 
     def _with_steps(self, trace: dict[str, Any], journal: Sequence[Entry]) -> dict[str, Any]:
         return redacted(trace | {"steps": decode(encode(steps_of(journal)))}, self._redact)
 
-    async def _vet(self, call: Call, caller: Caller, patience: float) -> admission.Admission:
-        if self._host.draining:
+    async def _vet(self, call: StoredCall, caller: Caller, patience: float) -> admission.Admission:
+        if self._supervisor.draining:
             raise Refused("The server is shutting down, and takes no more runs. Try again shortly.")
-        job, runtime = call.job, self._host.runtime_for(call)
+        job, runtime = call.job, self._supervisor.runtime_for(call)
         if caller.usd is not None:
             runtime = replace(runtime, require_price=True)
-        await Run(job, impatient(runtime, patience)).validate()
-        await self._upkeep.expire_if_due()
+        await Run(job, with_tool_deadline(runtime, patience)).validate()
+        await self._maintenance.expire_if_due()
         least = Amount()
         if caller.usd is not None or caller.tokens is not None:
-            await self._upkeep.recover()  # A dead run holds nothing of the cap.
-            least = caps.least_for(job, runtime)
+            await self._maintenance.recover()  # A dead run holds nothing of the cap.
+            least = admission.least_for(job, runtime)
         limits = limits_of(job, runtime)
-        owner = self._host.owner
+        owner = self._supervisor.owner
         return admission.Admission(caller, self._config, owner, limits, least, self._models)
 
-    async def _row(self, run_id: str, caller: Caller) -> Row:
-        if live := self._host.get(run_id):
-            row = live.lease
+    async def _row(self, run_id: str, caller: Caller) -> RunRow:
+        if active := self._supervisor.get(run_id):
+            row = active.lease
         elif _RUN_ID.fullmatch(run_id):
-            await self._upkeep.expire_if_due()
-            await self._upkeep.recover(run_id)
-            row = await self._host.store.read(rows.get, run_id)
+            await self._maintenance.expire_if_due()
+            await self._maintenance.recover(run_id)
+            row = await self._supervisor.store.read(rows.get, run_id)
         else:
             raise UnknownRun(run_id)
         if row.caller != caller.name:
             raise UnknownRun(run_id)
         return row
 
-    async def _result(self, row: Row) -> Result:
-        live, store = self._host.get(row.id), self._host.store
-        result = live.result() if live else await store.read(reading.stored_result, row.id)
+    async def _result(self, row: RunRow) -> Result:
+        active, store = self._supervisor.get(row.id), self._supervisor.store
+        result = active.result() if active else await store.read(status.stored_result, row.id)
         result = redacted_result(result, self._redact)
         if row.edits and result.status != "running" and ANSWER_HELD_A_KEY not in result.notes:
-            call = live.call if live else await store.read(rows.call_of, row.id)
-            folder = self._host.folder / "patches"
+            call = active.call if active else await store.read(rows.call_of, row.id)
+            folder = self._supervisor.folder / "patches"
             result = await anyio.to_thread.run_sync(patches.with_patches, result, call, folder)
         return result

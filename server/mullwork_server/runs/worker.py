@@ -11,15 +11,13 @@ from procrastinate.worker import Worker
 from mullwork.core.journal import Entry
 from mullwork.core.types.errors import JournalError
 from mullwork_server.runs import recovery
-from mullwork_server.runs.host import Host
+from mullwork_server.runs.recovery import Maintenance
 from mullwork_server.runs.settings import RunsConfig
-from mullwork_server.runs.upkeep import Upkeep
+from mullwork_server.runs.supervisor import Supervisor
 from mullwork_server.store import entries, leases, rows
-from mullwork_server.store.encoding import Damaged
+from mullwork_server.store.database import DamagedRecord, Transaction
 from mullwork_server.store.postgres import QUEUE, TASK, PostgresStore
-from mullwork_server.store.protocol import Transaction
-from mullwork_server.store.rows import Call, Row
-from mullwork_server.store.spending import DAY
+from mullwork_server.store.rows import DAY, RunRow, StoredCall
 
 log = logging.getLogger("mullwork")
 _DATABASE_ERRORS = (JournalError, ProcrastinateException, psycopg.Error)
@@ -28,13 +26,13 @@ _BEATS_A_LEASE = 5
 
 
 class RunWorker:
-    def __init__(self, host: Host, config: RunsConfig) -> None:
-        assert isinstance(host.store, PostgresStore)
-        self._host = host
+    def __init__(self, supervisor: Supervisor, config: RunsConfig) -> None:
+        assert isinstance(supervisor.store, PostgresStore)
+        self._supervisor = supervisor
         self._config = config
         self._beat = config.lease_seconds / _BEATS_A_LEASE
         connector = procrastinate.PsycopgConnector(
-            conninfo=host.store.conninfo, min_size=1, max_size=4
+            conninfo=supervisor.store.conninfo, min_size=1, max_size=4
         )
         self._app = procrastinate.App(connector=connector)
         retry = procrastinate.RetryStrategy(max_attempts=100, wait=_RETRY_SECONDS)
@@ -53,16 +51,16 @@ class RunWorker:
 
     async def serve(self, stop: anyio.Event) -> None:
         """Work until `stop` is set. Then give the runs time to end, and hand back the rest."""
-        async with self._app.open_async(), anyio.create_task_group() as upkeep:
-            upkeep.start_soon(self._stay_alive)
-            upkeep.start_soon(self._look_after_others)
+        async with self._app.open_async(), anyio.create_task_group() as maintenance:
+            maintenance.start_soon(self._stay_alive)
+            maintenance.start_soon(self._look_after_others)
             log.info("The worker is ready.")
             async with anyio.create_task_group() as taking:
                 taking.start_soon(self._take_jobs, stop)
                 await stop.wait()
                 self._worker.stop()  # type: ignore[no-untyped-call]
-                await self._host.drain(self._config.drain_seconds)
-            upkeep.cancel_scope.cancel()
+                await self._supervisor.drain(self._config.drain_seconds)
+            maintenance.cancel_scope.cancel()
 
     async def _take_jobs(self, stop: anyio.Event) -> None:
         """procrastinate's worker ends when it loses the database, so it is started again."""
@@ -75,17 +73,17 @@ class RunWorker:
                 await stop.wait()
 
     async def _take(self, run_id: str) -> None:
-        if taken := await self._host.store.write(self._claim, run_id):
+        if taken := await self._supervisor.store.write(self._claim, run_id):
             log.info("Took run %s.", run_id)
-            await self._host.launch(*taken).ended.wait()
+            await self._supervisor.launch(*taken).ended.wait()
 
-    def _claim(self, tx: Transaction, run_id: str) -> tuple[Row, Call, list[Entry]] | None:
-        lease = leases.claim(tx, run_id, self._host.owner)
+    def _claim(self, tx: Transaction, run_id: str) -> tuple[RunRow, StoredCall, list[Entry]] | None:
+        lease = leases.claim(tx, run_id, self._supervisor.owner)
         if lease is None:
             return None
         try:
             return lease, rows.call_of(tx, run_id), entries.load(tx, run_id)
-        except Damaged as error:
+        except DamagedRecord as error:
             recovery.end(tx, lease, "failed", str(error))
             return None
 
@@ -93,17 +91,17 @@ class RunWorker:
         while True:
             await anyio.sleep(self._beat)
             try:
-                await self._host.store.write(self._host.renew)
+                await self._supervisor.store.write(self._supervisor.renew)
             except JournalError as error:
                 log.warning("The lease could not be renewed. %s", error)
 
     async def _look_after_others(self) -> None:
-        upkeep, jobs = Upkeep(self._host, self._config), self._app.job_manager
+        maintenance, jobs = Maintenance(self._supervisor, self._config), self._app.job_manager
         while True:
             await anyio.sleep(self._beat)
             try:
-                await upkeep.recover()
-                await upkeep.expire_if_due()
+                await maintenance.recover()
+                await maintenance.expire_if_due()
                 # A worker may die between fetching a job and claiming its run. A job whose run
                 # has an owner or has ended does nothing, so it is always safe to try one again.
                 lease = self._config.lease_seconds

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mullwork.core.journal import Entry
-from mullwork_server.store.encoding import decode, decode_as, encode
-from mullwork_server.store.protocol import Transaction
+from mullwork_server.store.database import Transaction, decode, decode_as, encode
 
 
-class Line(NamedTuple):
+class ProgressLine(NamedTuple):
     place: int
     said: bool
     """The strategy said it to the caller, so it is never left out."""
@@ -29,18 +28,18 @@ def load(tx: Transaction, run_id: str) -> list[Entry]:
     return [decode_as(Entry, entry) for (entry,) in rows]
 
 
-def put_lines(tx: Transaction, run_id: str, lines: Sequence[Line]) -> None:
+def put_lines(tx: Transaction, run_id: str, lines: Sequence[ProgressLine]) -> None:
     tx.execute_many(
         "INSERT INTO mullwork_progress VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
         [(run_id, line.place, int(line.said), encode(line.text)) for line in lines],
     )
 
 
-def lines_after(tx: Transaction, run_id: str, place: int) -> list[Line]:
+def lines_after(tx: Transaction, run_id: str, place: int) -> list[ProgressLine]:
     rows = tx.execute(
         "SELECT place, said, line FROM mullwork_progress WHERE run_id = ? AND place > ? "
         "ORDER BY place",
         run_id,
         place,
     )
-    return [Line(at, bool(said), decode(line)) for at, said, line in rows]
+    return [ProgressLine(at, bool(said), decode(line)) for at, said, line in rows]

@@ -6,9 +6,9 @@ from mullwork.core.journal import Entry
 from mullwork.core.result import Result
 from mullwork.core.types.errors import JournalError
 from mullwork_server.store import entries, rows, spending
+from mullwork_server.store.database import Transaction
 from mullwork_server.store.migrations import format_of
-from mullwork_server.store.protocol import Transaction
-from mullwork_server.store.rows import Row
+from mullwork_server.store.rows import RunRow
 
 
 class LeaseLost(JournalError):
@@ -16,12 +16,12 @@ class LeaseLost(JournalError):
         super().__init__("Another process has taken this run over.")
 
 
-def first_place(row: Row) -> int:
+def first_place(row: RunRow) -> int:
     """Each owner numbers what it writes from here, which is above all that came before."""
     return row.fence << 32
 
 
-def claim(tx: Transaction, run_id: str, owner: str) -> Row | None:
+def claim(tx: Transaction, run_id: str, owner: str) -> RunRow | None:
     """Take a run that is waiting for an owner."""
     format_of(tx)  # A newer Mullwork may have changed it since the store was opened.
     waiting = "WHERE id = ? AND status = 'running' AND owner IS NULL FOR UPDATE"
@@ -33,7 +33,11 @@ def claim(tx: Transaction, run_id: str, owner: str) -> Row | None:
 
 
 def append(
-    tx: Transaction, lease: Row, batch: Sequence[Entry], place: int, lines: Sequence[entries.Line]
+    tx: Transaction,
+    lease: RunRow,
+    batch: Sequence[Entry],
+    place: int,
+    lines: Sequence[entries.ProgressLine],
 ) -> bool:
     """Store entries, and say whether the run has been asked to cancel."""
     cancel = _hold(tx, lease)
@@ -43,14 +47,14 @@ def append(
     return cancel
 
 
-def finish(tx: Transaction, lease: Row, result: Result, usd: float) -> None:
+def finish(tx: Transaction, lease: RunRow, result: Result, usd: float) -> None:
     """`usd` is what its priced requests have cost in all."""
     _hold(tx, lease)
     spending.charge(tx, lease, usd, result.usage.input_tokens + result.usage.output_tokens)
     rows.set_result(tx, lease, result)
 
 
-def requeue(tx: Transaction, lease: Row, takeovers: int) -> None:
+def requeue(tx: Transaction, lease: RunRow, takeovers: int) -> None:
     """Leave the run to another worker."""
     _hold(tx, lease)
     rows.update(tx, lease.id, owner=None, fence=lease.fence + 1, takeovers=takeovers)
@@ -80,7 +84,7 @@ def let_go(tx: Transaction, run_id: str, caller: str) -> bool:
     return False
 
 
-def _hold(tx: Transaction, lease: Row) -> bool:
+def _hold(tx: Transaction, lease: RunRow) -> bool:
     sql = "SELECT cancel FROM mullwork_runs WHERE id = ? AND fence = ? FOR UPDATE"
     for (cancel,) in tx.execute(sql, lease.id, lease.fence):
         return bool(cancel)

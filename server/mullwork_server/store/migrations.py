@@ -1,7 +1,7 @@
 """The store's format. Its version is the number of migrations that have been applied."""
 
 from mullwork.core.types.errors import JournalError
-from mullwork_server.store.protocol import Transaction
+from mullwork_server.store.database import Transaction
 
 # Append only: stores in use have applied these. Each new format needs a fixture in tests/store.
 MIGRATIONS: list[tuple[str, str]] = [

@@ -12,8 +12,8 @@ from procrastinate.exceptions import ConnectorException
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from mullwork.core.types.errors import JournalError, Refused
+from mullwork_server.store.database import Arguments, T, Transaction
 from mullwork_server.store.migrations import migrate
-from mullwork_server.store.protocol import Arguments, T, Transaction
 
 QUEUE = "mullwork"
 TASK = "mullwork.run"
@@ -26,7 +26,7 @@ _TIMEOUTS = {"connect_timeout": 5, "tcp_user_timeout": 20_000, "keepalives_idle"
 
 
 @dataclass
-class _Transaction:
+class _PostgresTransaction:
     connection: psycopg.Connection[Any]
     jobs: procrastinate.App
     lease_seconds: float
@@ -101,7 +101,7 @@ class PostgresStore:
                 "Check the database and MULLWORK_DATABASE_URL, then try again."
             ) from None
 
-    def _transact(self, work: Callable[[_Transaction], T]) -> T:
+    def _transact(self, work: Callable[[_PostgresTransaction], T]) -> T:
         while True:
             try:
                 connection, reused = self._idle.pop(), True
@@ -110,7 +110,9 @@ class PostgresStore:
             worked = False
             try:
                 with connection.transaction():
-                    outcome = work(_Transaction(connection, self._jobs, self._lease_seconds))
+                    outcome = work(
+                        _PostgresTransaction(connection, self._jobs, self._lease_seconds)
+                    )
                     worked = True
                 return outcome
             except psycopg.Error:
@@ -134,7 +136,7 @@ class PostgresStore:
         return connection
 
 
-def _migrate(tx: _Transaction) -> None:
+def _migrate(tx: _PostgresTransaction) -> None:
     migrate(tx)
     if tx.execute("SELECT to_regclass('procrastinate_jobs')")[0][0] is None:
         tx.connection.execute(tx.jobs.schema_manager.get_schema())

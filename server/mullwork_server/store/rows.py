@@ -1,4 +1,4 @@
-"""A run's row, the call that began it, and its result."""
+"""A run's row, the call that began it and its result, from insertion to expiry."""
 
 import time
 from typing import Any, NamedTuple
@@ -8,8 +8,14 @@ from mullwork.core.text import one_line
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.job import Job
-from mullwork_server.store.encoding import decode, decode_as, encode
-from mullwork_server.store.protocol import Transaction
+from mullwork_server.store.database import Transaction, decode, decode_as, encode
+from mullwork_server.store.migrations import format_of
+
+DAY = 86_400
+BATCH = 200
+"""Few enough that other processes do not wait long for the store."""
+_SPENDING_DAYS = 366
+"""The longest period that a cap can have."""
 
 
 class UnknownRun(Refused):
@@ -22,7 +28,7 @@ class UnknownRun(Refused):
         )
 
 
-class Row(NamedTuple):
+class RunRow(NamedTuple):
     id: str
     caller: str
     status: Status
@@ -48,20 +54,20 @@ class Row(NamedTuple):
         return Budget(usd=self.most_usd, tokens=self.most_tokens)
 
 
-class Call(NamedTuple):
+class StoredCall(NamedTuple):
     job: Job
     arguments: dict[str, Any]
     workspace: str | None
 
 
-_SELECT = f"SELECT {', '.join(Row._fields)} FROM mullwork_runs"
+_SELECT = f"SELECT {', '.join(RunRow._fields)} FROM mullwork_runs"
 
 
-def select(tx: Transaction, rest: str, *values: object) -> list[Row]:
-    return [Row(*row) for row in tx.execute(f"{_SELECT} {rest}", *values)]
+def select(tx: Transaction, rest: str, *values: object) -> list[RunRow]:
+    return [RunRow(*row) for row in tx.execute(f"{_SELECT} {rest}", *values)]
 
 
-def get(tx: Transaction, run_id: str, lock: bool = False) -> Row:
+def get(tx: Transaction, run_id: str, lock: bool = False) -> RunRow:
     for row in select(tx, "WHERE id = ?" + " FOR UPDATE" * lock, run_id):
         return row
     raise UnknownRun(run_id)
@@ -73,7 +79,7 @@ def update(tx: Transaction, run_id: str, **columns: object) -> None:
     tx.execute(f"UPDATE mullwork_runs SET {changes} WHERE id = ?", *columns.values(), run_id)
 
 
-def insert(tx: Transaction, run_id: str, caller: str, fingerprint: str, call: Call) -> Row:
+def insert(tx: Transaction, run_id: str, caller: str, fingerprint: str, call: StoredCall) -> RunRow:
     """A running run that has no owner yet."""
     job, now = call.job, time.time()
     files = [*job.task.files, *(item.file for item in job.each if item.file)]
@@ -91,10 +97,10 @@ def insert(tx: Transaction, run_id: str, caller: str, fingerprint: str, call: Ca
     return get(tx, run_id)
 
 
-def call_of(tx: Transaction, run_id: str) -> Call:
+def call_of(tx: Transaction, run_id: str) -> StoredCall:
     sql = "SELECT job, arguments, workspace FROM mullwork_calls WHERE run_id = ?"
     for job, arguments, workspace in tx.execute(sql, run_id):
-        return Call(decode_as(Job, job), decode(arguments), decode(workspace))
+        return StoredCall(decode_as(Job, job), decode(arguments), decode(workspace))
     raise UnknownRun(run_id)
 
 
@@ -109,7 +115,7 @@ def result_of(tx: Transaction, run_id: str) -> Result:
     raise UnknownRun(run_id)
 
 
-def set_result(tx: Transaction, row: Row, result: Result) -> None:
+def set_result(tx: Transaction, row: RunRow, result: Result) -> None:
     """End the run, which leaves it with no owner."""
     tx.execute(
         "INSERT INTO mullwork_results VALUES (?, ?) "
@@ -120,3 +126,24 @@ def set_result(tx: Transaction, row: Row, result: Result) -> None:
     summary = decode(row.summary) | {"verdict": result.verdict, "usage": result.usage}
     ended = {"status": result.status, "owner": None, "fence": row.fence + 1}
     update(tx, row.id, summary=encode(summary), **ended)
+
+
+def expire(tx: Transaction, keep_days: float, keep_runs: int) -> bool:
+    """Delete a batch of runs, and say whether more may be due."""
+    tx.take_turn()
+    format_of(tx)
+    now = time.time()
+    due = tx.execute(
+        "SELECT id FROM (SELECT id, changed, ROW_NUMBER() OVER (PARTITION BY caller ORDER BY "
+        "changed DESC) AS latest FROM mullwork_runs WHERE status <> 'running') AS ended "
+        "WHERE changed < ? OR latest > ? LIMIT ?",
+        *(now - keep_days * DAY, keep_runs, BATCH),
+    )
+    tx.execute_many("DELETE FROM mullwork_runs WHERE id = ? AND status <> 'running'", due)
+    tx.execute("DELETE FROM mullwork_spending WHERE at < ?", now - _SPENDING_DAYS * DAY)
+    tx.execute("DELETE FROM mullwork_workers WHERE lease_ends < ?", now - DAY)
+    return len(due) == BATCH
+
+
+def runs_with_edits(tx: Transaction) -> set[str]:
+    return {run_id for (run_id,) in tx.execute("SELECT id FROM mullwork_runs WHERE edits = 1")}

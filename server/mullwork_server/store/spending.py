@@ -4,10 +4,8 @@ import time
 from typing import NamedTuple
 
 from mullwork_server.store import rows
-from mullwork_server.store.protocol import Transaction
-from mullwork_server.store.rows import Row
-
-DAY = 86_400
+from mullwork_server.store.database import Transaction
+from mullwork_server.store.rows import DAY, RunRow
 
 
 class Totals(NamedTuple):
@@ -15,7 +13,7 @@ class Totals(NamedTuple):
     tokens: int
 
 
-def charge(tx: Transaction, row: Row, usd: float, tokens: int) -> None:
+def charge(tx: Transaction, row: RunRow, usd: float, tokens: int) -> None:
     """Record what the run has spent since it last ended, given what it has spent in all."""
     more = Totals(max(0, usd - row.charged_usd), max(0, tokens - row.charged_tokens))
     if any(more):

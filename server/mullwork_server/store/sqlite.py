@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,12 @@ import anyio
 import anyio.to_thread
 
 from mullwork.core.types.errors import JournalError
+from mullwork_server.store.database import Arguments, T, Transaction
 from mullwork_server.store.migrations import is_current, migrate
-from mullwork_server.store.presence import Presence
 from mullwork_server.store.private import create_private, private_folder
-from mullwork_server.store.protocol import Arguments, T, Transaction
 
 LOCK_SECONDS = 20
-_LARGEST_IDLE_LOG = 8_000_000
+_MAX_IDLE_WAL_BYTES = 8_000_000
 _DAMAGED = "Stop Mullwork and move that file away to start a new store, or restore a copy."
 _ADVICE = {
     sqlite3.SQLITE_FULL: "Free some disk space, then try again.",
@@ -27,12 +26,54 @@ _ADVICE = {
     sqlite3.SQLITE_CORRUPT: f"It is damaged. {_DAMAGED}",
     sqlite3.SQLITE_NOTADB: f"It is damaged. {_DAMAGED}",
 }
+_UNLOCKED_SECONDS = 3_600
+"""A new file is unlocked for a moment, so only an old one is deleted."""
+
+
+class Liveness:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._held: dict[Path, sqlite3.Connection] = {}
+
+    def hold(self, owner: str) -> None:
+        path = self._folder / owner
+        if path not in self._held:
+            private_folder(self._folder)
+            create_private(path)
+            lock = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+            self._held[path] = lock
+
+    def living(self) -> set[str]:
+        paths = self._folder.iterdir() if self._folder.exists() else ()
+        return {path.name for path in paths if path in self._held or _is_locked(path)}
+
+    def close(self) -> None:
+        while self._held:
+            path, lock = self._held.popitem()
+            lock.close()
+            with suppress(OSError):
+                path.unlink()
+
+
+def _is_locked(path: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=0)) as probe:
+            probe.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        # A lock that cannot be tested may be held, so its runs are left alone.
+        return error.sqlite_errorcode != sqlite3.SQLITE_NOTADB and path.exists()
+    with suppress(OSError):
+        if time.time() - path.stat().st_mtime > _UNLOCKED_SECONDS:
+            path.unlink()
+    return False
 
 
 @dataclass
-class _Transaction:
+class _SqliteTransaction:
     connection: sqlite3.Connection
-    presence: Presence
+    liveness: Liveness
     has_workers = False
 
     def execute(self, sql: str, *values: object) -> list[Any]:
@@ -45,10 +86,10 @@ class _Transaction:
         """Writers always take turns here."""
 
     def renew(self, owner: str) -> None:
-        self.presence.hold(owner)
+        self.liveness.hold(owner)
 
     def living(self) -> set[str]:
-        return self.presence.living()
+        return self.liveness.living()
 
     def enqueue(self, run_id: str) -> None:
         """There are no workers."""
@@ -71,7 +112,7 @@ class _Lane:
 class SqliteStore:
     def __init__(self, folder: Path) -> None:
         self.path = folder.absolute() / "runs.db"
-        self._presence = Presence(self.path.parent / "owners")
+        self._liveness = Liveness(self.path.parent / "owners")
         self._reading, self._writing = _Lane("BEGIN"), _Lane("BEGIN IMMEDIATE")
         self._closed = False
 
@@ -86,7 +127,7 @@ class SqliteStore:
         with anyio.CancelScope(shield=True):
             for lane in (self._writing, self._reading):
                 await anyio.to_thread.run_sync(lane.close, limiter=lane.turn)
-            self._presence.close()
+            self._liveness.close()
 
     async def _in_thread(self, lane: _Lane, work: Callable[[Transaction], T]) -> T:
         def transact() -> T:
@@ -107,7 +148,7 @@ class SqliteStore:
     def _transaction(self, connection: sqlite3.Connection, begin: str) -> Iterator[Transaction]:
         with connection:
             connection.execute(begin)
-            yield _Transaction(connection, self._presence)
+            yield _SqliteTransaction(connection, self._liveness)
 
     def _open(self) -> sqlite3.Connection:
         private_folder(self.path.parent)
@@ -129,7 +170,7 @@ class SqliteStore:
         _use_log(connection)
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute(f"PRAGMA journal_size_limit = {_LARGEST_IDLE_LOG}")
+        connection.execute(f"PRAGMA journal_size_limit = {_MAX_IDLE_WAL_BYTES}")
         if not current:
             with self._transaction(connection, "BEGIN IMMEDIATE") as tx:
                 migrate(tx)

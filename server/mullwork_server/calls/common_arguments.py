@@ -10,9 +10,9 @@ from mullwork.core.types.check import Check
 
 DEFAULT_WAIT = 45
 """Seconds. Many clients give up on a call after 60."""
-MOST_TEXT_CHARACTERS = 2_000_000
+MAX_TEXT_CHARS = 2_000_000
 """For each of `task`, `system` and all of `messages`."""
-MOST_MESSAGES = 2_000
+MAX_MESSAGES = 2_000
 
 _LIKE_CHECK = WithJsonSchema({"type": "object"})
 _ROLE_AND_CONTENT = WithJsonSchema(
@@ -20,17 +20,19 @@ _ROLE_AND_CONTENT = WithJsonSchema(
 )
 
 
-class Turn(Record):
+class MessageArgument(Record):
     role: Literal["system", "user", "assistant"]
     content: str
 
 
-class Common(Record):
+class CommonArguments(Record):
     """The descriptions are repeated in every tool, so each word is paid for six times."""
 
     task: str
     system: str | None = None
-    messages: list[Annotated[Turn, _ROLE_AND_CONTENT]] = Field([], max_length=MOST_MESSAGES)
+    messages: list[Annotated[MessageArgument, _ROLE_AND_CONTENT]] = Field(
+        [], max_length=MAX_MESSAGES
+    )
     files: list[str] = Field([], description="Paths or globs")
     edit: list[str] = Field([], description="Files to change; gives a diff")
     each: str | None = Field(None, description="Glob: once per file")
@@ -50,9 +52,12 @@ class Common(Record):
             "messages": sum(len(turn.content) for turn in self.messages),
         }
         for name, size in sizes.items():
-            if size > MOST_TEXT_CHARACTERS:
+            if size > MAX_TEXT_CHARS:
                 raise ValueError(
                     f"`{name}` has {size:,} characters, and the limit is "
-                    f"{MOST_TEXT_CHARACTERS:,}. Name long texts in `files`."
+                    f"{MAX_TEXT_CHARS:,}. Name long texts in `files`."
                 )
         return self
+
+
+COMMON_ARGUMENTS = frozenset(CommonArguments.model_fields)

@@ -11,17 +11,17 @@ from mcp.types import INTERNAL_ERROR, INVALID_PARAMS
 
 from mullwork.core.registry import DEFAULT_STRATEGY
 from mullwork.core.types.errors import MullworkError, Refused, unknown_name
-from mullwork_server.calls.bounds import as_json, encodable
-from mullwork_server.names import spelt_alike
+from mullwork_server.calls.coercion import normalize_name
+from mullwork_server.calls.limits import as_json, encodable
 from mullwork_server.runs.service import Runs
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import Services
 
-Context = ServerRequestContext[Any, Any]
+RequestContext = ServerRequestContext[Any, Any]
 
 
 @dataclass(frozen=True)
-class Grant:
+class Permissions:
     """Who is asking, and what they may name."""
 
     caller: Caller = field(default_factory=Caller)
@@ -29,30 +29,30 @@ class Grant:
     """Strategies, recipes, and tools for a model to use. None allows all."""
 
     def allows(self, name: str) -> bool:
-        return self.tools is None or spelt_alike(name) in map(spelt_alike, self.tools)
+        return self.tools is None or normalize_name(name) in map(normalize_name, self.tools)
 
 
 @dataclass(frozen=True)
-class Visit:
+class RequestScope:
     services: Services
     runs: Runs
-    grant: Grant
+    permissions: Permissions
 
     @property
     def caller(self) -> Caller:
-        return self.grant.caller
+        return self.permissions.caller
 
     @property
     def listed(self) -> list[str]:
         """The strategies and recipes that this caller sees as tools."""
-        return [name for name in self.services.listed if self.grant.allows(name)]
+        return [name for name in self.services.listed if self.permissions.allows(name)]
 
     @property
     def usable(self) -> list[str]:
         """Those too that can be named only as an inner strategy, such as `retry`."""
-        hidden = {spelt_alike(name) for name in self.services.config.hide}
+        hidden = {normalize_name(name) for name in self.services.config.hide}
         names = self.services.runtime.strategies.names
-        return [n for n in names if self.grant.allows(n) and spelt_alike(n) not in hidden]
+        return [n for n in names if self.permissions.allows(n) and normalize_name(n) not in hidden]
 
     def safe(self, text: str) -> str:
         """With no key in it, and nothing that UTF-8 refuses."""
@@ -73,9 +73,11 @@ class Visit:
 
     def require_granted(self, arguments: dict[str, Any]) -> None:
         """Refuse an inner strategy or a tool that the caller's token does not list."""
-        for name in _named(arguments) if self.grant.tools is not None else ():
-            if not (self.grant.allows(name) or self.grant.allows(self._server_of(name))):
-                listed = unknown_name("tool or strategy", name, self.grant.tools or ())
+        for name in _named(arguments) if self.permissions.tools is not None else ():
+            if not (
+                self.permissions.allows(name) or self.permissions.allows(self._server_of(name))
+            ):
+                listed = unknown_name("tool or strategy", name, self.permissions.tools or ())
                 raise Refused(f"Your token limits what you may use. {listed}")
 
     def _server_of(self, tool: str) -> str:

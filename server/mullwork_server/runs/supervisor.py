@@ -1,10 +1,12 @@
-"""A run in this process, with its journal written to the store as it grows."""
+"""The runs that this process executes: each ActiveRun, and the Supervisor that owns them."""
 
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
+import secrets
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 import anyio
+from anyio.abc import TaskGroup
 
 from mullwork.core.journal import Entry, Journal
 from mullwork.core.registry import Runtime
@@ -12,39 +14,44 @@ from mullwork.core.result import Result, Status
 from mullwork.core.runner.batch import explain
 from mullwork.core.runner.run import Run
 from mullwork.core.trace import progress_of
-from mullwork.core.types.errors import JournalError, MullworkError
-from mullwork_server.runs import caps
-from mullwork_server.runs.recovery import CANCELLED, INTERRUPTED
+from mullwork.core.types.errors import JournalError, MullworkError, background_tasks
+from mullwork_server.runs import admission
 from mullwork_server.runs.redacting import Redact, redacted, redacted_result
-from mullwork_server.store import leases
-from mullwork_server.store.entries import Line
-from mullwork_server.store.protocol import Store, Transaction
-from mullwork_server.store.rows import Call, Row
+from mullwork_server.runs.runtime_guards import for_other_workspace
+from mullwork_server.services import Services
+from mullwork_server.store import leases, store_for
+from mullwork_server.store.database import Store, Transaction
+from mullwork_server.store.entries import ProgressLine
+from mullwork_server.store.rows import RunRow, StoredCall
 
 log = logging.getLogger("mullwork")
+CANCELLED = "the run was cancelled"
+INTERRUPTED = "the server ended before the run did; resume_run goes on with it"
 QUEUED = "queued behind other runs"
 STARTING = "starting, and waiting for any tool servers"
 _RETRY_SECONDS = 1
+TICK_SECONDS = 0.2
+"""How often one process looks for what another has written."""
 
 
-class Live:
+class ActiveRun:
     def __init__(
         self,
         store: Store,
         slots: anyio.Semaphore,
         redact: Redact,
-        lease: Row,
-        call: Call,
+        lease: RunRow,
+        call: StoredCall,
         runtime: Runtime,
         earlier: Sequence[Entry],
     ) -> None:
         self.lease = lease
         self.call = call
-        self.lines: list[Line] = []
+        self.lines: list[ProgressLine] = []
         self.ended = anyio.Event()
         """Set when it has done its work, and has tried once to store the result."""
         self.journal = Journal(earlier, self._save, self._watch)
-        self._run = Run(*caps.within(call.job, runtime, lease.most), lease.id, self.journal)
+        self._run = Run(*admission.within(call.job, runtime, lease.most), lease.id, self.journal)
         self._store = store
         self._slots = slots
         self._redact = redact
@@ -132,7 +139,7 @@ class Live:
     async def _try_to_store(self, result: Result) -> JournalError | None:
         try:
             await self.journal.save()
-            usd = caps.priced(self.journal.entries)
+            usd = admission.priced(self.journal.entries)
             clean = redacted_result(result, self._redact)
             await self._store.write(self._hand_in, clean, usd)
         except leases.LeaseLost:
@@ -150,7 +157,7 @@ class Live:
     def _watch(self, entry: Entry) -> None:
         if text := progress_of(entry):
             place = leases.first_place(self.lease) + len(self.lines)
-            self.lines.append(Line(place, entry.kind == "message", self._redact(text)))
+            self.lines.append(ProgressLine(place, entry.kind == "message", self._redact(text)))
 
     async def _save(self, batch: Sequence[Entry]) -> None:
         """Every effect is saved before it begins, so a cancel or a takeover stops it here."""
@@ -165,3 +172,104 @@ class Live:
         self._lines_saved += len(lines)
         if cancel:
             self.cancel()
+
+
+class Supervisor:
+    def __init__(self, services: Services, group: TaskGroup) -> None:
+        self.owner = secrets.token_hex(12)
+        self.folder = services.home / "runs"
+        self.workspace = str(services.workspace.root) if services.workspace else None
+        self.draining = False
+        self._services = services
+        self._group = group
+        self._slots = anyio.Semaphore(services.config.runs.at_once)
+        self._active: dict[tuple[str, int], ActiveRun] = {}
+        self._latest: dict[str, ActiveRun] = {}
+        self._store: Store | None = None
+        self._watching = False
+        self._closed = False
+
+    @property
+    def store(self) -> Store:
+        self._store = self._store or store_for(
+            self.folder, self._services.config.runs.lease_seconds
+        )
+        return self._store
+
+    def renew(self, tx: Transaction) -> None:
+        tx.renew(self.owner)
+
+    def get(self, run_id: str) -> ActiveRun | None:
+        return self._latest.get(run_id)
+
+    def runtime_for(self, call: StoredCall) -> Runtime:
+        runtime = self._services.runtime
+        if call.workspace is None or call.workspace == self.workspace:
+            return runtime
+        return for_other_workspace(call.workspace, runtime)
+
+    def launch(self, lease: RunRow, call: StoredCall, earlier: Sequence[Entry] = ()) -> ActiveRun:
+        redact, runtime = self._services.redact, self.runtime_for(call)
+        active = ActiveRun(self.store, self._slots, redact, lease, call, runtime, earlier)
+        self._active[lease.id, lease.fence] = self._latest[lease.id] = active
+        if self._closed:
+            active.interrupt()
+        self._group.start_soon(self._work, active)
+        if not self._watching:
+            self._watching = True
+            self._group.start_soon(self._watch)
+        return active
+
+    async def drain(self, seconds: float) -> None:
+        """Give the runs this long to end, and then interrupt the rest."""
+        self.draining = True
+        try:
+            with anyio.move_on_after(seconds):
+                await self._all_ended()
+        finally:
+            self._closed = True
+            for active in self._active.values():
+                active.interrupt()
+        await self._all_ended()
+
+    async def close_store(self) -> None:
+        if self._store:
+            await self._store.aclose()
+
+    async def _all_ended(self) -> None:
+        while going := [active for active in self._active.values() if not active.ended.is_set()]:
+            await going[0].ended.wait()
+
+    async def _work(self, active: ActiveRun) -> None:
+        try:
+            with anyio.CancelScope(shield=True):
+                await active.work()
+        finally:
+            del self._active[active.lease.id, active.lease.fence]
+            if self._latest.get(active.lease.id) is active:
+                del self._latest[active.lease.id]
+            active.ended.set()
+
+    async def _watch(self) -> None:
+        """Stop the runs that another process has cancelled or taken, even in mid-request."""
+        while self._active:
+            await anyio.sleep(TICK_SECONDS)
+            owned = dict(self._active)
+            with suppress(JournalError):
+                for key in owned.keys() - await self.store.read(leases.still_wanted, self.owner):
+                    owned[key].cancel()
+            for active in owned.values():
+                await active.save_lines()
+        self._watching = False
+
+
+@asynccontextmanager
+async def open_supervisor(services: Services) -> AsyncIterator[Supervisor]:
+    async with AsyncExitStack() as last, background_tasks() as group:
+        supervisor = Supervisor(services, group)
+        last.push_async_callback(supervisor.close_store)
+        try:
+            yield supervisor
+        finally:
+            with anyio.CancelScope(shield=True):
+                await supervisor.drain(0)

@@ -1,11 +1,17 @@
-"""Being asked to stop."""
+"""What stdio and HTTP share: stop signals, and fixing incoming messages."""
 
+import re
 import signal
 import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 
 import anyio
+
+_ANY = re.compile(rb"\\u[dD][89a-fA-F]")
+_ESCAPE = re.compile(
+    rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.I
+)
 
 
 @contextmanager
@@ -18,3 +24,10 @@ def stop_signals() -> Iterator[AsyncIterator[object]]:
     else:
         with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
             yield signals
+
+
+def fix_surrogates(message: bytes) -> bytes:
+    """Replace each half of a surrogate pair, which JavaScript makes by cutting a string."""
+    if not _ANY.search(message):
+        return message
+    return _ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], message)

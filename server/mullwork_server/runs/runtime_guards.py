@@ -1,26 +1,48 @@
-"""A run that is taken up by a process with another workspace."""
+"""Wrappers of a Runtime: a deadline for tool servers, and a guard against the wrong workspace."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+
+import anyio
 
 from mullwork.core.registry import Runtime
 from mullwork.core.types.check import Check, CheckSource, Measurement, Suite
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import Task
-from mullwork.core.types.tool import Tool
+from mullwork.core.types.tool import Tool, Toolbox
+
+MIN_TOOL_WAIT_SECONDS = 2
+"""Even with `wait: 0`, so that a mistake about a quick server is refused rather than run."""
 
 
-def away_from(workspace: str, runtime: Runtime) -> Runtime:
+def with_tool_deadline(runtime: Runtime, seconds: float) -> Runtime:
+    """For vetting alone. A late server goes on starting, and the run vets its tools again."""
+    deadline = anyio.current_time() + max(seconds, MIN_TOOL_WAIT_SECONDS)
+    return replace(runtime, tools=_ToolsWithDeadline(deadline, runtime.tools))
+
+
+def for_other_workspace(workspace: str, runtime: Runtime) -> Runtime:
     """A runtime that refuses commands and tools, since they would act on the wrong files.
 
     Anything else can go on, because a run keeps the file contents that it started with.
     """
-    guard = _Guard(workspace, runtime.checks)
+    guard = _OtherWorkspace(workspace, runtime.checks)
     return replace(runtime, checks=guard, tools=guard, commands=guard)
 
 
 @dataclass(frozen=True)
-class _Guard:
+class _ToolsWithDeadline:
+    deadline: float
+    tools: Toolbox
+
+    async def select(self, names: Sequence[str]) -> list[Tool]:
+        with anyio.CancelScope(deadline=self.deadline):
+            return await self.tools.select(names)
+        return []
+
+
+@dataclass(frozen=True)
+class _OtherWorkspace:
     workspace: str
     checks: CheckSource
 

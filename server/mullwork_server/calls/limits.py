@@ -9,27 +9,27 @@ from pydantic import BaseModel
 
 from mullwork.core.types.errors import Refused
 
-MOST_NESTING = 100
-MOST_CHARACTERS = 8_000_000
-MOST_VALUES = 200_000
+MAX_NESTING = 100
+MAX_ARGUMENT_CHARS = 8_000_000
+MAX_VALUES = 200_000
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def refuse_past_limits(arguments: object) -> None:
     level, values, characters = [arguments], 0, 0
-    for _ in range(MOST_NESTING + 1):
+    for _ in range(MAX_NESTING + 1):
         values += len(level)
         characters += sum(len(value) for value in level if isinstance(value, str))
-        if values > MOST_VALUES or characters > MOST_CHARACTERS:
+        if values > MAX_VALUES or characters > MAX_ARGUMENT_CHARS:
             raise Refused(
-                f"The arguments are over the limit of {MOST_CHARACTERS:,} characters or "
-                f"{MOST_VALUES:,} values. Name long texts in `files`."
+                f"The arguments are over the limit of {MAX_ARGUMENT_CHARS:,} characters or "
+                f"{MAX_VALUES:,} values. Name long texts in `files`."
             )
         level = [part for value in level for part in _parts(value)]
         if not level:
             return
-    raise Refused(f"The arguments nest deeper than the limit of {MOST_NESTING} levels.")
+    raise Refused(f"The arguments nest deeper than the limit of {MAX_NESTING} levels.")
 
 
 def _parts(value: object) -> list[object]:

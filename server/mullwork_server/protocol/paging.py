@@ -1,15 +1,19 @@
-"""A run as a caller sees it: each view, a page at a time."""
+"""Fitting a run's result, answer or trace into replies, a page at a time."""
 
+import re
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Self
 
+from mullwork.core.journal import digest
 from mullwork.core.text import one_line
 from mullwork.core.trace import Step, describe
-from mullwork_server.calls.follow_up import rows_of
-from mullwork_server.protocol.cursors import Cursor
-from mullwork_server.protocol.replies import MOST_CHARACTERS, Payload, fits, longest
-from mullwork_server.protocol.shrinking import shrunk
+from mullwork.core.types.errors import Refused
+from mullwork_server.calls.arguments import rows_of
+from mullwork_server.protocol.replies import MAX_REPLY_CHARS, Payload, fits, longest, size
 
+_FORM = re.compile(r"(result|answer|trace)-([0-9]{1,12})-([0-9a-f]{8})")
 _NEXT = {
     "running": "Call get_run with this run_id to wait for the result, or cancel_run to stop it.",
     "interrupted": "Call resume_run with this run_id to finish it.",
@@ -21,22 +25,59 @@ _BESIDE_ANSWER = {"data": 4, "notes": 2, "detail": 2, "trace": 1, "checked_by": 
 """Each field's share of the room, when not everything fits."""
 _ROOM_A_SHARE = (3_000, 1_200, 600, 250)
 _ROOM_A_ROW = 2_500
-_MOST_ROWS_A_PAGE = 100
+_MAX_ROWS_PER_PAGE = 100
 _START_OF_ROWS = 60
 _ROWS_ARE_CUT = 'The rows are in data.items, with long ones cut. The view "answer" has them whole.'
-_MOST_INDENT = 12
+_MAX_INDENT = 12
+_STEPS = ((4_000, 200), (1_000, 50), (400, 24), (200, 12), (100, 8), (60, 4), (30, 2), (10, 1))
+"""Characters of a text and items of a list, from mild to harsh."""
+_MIN_KEYS = 8
+_MAX_DEPTH = 12
+
+
+@dataclass(frozen=True)
+class Cursor:
+    view: str
+    offset: int
+    of: str
+
+    @classmethod
+    def first(cls, view: str, whole: object) -> Self:
+        return cls(view, 0, digest(whole)[:8])
+
+    @classmethod
+    def read(cls, text: str) -> Self:
+        match = _FORM.fullmatch(text.strip())
+        if match is None:
+            raise Refused(
+                "`cursor` must be a reply's `next_cursor`. Leave it out for the first page."
+            )
+        return cls(match[1], int(match[2]), match[3])
+
+    @classmethod
+    def into(cls, view: str, whole: object, given: Self | None) -> Self:
+        first = cls.first(view, whole)
+        if given and given.of != first.of:
+            raise Refused(
+                f"That cursor is for another run, or the {view} has changed since. Wait until "
+                "the run has ended, then start again without `cursor`."
+            )
+        return given or first
+
+    def after(self, count: int) -> str:
+        return f"{self.view}-{self.offset + count}-{self.of}"
 
 
 def result_page(result: Payload, cursor: Cursor | None = None) -> Payload:
     """The result if it fits. Else the answer keeps the most room, and `truncated` is set."""
     whole = _advised(result)
-    if cursor is None and len(result["answer"]) < MOST_CHARACTERS and fits(whole):
+    if cursor is None and len(result["answer"]) < MAX_REPLY_CHARS and fits(whole):
         return whole
     if rows := rows_of(result["data"]):
         return _row_page(result, rows, Cursor.into("result", rows, cursor))
     Cursor.into("result", None, cursor)
     answer = result["answer"]
-    for room in _ROOM_A_SHARE if len(answer) < MOST_CHARACTERS else ():
+    for room in _ROOM_A_SHARE if len(answer) < MAX_REPLY_CHARS else ():
         page = _advised(_smaller(result, room), _ELSEWHERE.format(run_id=result["run_id"]))
         if fits(page):
             return page
@@ -77,7 +118,7 @@ def _row_page(result: Payload, rows: list[Any], place: Cursor) -> Payload:
         notes = [*frame.get("notes", ()), *[_ROWS_ARE_CUT] * is_cut]
         return {"data": data, "truncated": is_cut, "notes": notes}
 
-    return _page(frame, rows, place, shown, most=_MOST_ROWS_A_PAGE)
+    return _page(frame, rows, place, shown, most=_MAX_ROWS_PER_PAGE)
 
 
 def _page(
@@ -87,7 +128,7 @@ def _page(
     shown: Callable[[Any], Payload],
     *,
     by_lines: bool = False,
-    most: int = MOST_CHARACTERS,
+    most: int = MAX_REPLY_CHARS,
 ) -> Payload:
     part = whole[place.offset : place.offset + most]
 
@@ -133,5 +174,31 @@ def _trace_lines(steps: Sequence[Step]) -> list[str]:
         kind = "" if step.kind == "branch" else f"[{step.kind}] "
         feedback = f" | {one_line(step.feedback, 300)}" if step.kind == "check" else ""
         words = f"{kind}{describe(step)}{feedback if step.feedback else ''}"
-        lines.append("  " * min(depths[step.id], _MOST_INDENT) + words)
+        lines.append("  " * min(depths[step.id], _MAX_INDENT) + words)
     return lines
+
+
+def shrunk(value: Any, room: int) -> Any:
+    if isinstance(value, str):
+        steps = [(room // share, 0) for share in (1, 2, 4, 8, 16)]
+    else:
+        steps = [(room, room), *_STEPS]
+    for characters, items in steps:
+        smaller = _cut(value, characters, items, _MAX_DEPTH)
+        if size(smaller) <= room:
+            return smaller
+    return type(value)()
+
+
+def _cut(value: Any, characters: int, items: int, depth: int) -> Any:
+    if isinstance(value, str):
+        return value if len(value) <= characters else f"{value[:characters]}…"
+    if isinstance(value, list):
+        return [_cut(item, characters, items, depth - 1) for item in value[: items if depth else 0]]
+    if isinstance(value, dict):
+        kept = islice(value.items(), max(items, _MIN_KEYS) if depth else 0)
+        return {
+            _cut(key, max(characters, 100), 0, 0): _cut(item, characters, items, depth - 1)
+            for key, item in kept
+        }
+    return value
