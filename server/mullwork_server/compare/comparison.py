@@ -10,7 +10,7 @@ from pathlib import Path
 import anyio
 
 from mullwork.core.result import Result
-from mullwork.core.types.errors import FatalModelError, GaveUp, JournalError, MullworkError
+from mullwork.core.types.errors import FatalModelError, GaveUp, JournalError, ungrouped
 from mullwork_server.compare.outcomes import TrialOutcome, outcome_of, requests_of
 from mullwork_server.compare.trials import Trial
 from mullwork_server.runs.service import Runs, UnknownRun
@@ -82,20 +82,11 @@ class Comparison:
 
     async def run(self, parallel: int, on_outcome: Callable[[TrialOutcome], None]) -> None:
         """Run what is pending. After an error, the runs that were in progress can be resumed."""
-        queue, errors = iter(self.pending), list[MullworkError]()
-
-        async def work() -> None:
-            try:
-                await self._work(queue, on_outcome)
-            except MullworkError as error:
-                errors.append(error)
-                workers.cancel_scope.cancel()
-
-        async with anyio.create_task_group() as workers:
-            for _ in range(parallel):
-                workers.start_soon(work)
-        if errors:
-            raise errors[0]
+        queue = iter(self.pending)
+        with ungrouped():
+            async with anyio.create_task_group() as workers:
+                for _ in range(parallel):
+                    workers.start_soon(self._work, queue, on_outcome)
 
     async def _work(
         self, queue: Iterator[Trial], on_outcome: Callable[[TrialOutcome], None]

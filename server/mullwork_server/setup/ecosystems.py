@@ -15,6 +15,7 @@ from mullwork.workspace import decode
 
 SELECTOR = r"(?!.*\.\.)(\./)?\w[\w./:\[\]-]*"
 """A test's name, or a path inside the repository. Never an option, which could load code."""
+_PYTEST_FILES = ("pytest.ini", "pytest.toml", "conftest.py")
 _PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini")
 _PYTHON_TESTS = ("test_*.py", "*_test.py", "test*/test_*.py", "test*/*/test_*.py", "*/tests/*.py")
 _NODE = {
@@ -50,8 +51,10 @@ def repository_of(folder: Path) -> Path:
 
 
 def detect_tests(root: Path) -> Command | None:
+    if _uses_pytest(root) or (root / "manage.py").exists():
+        return _python(root)
     # A stray test_x.py must not outweigh the manifest of another language.
-    return _declared_python(root) or _node(root) or _other(root) or _python(root) or _make(root)
+    return _node(root) or _other(root) or _python(root) or _make(root)
 
 
 def command_from(line: str, detected: Command | None) -> Command:
@@ -70,13 +73,8 @@ def command_from(line: str, detected: Command | None) -> Command:
     return Command(run=tuple(words), allow_args=SELECTOR if is_pytest else None)
 
 
-def _declared_python(root: Path) -> Command | None:
-    declared = _has(root, ["pytest.ini", "pytest.toml", "conftest.py", "manage.py"])
-    return _python(root) if declared or _mentions_pytest(root) else None
-
-
 def _python(root: Path) -> Command | None:
-    settings = _has(root, ["pytest.ini", "pytest.toml", "conftest.py"]) or _mentions_pytest(root)
+    settings = _uses_pytest(root)
     if (root / "manage.py").exists() and not settings:
         return Command(
             run=(*_python_program(root, "python"), "manage.py", "test"), allow_args=SELECTOR
@@ -86,8 +84,9 @@ def _python(root: Path) -> Command | None:
     return Command(run=(*_python_program(root, "pytest"), "-q"), allow_args=SELECTOR)
 
 
-def _mentions_pytest(root: Path) -> bool:
-    return any("pytest" in _text(root / name) for name in _PYTHON_SETTINGS)
+def _uses_pytest(root: Path) -> bool:
+    mentioned = any("pytest" in _text(root / name) for name in _PYTHON_SETTINGS)
+    return mentioned or _has(root, _PYTEST_FILES)
 
 
 def _python_program(root: Path, program: str) -> list[str]:
