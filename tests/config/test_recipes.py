@@ -77,7 +77,7 @@ async def test_a_recipe_with_a_holdout_cannot_be_a_step_of_another_strategy():
         ({"use": "react", "budget": {"calls": -1}}, "budget.calls"),
         ({"use": "react", "task": "x"}, "`task` comes from each call"),
         ({"use": "route"}, "routes: Field required"),
-        ({"use": "mine"}, "circle"),
+        ({"use": "mine"}, "cycle"),
         ({"use": "self_correct", "strategy": "mine"}, "Does a recipe use itself"),
         ({"use": "self_correct", "strategy": "guarded"}, "has a `holdout`"),
     ],
