@@ -25,7 +25,7 @@ from harness import exit_code, print_table
 
 from mullwork.core.types.messages import ToolCall
 from mullwork.testing import FakeEndpoint
-from mullwork_server.store import entries, store_for
+from mullwork_server.store import rows, store_for
 
 CHECKED = {"task": "What is six times seven?", "check": {"regex": r"\b42\b"}}
 ROUTES = [{"name": "sums", "strategy": "self_correct"}, {"name": "prose"}]
@@ -178,7 +178,7 @@ def journal_of(run_id):
     async def read():
         store = store_for(Path(os.environ["MULLWORK_HOME"], "runs"), 10)
         try:
-            return {entry.key: entry for entry in await store.read(entries.load, run_id)}
+            return {entry.key: entry for entry in await store.read(rows.journal_of, run_id)}
         finally:
             await store.aclose()
 

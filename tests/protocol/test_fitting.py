@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 
 from mullwork.core.result import Result
 from mullwork_server.calls.limits import as_json, each_text, encodable
-from mullwork_server.protocol.paging import Cursor, answer_page, result_page
-from mullwork_server.protocol.replies import refusal, reply
+from mullwork_server.protocol.replies import Cursor, answer_page, refusal, reply, result_page
 
 texts = st.builds(
     lambda piece, times: piece * times,

@@ -9,8 +9,8 @@ from mullwork.core.journal import Entry
 from mullwork.core.result import Result, Usage
 from mullwork.core.types.errors import JournalError
 from mullwork_server.runs import recovery
-from mullwork_server.store import entries, leases, migrations, rows, spending
-from mullwork_server.store.entries import ProgressLine
+from mullwork_server.store import leases, migrations, rows
+from mullwork_server.store.rows import ProgressLine
 from stored_runs import PATIENCE, job
 
 ODD = "NUL \0, lone \ud800, '; -- %s ? 漢字"
@@ -41,8 +41,8 @@ async def test_any_text_comes_back_as_it_was_stored(open_store):
     await store.write(end, lease)
     other = open_store()
     assert await other.read(rows.call_of, "a") == (job(ODD), {ODD: ODD}, ODD)
-    assert await other.read(entries.load, "a") == [note("0.0", ODD)]
-    assert await other.read(entries.lines_after, "a", -1) == [ProgressLine(0, True, ODD)]
+    assert await other.read(rows.journal_of, "a") == [note("0.0", ODD)]
+    assert await other.read(rows.lines_after, "a", -1) == [ProgressLine(0, True, ODD)]
     assert (await other.read(rows.result_of, "a")).answer == ODD
 
 
@@ -51,7 +51,7 @@ async def test_an_entry_replaces_its_earlier_state_and_keeps_its_place(open_stor
     lease = await store.write(add, "a")
     await store.write(leases.append, lease, [note("0.9", "old"), note("0.1", "other")], 0, [])
     await store.write(leases.append, lease, [note("0.9", "new")], 2, [])
-    assert [entry.response for entry in await store.read(entries.load, "a")] == ["new", "other"]
+    assert [entry.response for entry in await store.read(rows.journal_of, "a")] == ["new", "other"]
 
 
 async def test_a_batch_is_stored_whole_or_not_at_all(open_store):
@@ -62,7 +62,7 @@ async def test_a_batch_is_stored_whole_or_not_at_all(open_store):
     store = open_store()
     with pytest.raises(JournalError, match="Nothing was deleted"):
         await store.write(append_then_fail, await store.write(add, "a"))
-    assert await store.read(entries.load, "a") == []
+    assert await store.read(rows.journal_of, "a") == []
 
 
 async def test_only_the_latest_owner_can_write(open_store):
@@ -76,7 +76,7 @@ async def test_only_the_latest_owner_can_write(open_store):
     with pytest.raises(leases.LeaseLost):
         await first.write(end, old)
     assert await second.write(leases.append, new, [note("0.0", "new")], 0, []) is False
-    assert await first.read(entries.load, "a") == [note("0.0", "new")]
+    assert await first.read(rows.journal_of, "a") == [note("0.0", "new")]
 
 
 async def test_the_owner_learns_of_a_cancel_from_its_next_write(open_store):
@@ -128,7 +128,7 @@ async def test_expiry_takes_old_and_surplus_runs_but_never_a_live_one(open_store
         await store.write(end, lease)
     await store.write(rows.expire, 1, 2)
     assert await store.read(ids) == {"live", "anns", "older", "newest"}
-    assert await store.read(entries.load, "oldest") == []
+    assert await store.read(rows.journal_of, "oldest") == []
     now = time.time
     monkeypatch.setattr(time, "time", lambda: now() + 2 * 86_400)
     await store.write(rows.expire, 1, 2)
@@ -139,5 +139,5 @@ async def test_a_run_that_ends_twice_is_charged_once_for_each_token(open_store):
     store = open_store()
     await store.write(end, await store.write(add, "a", "ann"), 100, 0.5)
     await store.write(end, await store.read(rows.get, "a"), 150, 0.75)
-    assert await store.read(spending.spent_and_held, "ann", 1) == ((0.75, 150), (0, 0))
-    assert await store.read(spending.spent_and_held, "bob", 1) == ((0, 0), (0, 0))
+    assert await store.read(rows.spent_and_held, "ann", 1) == ((0.75, 150), (0, 0))
+    assert await store.read(rows.spent_and_held, "bob", 1) == ((0, 0), (0, 0))

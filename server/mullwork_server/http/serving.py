@@ -27,8 +27,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from mullwork.core.types.errors import MullworkError, Refused
 from mullwork_server.http.settings import HttpConfig
 from mullwork_server.http.tokens import OWN_TOKEN, Tokens
-from mullwork_server.protocol.server import build_server
-from mullwork_server.protocol.transport import fix_surrogates, stop_signals
+from mullwork_server.protocol.server import build_server, fix_surrogates, stop_signals
 from mullwork_server.runs.service import Runs, open_runs
 from mullwork_server.services import open_services
 

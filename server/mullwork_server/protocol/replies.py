@@ -1,11 +1,23 @@
-"""A tool's reply in both of its forms, since hosts differ in which one the model sees."""
+"""A tool's replies, and paging a result, answer or trace that is too long for one.
+
+Each reply is both text and structured content, since hosts differ in which the model sees.
+"""
 
 import json
+import re
 from bisect import bisect_right
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Self
 
 from mcp.types import CallToolResult, TextContent
+
+from mullwork.core.journal import digest
+from mullwork.core.text import one_line
+from mullwork.core.trace import Step, describe
+from mullwork.core.types.errors import Refused
+from mullwork_server.calls.arguments import rows_of
 
 Payload = dict[str, Any]
 
@@ -13,6 +25,26 @@ MAX_REPLY_CHARS = 8_000
 _WRAPPING = 100
 """For the JSON around the text."""
 _LISTS = ("trace", "notes", "runs")
+_FORM = re.compile(r"(result|answer|trace)-([0-9]{1,12})-([0-9a-f]{8})")
+_NEXT = {
+    "running": "Call get_run with this run_id to wait for the result, or cancel_run to stop it.",
+    "interrupted": "Call resume_run with this run_id to finish it.",
+    "stopped": "To go on, call resume_run with this run_id and more `budget`.",
+}
+_MORE = "For the rest, call get_run with this run_id and next_cursor as `cursor`."
+_ELSEWHERE = "Only what is beside the answer was cut. All of it is at mullwork://runs/{run_id}."
+_BESIDE_ANSWER = {"data": 4, "notes": 2, "detail": 2, "trace": 1, "checked_by": 1}
+"""Each field's share of the room, when not everything fits."""
+_ROOM_A_SHARE = (3_000, 1_200, 600, 250)
+_ROOM_A_ROW = 2_500
+_MAX_ROWS_PER_PAGE = 100
+_START_OF_ROWS = 60
+_ROWS_ARE_CUT = 'The rows are in data.items, with long ones cut. The view "answer" has them whole.'
+_MAX_INDENT = 12
+_STEPS = ((4_000, 200), (1_000, 50), (400, 24), (200, 12), (100, 8), (60, 4), (30, 2), (10, 1))
+"""Characters of a text and items of a list, from mild to harsh."""
+_MIN_KEYS = 8
+_MAX_DEPTH = 12
 
 
 def reply(payload: Payload) -> CallToolResult:
@@ -63,3 +95,172 @@ def longest(holds: Callable[[int], bool], parts: str | list[Any]) -> int:
     """The greatest number of leading parts for which `holds` is true, or 0."""
     counts = range(1, min(len(parts), MAX_REPLY_CHARS) + 1)
     return bisect_right(counts, False, key=lambda count: not holds(count))
+
+
+@dataclass(frozen=True)
+class Cursor:
+    view: str
+    offset: int
+    of: str
+
+    @classmethod
+    def first(cls, view: str, whole: object) -> Self:
+        return cls(view, 0, digest(whole)[:8])
+
+    @classmethod
+    def read(cls, text: str) -> Self:
+        match = _FORM.fullmatch(text.strip())
+        if match is None:
+            raise Refused(
+                "`cursor` must be a reply's `next_cursor`. Leave it out for the first page."
+            )
+        return cls(match[1], int(match[2]), match[3])
+
+    @classmethod
+    def into(cls, view: str, whole: object, given: Self | None) -> Self:
+        first = cls.first(view, whole)
+        if given and given.of != first.of:
+            raise Refused(
+                f"That cursor is for another run, or the {view} has changed since. Wait until "
+                "the run has ended, then start again without `cursor`."
+            )
+        return given or first
+
+    def after(self, count: int) -> str:
+        return f"{self.view}-{self.offset + count}-{self.of}"
+
+
+def result_page(result: Payload, cursor: Cursor | None = None) -> Payload:
+    """The result if it fits. Else the answer keeps the most room, and `truncated` is set."""
+    whole = _advised(result)
+    if cursor is None and len(result["answer"]) < MAX_REPLY_CHARS and fits(whole):
+        return whole
+    if rows := rows_of(result["data"]):
+        return _row_page(result, rows, Cursor.into("result", rows, cursor))
+    Cursor.into("result", None, cursor)
+    answer = result["answer"]
+    for room in _ROOM_A_SHARE if len(answer) < MAX_REPLY_CHARS else ():
+        page = _advised(_smaller(result, room), _ELSEWHERE.format(run_id=result["run_id"]))
+        if fits(page):
+            return page
+    frame = _smaller(result, _ROOM_A_SHARE[-1])
+    return _page(frame, answer, Cursor.first("answer", answer), lambda text: {"answer": text})
+
+
+def answer_page(result: Payload, cursor: Cursor | None) -> Payload:
+    answer = result["answer"]
+    place = Cursor.into("answer", answer, cursor)
+    # Each row of `each` is a line of JSON, and is kept whole where it can be.
+    by_lines = bool(rows_of(result["data"]))
+    return _page(_head(result), answer, place, lambda text: {"answer": text}, by_lines=by_lines)
+
+
+def trace_page(result: Payload, steps: Sequence[Payload], cursor: Cursor | None) -> Payload:
+    lines = _trace_lines([Step.model_validate(step) for step in steps])
+    frame = _head(result) | {"trace_uri": result["trace_uri"]}
+    return _page(frame, lines, Cursor.into("trace", lines, cursor), lambda part: {"trace": part})
+
+
+def recent_page(runs: list[Payload]) -> Payload:
+    count = longest(lambda count: fits({"runs": runs[:count]}), runs)
+    return {"runs": runs[:count]} if runs else {"runs": [], "detail": "There are no runs yet."}
+
+
+def _row_page(result: Payload, rows: list[Any], place: Cursor) -> Payload:
+    """The rows of `each`. `answer` would only repeat them, so the first page has just its start."""
+    frame = _head(result)
+    if place.offset == 0:
+        start = result["answer"][:_START_OF_ROWS]
+        frame = _smaller(result | {"data": {}, "answer": start}, _ROOM_A_SHARE[-1])
+
+    def shown(part: list[Any]) -> Payload:
+        items = [shrunk(row, _ROOM_A_ROW) for row in part]
+        data = {"counts": result["data"]["counts"], "items": items}
+        is_cut = items != part or place.offset == 0
+        notes = [*frame.get("notes", ()), *[_ROWS_ARE_CUT] * is_cut]
+        return {"data": data, "truncated": is_cut, "notes": notes}
+
+    return _page(frame, rows, place, shown, most=_MAX_ROWS_PER_PAGE)
+
+
+def _page(
+    frame: Payload,
+    whole: str | list[Any],
+    place: Cursor,
+    shown: Callable[[Any], Payload],
+    *,
+    by_lines: bool = False,
+    most: int = MAX_REPLY_CHARS,
+) -> Payload:
+    part = whole[place.offset : place.offset + most]
+
+    def with_first(count: int) -> Payload:
+        page = frame | {"truncated": False} | shown(part[:count])
+        if place.offset + count >= len(whole):
+            return _advised(page)
+        return _advised(page | {"truncated": True, "next_cursor": place.after(count)}, _MORE)
+
+    if fits(all_of_it := with_first(len(part))):
+        return all_of_it
+    count = max(1, longest(lambda count: fits(with_first(count)), part))
+    if by_lines and isinstance(part, str):
+        count = part.rfind("\n", 0, count) + 1 or count
+    return with_first(count)
+
+
+def _head(result: Payload) -> Payload:
+    return {name: result[name] for name in ("run_id", "status", "verdict")}
+
+
+def _smaller(result: Payload, room: int) -> Payload:
+    cut = {name: shrunk(result[name], room * share) for name, share in _BESIDE_ANSWER.items()}
+    return result | cut | {"truncated": True}
+
+
+def _advised(page: Payload, advice: str = "") -> Payload:
+    advice = " ".join(filter(None, [_NEXT.get(page["status"]), advice]))
+    return page | {"next": advice} if advice else page
+
+
+def _trace_lines(steps: Sequence[Step]) -> list[str]:
+    """Every step, where the result has only an outline. Prompts are left to the resource."""
+    depths: dict[str | None, int] = {}
+    children: dict[str | None, list[Step]] = {}
+    for step in steps:
+        children.setdefault(step.parent, []).append(step)
+    lines, waiting = [], children.get(None, [])[::-1]
+    while waiting:
+        step = waiting.pop()
+        depths[step.id] = depths.get(step.parent, -1) + 1
+        waiting += children.get(step.id, [])[::-1]
+        kind = "" if step.kind == "branch" else f"[{step.kind}] "
+        feedback = f" | {one_line(step.feedback, 300)}" if step.kind == "check" else ""
+        words = f"{kind}{describe(step)}{feedback if step.feedback else ''}"
+        lines.append("  " * min(depths[step.id], _MAX_INDENT) + words)
+    return lines
+
+
+def shrunk(value: Any, room: int) -> Any:
+    if isinstance(value, str):
+        steps = [(room // share, 0) for share in (1, 2, 4, 8, 16)]
+    else:
+        steps = [(room, room), *_STEPS]
+    for characters, items in steps:
+        smaller = _cut(value, characters, items, _MAX_DEPTH)
+        if size(smaller) <= room:
+            return smaller
+    return type(value)()
+
+
+def _cut(value: Any, characters: int, items: int, depth: int) -> Any:
+    if isinstance(value, str):
+        return value if len(value) <= characters else f"{value[:characters]}…"
+    if isinstance(value, list):
+        return [_cut(item, characters, items, depth - 1) for item in value[: items if depth else 0]]
+    if isinstance(value, dict):
+        kept = islice(value.items(), max(items, _MIN_KEYS) if depth else 0)
+        return {
+            _cut(key, max(characters, 100), 0, 0): _cut(item, characters, items, depth - 1)
+            for key, item in kept
+        }
+    return value

@@ -1,10 +1,15 @@
-"""The MCP server: which handler answers which method."""
+"""The MCP server: which handler answers which method, and what stdio and HTTP share."""
 
-from collections.abc import Callable
+import re
+import signal
+import sys
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+import anyio
 from mcp import types
 from mcp.server import CacheHint, Server
 from mcp.server.apps import EXTENSION_ID as APPS
@@ -23,6 +28,10 @@ from mullwork_server.services import UNLISTED, Services
 NAME = "mullwork"
 _UNTIL_RESTART = CacheHint(ttl_ms=60_000, scope="private")
 """The lists change only with the config, and differ from token to token."""
+_SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
+_ESCAPE_OR_PAIR = re.compile(
+    rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.I
+)
 
 
 class _Handlers:
@@ -132,3 +141,25 @@ def broken_server(problem: str) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=refuse,
     )
+
+
+@contextmanager
+def stop_signals() -> Iterator[AsyncIterator[object]]:
+    """Each SIGTERM or SIGINT. On Windows there are none, and Ctrl-C cancels the event loop."""
+    if sys.platform == "win32":
+        send, receive = anyio.create_memory_object_stream[object]()
+        with send, receive:
+            yield receive
+    else:
+        with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
+            yield signals
+
+
+def fix_surrogates(message: bytes) -> bytes:
+    """Replace lone surrogates, for which the SDK's JSON parser would refuse the whole message.
+
+    JavaScript makes them by cutting a string.
+    """
+    if not _SURROGATE_ESCAPE.search(message):
+        return message
+    return _ESCAPE_OR_PAIR.sub(lambda found: rb"\ufffd" if found[1] else found[0], message)

@@ -16,8 +16,12 @@ from mcp.server import Server
 
 from mullwork.core.types.errors import MullworkError
 from mullwork_server.calls.limits import encodable
-from mullwork_server.protocol.server import broken_server, build_server
-from mullwork_server.protocol.transport import fix_surrogates, stop_signals
+from mullwork_server.protocol.server import (
+    broken_server,
+    build_server,
+    fix_surrogates,
+    stop_signals,
+)
 from mullwork_server.runs.service import open_runs
 from mullwork_server.services import open_services
 

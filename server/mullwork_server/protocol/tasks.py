@@ -12,8 +12,7 @@ from pydantic import Field
 
 from mullwork.core.text import one_line
 from mullwork_server.calls.limits import as_json
-from mullwork_server.protocol.paging import result_page
-from mullwork_server.protocol.replies import reply
+from mullwork_server.protocol.replies import reply, result_page
 from mullwork_server.protocol.request import RequestContext, RequestScope
 
 TASKS = "io.modelcontextprotocol/tasks"

@@ -16,10 +16,9 @@ from mullwork_server.calls.arguments import call_from
 from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, normalize_name
 from mullwork_server.calls.limits import as_json, each_text, encodable
 from mullwork_server.plugins import RESERVED_NAMES
-from mullwork_server.protocol import paging
+from mullwork_server.protocol import replies
 from mullwork_server.protocol.listing import CancelRun, GetRun, ResumeRun
-from mullwork_server.protocol.paging import Cursor
-from mullwork_server.protocol.replies import Payload, refusal, reply
+from mullwork_server.protocol.replies import Cursor, Payload, refusal, reply
 from mullwork_server.protocol.request import RequestContext, RequestScope
 from mullwork_server.protocol.tasks import takes_tasks, task_of
 
@@ -73,7 +72,7 @@ async def _start(
         return (await task_of(scope, started.run_id)).handle()
     if started.joined:
         result["notes"].append(_JOINED)
-    return reply(paging.result_page(result))
+    return reply(replies.result_page(result))
 
 
 def _until(deadline: float) -> float:
@@ -87,7 +86,7 @@ async def _get_run(ctx: RequestContext, scope: RequestScope, given: GetRun) -> P
             raise Refused(
                 "`view` and `cursor` need a `run_id`. With no arguments, runs are listed."
             )
-        return paging.recent_page(await scope.recent())
+        return replies.recent_page(await scope.recent())
     cursor = Cursor.read(given.cursor) if given.cursor else None
     view = cursor.view if cursor and given.view == "result" else given.view
     if cursor and cursor.view != view:
@@ -96,15 +95,15 @@ async def _get_run(ctx: RequestContext, scope: RequestScope, given: GetRun) -> P
     patient = "wait" in given.model_fields_set or not (cursor or view == "trace")
     result = as_json(await wait_for(ctx, scope, run_id, given.wait * patient, owns=False))
     if view == "answer":
-        return paging.answer_page(result, cursor)
+        return replies.answer_page(result, cursor)
     if view == "trace":
         trace = each_text(await scope.runs.trace(run_id, scope.caller), encodable)
-        return paging.trace_page(trace["result"], trace["steps"], cursor)
-    return paging.result_page(result, cursor)
+        return replies.trace_page(trace["result"], trace["steps"], cursor)
+    return replies.result_page(result, cursor)
 
 
 async def _cancel_run(scope: RequestScope, given: CancelRun) -> Payload:
-    return paging.result_page(as_json(await scope.runs.cancel(given.run_id.strip(), scope.caller)))
+    return replies.result_page(as_json(await scope.runs.cancel(given.run_id.strip(), scope.caller)))
 
 
 async def _resume_run(ctx: RequestContext, scope: RequestScope, given: ResumeRun) -> Payload:
@@ -114,7 +113,7 @@ async def _resume_run(ctx: RequestContext, scope: RequestScope, given: ResumeRun
         scope.require_granted({"strategy": tool, "options": arguments})
     await scope.runs.resume(run_id, scope.caller, given.budget, _until(deadline))
     result = await wait_for(ctx, scope, run_id, _until(deadline), owns=True)
-    return paging.result_page(as_json(result))
+    return replies.result_page(as_json(result))
 
 
 async def wait_for(

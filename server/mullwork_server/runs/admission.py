@@ -15,7 +15,7 @@ from mullwork.core.types.job import Job
 from mullwork.core.types.messages import user
 from mullwork.core.types.model import Request, estimate_input
 from mullwork_server.runs.settings import Caller, RunsConfig
-from mullwork_server.store import entries, leases, rows, spending
+from mullwork_server.store import leases, rows
 from mullwork_server.store.database import Transaction, encode
 from mullwork_server.store.migrations import format_of
 from mullwork_server.store.rows import RunRow, StoredCall
@@ -56,7 +56,7 @@ class Admission:
             raise Refused("Another call has just resumed that run. Call get_run to wait for it.")
         self._require_room(tx)
         rows.set_job(tx, seen.id, job)
-        entries.put(tx, seen.id, revised, leases.first_place(seen))
+        rows.put_entries(tx, seen.id, revised, leases.first_place(seen))
         afresh = {"cancel": 0, "holders": 1, "takeovers": 0, "most_usd": None, "most_tokens": None}
         rows.update(tx, seen.id, status="running", fence=seen.fence + 1, **afresh)
         return self._let_in(tx, rows.get(tx, seen.id))
@@ -133,7 +133,7 @@ def allot(
     if caller.usd is None and caller.tokens is None:
         return row
     most: dict[str, float] = {}
-    spent, held = spending.spent_and_held(tx, caller.name, days)
+    spent, held = rows.spent_and_held(tx, caller.name, days)
     for part in ("usd", "tokens"):
         cap = getattr(caller, part)
         if cap is None:

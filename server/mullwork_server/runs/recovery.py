@@ -10,7 +10,7 @@ from mullwork_server.runs import patches
 from mullwork_server.runs.admission import priced
 from mullwork_server.runs.settings import RunsConfig
 from mullwork_server.runs.supervisor import CANCELLED, INTERRUPTED, Supervisor
-from mullwork_server.store import entries, leases, rows
+from mullwork_server.store import leases, rows
 from mullwork_server.store.database import DamagedRecord, Transaction
 from mullwork_server.store.rows import RunRow
 
@@ -54,12 +54,12 @@ def cancel_anyway(tx: Transaction, run_id: str) -> None:
 
 def from_journal(tx: Transaction, run_id: str, status: Status, reason: str) -> Result:
     job = rows.call_of(tx, run_id).job
-    return result_of(run_id, job, entries.load(tx, run_id), status, reason=reason)
+    return result_of(run_id, job, rows.journal_of(tx, run_id), status, reason=reason)
 
 
 def end(tx: Transaction, row: RunRow, status: Status, reason: str) -> None:
     try:
-        journal = entries.load(tx, row.id)
+        journal = rows.journal_of(tx, row.id)
         result = result_of(row.id, rows.call_of(tx, row.id).job, journal, status, reason=reason)
     except DamagedRecord as error:  # It must still end, or it would hold its caller's cap for ever.
         journal, result = [], Result(run_id=row.id, status="failed", detail=str(error))

@@ -31,7 +31,7 @@ from mullwork_server.runs.settings import Caller
 from mullwork_server.runs.status import OnProgress, RunSummary, RunWaiter
 from mullwork_server.runs.supervisor import Supervisor, open_supervisor
 from mullwork_server.services import Services
-from mullwork_server.store import entries, leases, rows
+from mullwork_server.store import leases, rows
 from mullwork_server.store.database import decode, encode
 from mullwork_server.store.migrations import format_of
 from mullwork_server.store.rows import RunRow, StoredCall, UnknownRun
@@ -146,7 +146,7 @@ class Runs:
         )
         call = call._replace(job=admission.topped_up(call.job, ended, budget))
         gate = await self._vet(call, caller, patience)
-        journal = await store.read(entries.load, run_id)
+        journal = await store.read(rows.journal_of, run_id)
         revised = admission.to_ask_again(journal) if ended.status == "failed" else []
         with anyio.CancelScope(shield=True):
             row = await store.write(gate.resume, row, call.job, revised)
@@ -177,7 +177,7 @@ class Runs:
         row, store = await self._row(run_id, caller), self._supervisor.store
         result, active = await self._result(row), self._supervisor.get(run_id)
         job = (active.call if active else await store.read(rows.call_of, run_id)).job
-        journal = active.journal.entries if active else await store.read(entries.load, run_id)
+        journal = active.journal.entries if active else await store.read(rows.journal_of, run_id)
         trace = {
             "format": TRACE_FORMAT,
             "run_id": run_id,

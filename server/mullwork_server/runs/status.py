@@ -11,10 +11,9 @@ from mullwork.core.types.attempt import Verdict
 from mullwork_server.runs import recovery
 from mullwork_server.runs.recovery import Maintenance
 from mullwork_server.runs.supervisor import INTERRUPTED, TICK_SECONDS, Supervisor
-from mullwork_server.store import entries, rows
+from mullwork_server.store import rows
 from mullwork_server.store.database import Transaction, decode
-from mullwork_server.store.entries import ProgressLine
-from mullwork_server.store.rows import RunRow
+from mullwork_server.store.rows import ProgressLine, RunRow
 
 MAX_LISTED_RUNS = 1_000
 OnProgress = Callable[[str], Awaitable[None]]
@@ -67,7 +66,7 @@ def summary_of(tx: Transaction, run_id: str) -> RunSummary:
 def _summary(tx: Transaction, row: RunRow) -> RunSummary:
     facts = decode(row.summary)
     if row.status == "running":
-        usage = usage_of(entries.load(tx, row.id), running=True)
+        usage = usage_of(rows.journal_of(tx, row.id), running=True)
         facts |= {"verdict": "unchecked", "usage": usage}
     times = {"created": iso_time(row.created), "updated": iso_time(row.changed)}
     return RunSummary.model_validate({"run_id": row.id, "status": row.status} | times | facts)
@@ -135,4 +134,4 @@ class RunWaiter:
 def _look(tx: Transaction, run_id: str, after: int | None) -> tuple[bool, bool, list[ProgressLine]]:
     going = rows.get(tx, run_id).status == "running"
     orphaned = going and bool(recovery.orphans(tx, run_id))
-    return going, orphaned, [] if after is None else entries.lines_after(tx, run_id, after)
+    return going, orphaned, [] if after is None else rows.lines_after(tx, run_id, after)

@@ -21,8 +21,7 @@ from mullwork_server.runs.runtime_guards import for_other_workspace
 from mullwork_server.services import Services
 from mullwork_server.store import leases, store_for
 from mullwork_server.store.database import Store, Transaction
-from mullwork_server.store.entries import ProgressLine
-from mullwork_server.store.rows import RunRow, StoredCall
+from mullwork_server.store.rows import ProgressLine, RunRow, StoredCall
 
 log = logging.getLogger("mullwork")
 CANCELLED = "the run was cancelled"

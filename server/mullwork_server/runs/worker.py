@@ -14,7 +14,7 @@ from mullwork_server.runs import recovery
 from mullwork_server.runs.recovery import Maintenance
 from mullwork_server.runs.settings import RunsConfig
 from mullwork_server.runs.supervisor import Supervisor
-from mullwork_server.store import entries, leases, rows
+from mullwork_server.store import leases, rows
 from mullwork_server.store.database import DamagedRecord, Transaction
 from mullwork_server.store.postgres import QUEUE, TASK, PostgresStore
 from mullwork_server.store.rows import DAY, RunRow, StoredCall
@@ -82,7 +82,7 @@ class RunWorker:
         if lease is None:
             return None
         try:
-            return lease, rows.call_of(tx, run_id), entries.load(tx, run_id)
+            return lease, rows.call_of(tx, run_id), rows.journal_of(tx, run_id)
         except DamagedRecord as error:
             recovery.end(tx, lease, "failed", str(error))
             return None

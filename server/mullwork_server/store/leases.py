@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mullwork.core.journal import Entry
 from mullwork.core.result import Result
 from mullwork.core.types.errors import JournalError
-from mullwork_server.store import entries, rows, spending
+from mullwork_server.store import rows
 from mullwork_server.store.database import Transaction
 from mullwork_server.store.migrations import format_of
 from mullwork_server.store.rows import RunRow
@@ -37,20 +37,20 @@ def append(
     lease: RunRow,
     batch: Sequence[Entry],
     place: int,
-    lines: Sequence[entries.ProgressLine],
+    lines: Sequence[rows.ProgressLine],
 ) -> bool:
     """Store entries, and say whether the run has been asked to cancel."""
     cancel = _hold(tx, lease)
-    entries.put(tx, lease.id, batch, place)
+    rows.put_entries(tx, lease.id, batch, place)
     if lines:
-        entries.put_lines(tx, lease.id, lines)
+        rows.put_lines(tx, lease.id, lines)
     return cancel
 
 
 def finish(tx: Transaction, lease: RunRow, result: Result, usd: float) -> None:
     """`usd` is what its priced requests have cost in all."""
     _hold(tx, lease)
-    spending.charge(tx, lease, usd, result.usage.input_tokens + result.usage.output_tokens)
+    rows.charge(tx, lease, usd, result.usage.input_tokens + result.usage.output_tokens)
     rows.set_result(tx, lease, result)
 
 

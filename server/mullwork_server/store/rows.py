@@ -1,8 +1,13 @@
-"""A run's row, the call that began it and its result, from insertion to expiry."""
+"""A run's rows, from insertion to expiry: its state, call, result, journal and progress.
+
+What each caller has spent has a table of its own, so that it outlasts the runs.
+"""
 
 import time
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from mullwork.core.journal import Entry
 from mullwork.core.result import Result, Status
 from mullwork.core.text import one_line
 from mullwork.core.types.budget import Budget
@@ -147,3 +152,69 @@ def expire(tx: Transaction, keep_days: float, keep_runs: int) -> bool:
 
 def runs_with_edits(tx: Transaction) -> set[str]:
     return {run_id for (run_id,) in tx.execute("SELECT id FROM mullwork_runs WHERE edits = 1")}
+
+
+class ProgressLine(NamedTuple):
+    place: int
+    said: bool
+    """The strategy said it to the caller, so it is never left out."""
+    text: str
+
+
+def put_entries(tx: Transaction, run_id: str, entries: Sequence[Entry], first_place: int) -> None:
+    """An entry that replaces another keeps its place."""
+    tx.execute_many(
+        "INSERT INTO mullwork_entries VALUES (?, ?, ?, ?) "
+        "ON CONFLICT (run_id, key) DO UPDATE SET entry = excluded.entry",
+        [(run_id, e.key, place, encode(e)) for place, e in enumerate(entries, first_place)],
+    )
+
+
+def journal_of(tx: Transaction, run_id: str) -> list[Entry]:
+    rows = tx.execute("SELECT entry FROM mullwork_entries WHERE run_id = ? ORDER BY place", run_id)
+    return [decode_as(Entry, entry) for (entry,) in rows]
+
+
+def put_lines(tx: Transaction, run_id: str, lines: Sequence[ProgressLine]) -> None:
+    tx.execute_many(
+        "INSERT INTO mullwork_progress VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        [(run_id, line.place, int(line.said), encode(line.text)) for line in lines],
+    )
+
+
+def lines_after(tx: Transaction, run_id: str, place: int) -> list[ProgressLine]:
+    rows = tx.execute(
+        "SELECT place, said, line FROM mullwork_progress WHERE run_id = ? AND place > ? "
+        "ORDER BY place",
+        run_id,
+        place,
+    )
+    return [ProgressLine(at, bool(said), decode(line)) for at, said, line in rows]
+
+
+class Totals(NamedTuple):
+    usd: float
+    tokens: int
+
+
+def charge(tx: Transaction, row: RunRow, usd: float, tokens: int) -> None:
+    """Record what the run has spent since it last ended, given what it has spent in all."""
+    more = Totals(max(0, usd - row.charged_usd), max(0, tokens - row.charged_tokens))
+    if any(more):
+        sql = "INSERT INTO mullwork_spending VALUES (?, ?, ?, ?)"
+        tx.execute(sql, row.caller, time.time(), *more)
+        usd, tokens = row.charged_usd + more.usd, row.charged_tokens + more.tokens
+        update(tx, row.id, charged_usd=usd, charged_tokens=tokens)
+
+
+def spent_and_held(tx: Transaction, caller: str, days: float) -> tuple[Totals, Totals]:
+    """What ended runs have cost lately, and the most that live ones can add."""
+    # One statement, so that a run which ends meanwhile is counted exactly once.
+    found = tx.execute(
+        "SELECT 0, SUM(usd), SUM(tokens) FROM mullwork_spending WHERE caller = ? AND at > ? "
+        "UNION ALL SELECT 1, SUM(most_usd - charged_usd), SUM(most_tokens - charged_tokens) "
+        "FROM mullwork_runs WHERE caller = ? AND status = 'running' ORDER BY 1",
+        *(caller, time.time() - days * DAY, caller),
+    )
+    spent, held = (Totals(float(usd or 0), int(tokens or 0)) for _, usd, tokens in found)
+    return spent, held
