@@ -10,7 +10,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from mullwork.core.effects.branch import Branch
-from mullwork.core.types.errors import BudgetExhausted
+from mullwork.core.types.errors import BudgetExhausted, background_tasks
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -102,16 +102,8 @@ async def open_pool(
     journaled: bool = True,
 ) -> AsyncIterator[Pool[Any]]:
     """`wrap` turns each new branch into what its work is given."""
-    failure: Exception | None = None
-    async with anyio.create_task_group() as group:
-        try:
-            yield Pool[Any](parent, wrap, group, at_once, journaled)
-        except Exception as error:  # Raised below, so that no ExceptionGroup wraps it.
-            failure = error
-        if not isinstance(failure, BudgetExhausted):
-            group.cancel_scope.cancel()
-    if failure:
-        raise failure
+    async with background_tasks(BudgetExhausted) as group:
+        yield Pool[Any](parent, wrap, group, at_once, journaled)
 
 
 async def map_branches(
