@@ -63,7 +63,7 @@ def add_recipes(registry: Registry, config: Config, broken: Collection[str]) -> 
     skipped = {}
     for name in config.recipes:
         try:
-            _vet(registry, Setup(name), absent)
+            _validate(registry, Setup(name), absent)
         except NeedsBrokenPlugin as need:
             skipped[name] = f"The recipe {name!r} was skipped. {need}"
         except Refused as refusal:
@@ -134,13 +134,13 @@ def _setup(recipe: Recipe, where: str) -> Setup:
     )
 
 
-def _vet(registry: Registry, setup: Setup, absent: set[str], depth: int = 1) -> None:
+def _validate(registry: Registry, setup: Setup, absent: set[str], depth: int = 1) -> None:
     if depth > MAX_DEPTH:
         raise Refused(f"{TOO_DEEP} Does a recipe use itself?")
     _require_known_keys(registry, setup, absent)
     strategy, _ = (registry.resolve_inner if depth > 1 else registry.resolve)(setup)
     for part in strategy.parts():
-        _vet(registry, part, absent, depth + 1)
+        _validate(registry, part, absent, depth + 1)
 
 
 def _require_known_keys(registry: Registry, setup: Setup, absent: set[str]) -> None:

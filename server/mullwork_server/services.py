@@ -35,6 +35,8 @@ UNLISTED = ("rag", "retry")
 
 @dataclass(frozen=True)
 class Services:
+    """The parts built from one config, shared by all runs of a process."""
+
     config: Config
     runtime: Runtime
     models: Models
@@ -95,7 +97,7 @@ def _assemble(config: Config, connections: TaskGroup) -> Services:
     registry = built_in_registry()
     broken = add_plugins(registry, config)
     problems = [*broken.values(), *add_recipes(registry, config, broken), *server_problems]
-    problems += _doubts(registry, config, models, bridge)
+    problems += _recipe_warnings(registry, config, models, bridge)
     listed = _listed(registry, config, [*broken, *config.recipes])
     problems = [redactor.error(problem) for problem in problems]
     checks = Checks(commands)
@@ -135,9 +137,11 @@ def _workspace(config: Config) -> tuple[Workspace | None, Commands | None]:
     return workspace, Commands(workspace, named, config.sandbox)
 
 
-def _doubts(registry: Registry, config: Config, models: Models, bridge: Bridge) -> list[str]:
+def _recipe_warnings(
+    registry: Registry, config: Config, models: Models, bridge: Bridge
+) -> list[str]:
     """Names in recipes that fail as things stand, though another environment may supply them."""
-    doubts = []
+    warnings = []
     for name, setup in registry.recipes.items():
         try:
             if setup.model and setup.model not in config.models:
@@ -145,8 +149,8 @@ def _doubts(registry: Registry, config: Config, models: Models, bridge: Bridge) 
             for tool in setup.tools or ():
                 bridge.require_plausible(tool)
         except Refused as refusal:
-            doubts.append(f"{config.path}: recipes.{name}: {refusal}")
-    return doubts
+            warnings.append(f"{config.path}: recipes.{name}: {refusal}")
+    return warnings
 
 
 def _listed(registry: Registry, config: Config, skipped: list[str]) -> list[str]:
@@ -164,7 +168,7 @@ def _listed(registry: Registry, config: Config, skipped: list[str]) -> list[str]
     return [name for name in registry.names if name not in left_out]
 
 
-class _Redacting(logging.Handler):
+class _RedactingHandler(logging.Handler):
     def __init__(self, redact: Callable[[str], str]) -> None:
         super().__init__()
         self._redact = redact
@@ -178,6 +182,6 @@ class _Redacting(logging.Handler):
 
 def log_without_keys(redact: Callable[[str], str]) -> None:
     """A traceback from a plug-in or a library may quote a key."""
-    handlers = [_Redacting(redact)]
+    handlers = [_RedactingHandler(redact)]
     logging.basicConfig(format="%(asctime)s %(name)s: %(message)s", handlers=handlers, force=True)
     logging.getLogger().setLevel(logging.WARNING)

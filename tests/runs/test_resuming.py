@@ -56,7 +56,7 @@ async def test_of_many_who_resume_a_run_at_once_only_one_does(model, either_stor
 
 
 @pytest.mark.parametrize("fault", [FatalModelError, ModelError])
-async def test_a_failed_run_asks_again_once_the_endpoint_is_mended(model, either_store, fault):
+async def test_a_failed_run_asks_again_once_the_endpoint_is_fixed(model, either_store, fault):
     def broken(request):
         raise fault("Not now.")
 

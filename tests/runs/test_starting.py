@@ -35,7 +35,7 @@ def let_start(tmp_path, monkeypatch):
 
 async def begin_at_once(runs, **fields):
     with anyio.fail_after(PATIENCE):
-        return (await runs.start(job(**fields), ME, {}, patience=0)).run_id
+        return (await runs.start(job(**fields), ME, {}, timeout=0)).run_id
 
 
 async def test_a_slow_tool_server_holds_up_the_run_but_no_call(model, let_start):
@@ -45,7 +45,7 @@ async def test_a_slow_tool_server_holds_up_the_run_but_no_call(model, let_start)
         assert waiting.status == "running" and "tool servers" in waiting.detail
         assert (await runs.cancel(run_id, ME)).status == "cancelled"
         with anyio.fail_after(PATIENCE):
-            await runs.resume(run_id, ME, patience=0)
+            await runs.resume(run_id, ME, timeout=0)
         let_start()
         assert (await runs.wait(run_id, ME, PATIENCE)).verdict == "verified"
 

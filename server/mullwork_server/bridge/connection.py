@@ -29,6 +29,12 @@ class _ConnectionLost(Exception):
 
 
 class _HeldClient:
+    """One session with a tool server, held open by a task of its own.
+
+    The SDK's client must be entered and left in one task, and a run that is cancelled must not
+    take the connection from the other runs that share it.
+    """
+
     def __init__(self, entry: ServerEntry) -> None:
         self.client: Client | None = None
         self.tools: list[RemoteTool] = []
@@ -47,8 +53,8 @@ class _HeldClient:
     async def hold(self) -> None:
         from mullwork_server.bridge.transports import Diagnostics, open_client
 
-        diagnostics, patience = Diagnostics(), self._entry.server.start_timeout
-        self._scope.deadline = anyio.current_time() + patience
+        diagnostics, timeout = Diagnostics(), self._entry.server.start_timeout
+        self._scope.deadline = anyio.current_time() + timeout
         try:
             with self._scope:
                 async with open_client(self._entry, diagnostics) as client:
@@ -58,7 +64,7 @@ class _HeldClient:
                     self.client = client
                     self.settled.set()
                     await anyio.sleep_forever()
-            late = f"It did not answer within {patience:g} s: raise `start_timeout` if it is slow."
+            late = f"It did not answer within {timeout:g} s: raise `start_timeout` if it is slow."
             self.failure = f"{late} {diagnostics.summary()}"
         except Exception as error:
             self.failure = f"{_reason_for(error)} {diagnostics.summary()}"
@@ -74,6 +80,8 @@ class _HeldClient:
 
 
 class Connection:
+    """A tool server: started on first use, and started again if it dies."""
+
     def __init__(self, entry: ServerEntry, tasks: TaskGroup, redactor: Redactor) -> None:
         self.entry = entry
         self._tasks = tasks
@@ -85,7 +93,7 @@ class Connection:
 
     async def tools(self) -> list[Tool]:
         """Its tools, under the names that it gives them. Raises Refused if it does not start."""
-        held = await self._live()
+        held = await self._connected()
         if self._tools is None or self._tools[0] is not held:
             server = self.entry.server
             wanted = [
@@ -99,7 +107,7 @@ class Connection:
 
     async def offered(self) -> list[str]:
         """The names of all its tools, those that the config leaves out too."""
-        return [remote.name for remote in (await self._live()).tools]
+        return [remote.name for remote in (await self._connected()).tools]
 
     def _tool(self, remote: "RemoteTool") -> Tool:
         server = self.entry.server
@@ -110,9 +118,9 @@ class Connection:
             return await self._call(remote.name, arguments, read_only)
 
         repeats = _covers(server.allow_repeats, remote.name)
-        return Tool(spec_of(remote, self._redactor), call, read_only, repeats, server.timeout)
+        return Tool(_spec_of(remote, self._redactor), call, read_only, repeats, server.timeout)
 
-    async def _live(self) -> _HeldClient:
+    async def _connected(self) -> _HeldClient:
         if self._held is None or self._held.over:
             self._held = _HeldClient(self.entry)
             self._tasks.start_soon(self._held.hold)
@@ -126,7 +134,7 @@ class Connection:
     async def _call(self, name: str, arguments: dict[str, Any], read_only: bool) -> str:
         try:
             if self._maybe_stuck or not read_only:
-                await self._make_sure_it_lives()
+                await self._ensure_alive()
             try:
                 result = await self._send(name, arguments)
             except _ConnectionLost:
@@ -142,28 +150,28 @@ class Connection:
         except Refused as refusal:
             raise ToolError(str(refusal)) from None
         if result.is_error:
-            raise ToolError(self._redactor.error(text_of(result)) or f"{name} failed.")
-        return self._redactor.reply(text_of(result))
+            raise ToolError(self._redactor.error(_text_of(result)) or f"{name} failed.")
+        return self._redactor.reply(_text_of(result))
 
-    async def _make_sure_it_lives(self) -> None:
+    async def _ensure_alive(self) -> None:
         """Find out with a harmless request, since a call with side effects is sent only once."""
-        held = await self._live()
+        held = await self._connected()
         assert held.client
         # A server that is busy with another run's call is not stuck.
-        doubted = self._maybe_stuck and not self._in_flight
+        suspect = self._maybe_stuck and not self._in_flight
         self._maybe_stuck = False
-        patience = min(_STUCK_SECONDS, self.entry.server.timeout / 4) if doubted else None
-        with anyio.move_on_after(patience) as waiting:
+        timeout = min(_STUCK_SECONDS, self.entry.server.timeout / 4) if suspect else None
+        with anyio.move_on_after(timeout) as waiting:
             try:
                 await held.client.list_tools()
             except Exception as error:
-                if held.over or _is_loss(error):
+                if held.over or _is_disconnect(error):
                     held.close()
         if waiting.cancelled_caught and not self._in_flight:
             held.close()
 
     async def _send(self, name: str, arguments: dict[str, Any]) -> "CallToolResult":
-        held = await self._live()
+        held = await self._connected()
         assert held.client
         self._in_flight += 1
         try:
@@ -172,7 +180,7 @@ class Connection:
             self._maybe_stuck = True
             raise
         except Exception as error:
-            if held.over or _is_loss(error):
+            if held.over or _is_disconnect(error):
                 held.close()
                 raise _ConnectionLost from None
             raise ToolError(self._redactor.error(_reason_for(error))) from None
@@ -184,7 +192,7 @@ def _covers(choice: bool | tuple[str, ...], name: str) -> bool:
     return choice if isinstance(choice, bool) else name in choice
 
 
-def _is_loss(error: Exception) -> bool:
+def _is_disconnect(error: Exception) -> bool:
     from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
     closed = (anyio.ClosedResourceError, anyio.BrokenResourceError)
@@ -218,7 +226,7 @@ def _reason_for(error: BaseException) -> str:
     return f"{str(error).rstrip('.') or type(error).__name__}."
 
 
-def spec_of(remote: "RemoteTool", redactor: Redactor) -> ToolSpec:
+def _spec_of(remote: "RemoteTool", redactor: Redactor) -> ToolSpec:
     description = redactor.reply(remote.description or "")
     schema = json.loads(redactor.reply(json.dumps(remote.input_schema)))
     return ToolSpec(name=remote.name, description=description, parameters=_checkable(schema))
@@ -250,7 +258,7 @@ def _without_patterns(node: Any) -> Any:
     }
 
 
-def text_of(result: "CallToolResult") -> str:
+def _text_of(result: "CallToolResult") -> str:
     parts = [_described(block) for block in result.content]
     has_text = any(block.type == "text" and block.text.strip() for block in result.content)
     if result.structured_content is not None and not has_text:

@@ -31,6 +31,8 @@ _MODULE = re.compile(r"(-m)?mullwork_server(\.\w+)*")
 
 @dataclass(frozen=True)
 class ServerEntry:
+    """A tool server's settings. `imported` means that it came from `mcp_servers_file`."""
+
     name: str
     server: McpServer
     folder: Path

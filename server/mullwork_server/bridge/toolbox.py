@@ -57,7 +57,7 @@ class Bridge:
         offers = await self._start({each for servers, _ in places.values() for each in servers})
         for name, (servers, tool) in places.items():
             picked |= self._pick(name, {server: offers[server] for server in servers}, tool)
-        return _named_apart(picked)
+        return _with_unique_names(picked)
 
     def _is_built_in(self, name: str) -> bool:
         return name in self._local.names and name not in self.servers
@@ -114,7 +114,7 @@ class Bridge:
         return Refused(" ".join([unknown_name("tool", name, known)[:3_000], *reasons]))
 
 
-def _named_apart(picked: _Picked) -> list[Tool]:
+def _with_unique_names(picked: _Picked) -> list[Tool]:
     """Tools that share a name get their server's before it. Endpoints take only plain names."""
     counts = Counter(_plain(name) for _, name in picked)
     named: dict[str, Tool] = {}

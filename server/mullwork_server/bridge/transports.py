@@ -37,7 +37,7 @@ _ADVICE = {
 
 
 class Diagnostics:
-    """What a server let slip, to explain a failure: its last words, or its last HTTP status."""
+    """What may explain a server's failure: the end of its stderr, or its last HTTP status."""
 
     def __init__(self) -> None:
         self._said = bytearray()

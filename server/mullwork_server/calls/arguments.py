@@ -34,6 +34,8 @@ _APPLIED_HERE = ("messages", "files", "edit", "each", "budget", "wait")
 
 @dataclass(frozen=True)
 class ParsedCall:
+    """A call's job, and how many seconds the call waits for it."""
+
     job: Job
     wait: float
     arguments: Arguments
@@ -98,6 +100,8 @@ async def _with_files(services: "Services", job: Job, common: CommonArguments) -
 
 @dataclass(frozen=True)
 class EarlierRun:
+    """A run that `from_run` follows up."""
+
     tool: str
     arguments: Arguments
     result: Result

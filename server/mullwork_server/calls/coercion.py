@@ -51,7 +51,7 @@ def is_open(model: type[BaseModel]) -> bool:
 
 
 class ArgumentCoercer:
-    """Reads arguments guided by their types. What cannot be mended is left to validation."""
+    """Reads arguments guided by their types. What cannot be fixed is left to validation."""
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
@@ -91,7 +91,7 @@ class ArgumentCoercer:
             read["strategy"] = self._registry.spelling(name)
         if isinstance(read.get("options"), dict):
             model = strategy_behind(self._registry, name).Options
-            # With no name here, a recipe or an earlier run may give one. Vetting checks the rest.
+            # With no name here, a recipe or an earlier run may give one. The rest is checked later.
             open_ended = is_open(model) or not name
             inside = (*path, "options")
             read["options"] = self._fields(read["options"], fields_of(model), inside, open_ended)

@@ -21,6 +21,8 @@ _ROLE_AND_CONTENT = WithJsonSchema(
 
 
 class MessageArgument(Record):
+    """One item of `messages`."""
+
     role: Literal["system", "user", "assistant"]
     content: str
 

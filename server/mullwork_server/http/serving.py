@@ -44,6 +44,8 @@ _NO_TOKEN = "The token is missing or wrong. Send it as `Authorization: Bearer TO
 
 
 class App:
+    """The ASGI application: a health route, and MCP behind the Host, Origin and token checks."""
+
     def __init__(
         self, server: Server[Any], runs: Runs, tokens: Tokens, security: TransportSecuritySettings
     ) -> None:
@@ -58,10 +60,10 @@ class App:
         self._limited = RequestBodyLimitMiddleware(self._mcp, MAX_BODY_BYTES)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        answer = await self._answer_of_our_own(Request(scope)) or self._limited
+        answer = await self._health_or_refusal(Request(scope)) or self._limited
         await answer(scope, receive, send)
 
-    async def _answer_of_our_own(self, request: Request) -> Response | None:
+    async def _health_or_refusal(self, request: Request) -> Response | None:
         path = request.scope["path"].rstrip("/")
         if path == "/health":
             status = await self._health()
@@ -113,7 +115,7 @@ class App:
             await self.sessions.handle_request(*exchange)
 
 
-class _Web(uvicorn.Server):
+class _WebServer(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Uvicorn would stop listening at once, but a caller must be able to fetch a result."""
@@ -129,7 +131,7 @@ async def serve_http(host: str, port: int) -> None:
                 async with open_runs(services) as runs:
                     server = build_server(services, runs, tokens.permissions_of)
                     app = App(server, runs, tokens, _security_settings(config, host))
-                    web = _web(app)
+                    web = _web_server(app)
                     group.start_soon(_serve, web, app, listener)
                     _announce(listener)
                     await anext(signals)
@@ -174,7 +176,7 @@ def _security_settings(config: HttpConfig, bound: str) -> TransportSecuritySetti
     )
 
 
-def _web(app: App) -> _Web:
+def _web_server(app: App) -> _WebServer:
     config = uvicorn.Config(
         app,
         lifespan="off",
@@ -185,10 +187,10 @@ def _web(app: App) -> _Web:
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_LAST_REPLIES_SECONDS,
     )
-    return _Web(config)
+    return _WebServer(config)
 
 
-async def _serve(web: _Web, app: App, listener: socket.socket) -> None:
+async def _serve(web: _WebServer, app: App, listener: socket.socket) -> None:
     async with app.sessions.run():
         await web.serve([listener])
 

@@ -18,6 +18,8 @@ class TokenConfig(Record):
 
 
 class HttpConfig(Record):
+    """Who may reach the HTTP server, and how it shuts down."""
+
     allowed_hosts: list[str] = []
     """Names by which clients reach the server, besides loopback and the bound address."""
     allowed_origins: list[str] = []

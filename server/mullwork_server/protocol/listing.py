@@ -70,8 +70,8 @@ def instructions_for(services: Services) -> str:
     lines = [_GUIDE, _models(services)]
     if services.workspace is None:
         lines.append("There is no workspace, so `files`, `edit` and `each` are refused.")
-    lines.append(f"Commands for check.command: {_some(services.command_names)}.")
-    lines.append(f"For `tools`: {_some(services.tool_names)}.")
+    lines.append(f"Commands for check.command: {_short_list(services.command_names)}.")
+    lines.append(f"For `tools`: {_short_list(services.tool_names)}.")
     if services.problems:
         lines.append(f"Tell the user of this problem: {one_line(' '.join(services.problems), 400)}")
     return services.redact("\n".join(lines))
@@ -90,12 +90,12 @@ def purpose_of(strategy: Strategy) -> str:
 
 def strategy_tools(services: Services) -> dict[str, Tool]:
     return {
-        name: costly_tool(name, description_of(services, name), input_schema(services, name))
+        name: paid_tool(name, description_of(services, name), input_schema(services, name))
         for name in services.listed
     }
 
 
-def costly_tool(name: str, description: str, schema: Schema) -> Tool:
+def paid_tool(name: str, description: str, schema: Schema) -> Tool:
     """Not read-only or idempotent, or a host might repeat the call and pay twice."""
     return Tool(
         name=name,
@@ -115,7 +115,7 @@ def run_tools() -> list[Tool]:
     cancel.annotations = ToolAnnotations(
         destructive_hint=False, idempotent_hint=True, open_world_hint=False
     )
-    return [get, cancel, costly_tool(resume.name, resume.description or "", resume.input_schema)]
+    return [get, cancel, paid_tool(resume.name, resume.description or "", resume.input_schema)]
 
 
 def list_size(tools: Iterable[Tool]) -> int:
@@ -131,7 +131,7 @@ def _one_paragraph(text: str | None) -> str:
 
 def _models(services: Services) -> str:
     if services.models.names:
-        return f"For `model`: {_some(services.models.names)}."
+        return f"For `model`: {_short_list(services.models.names)}."
     try:
         services.models.get()
     except Refused as refusal:
@@ -139,5 +139,5 @@ def _models(services: Services) -> str:
     return ""
 
 
-def _some(names: Sequence[str]) -> str:
+def _short_list(names: Sequence[str]) -> str:
     return one_line(", ".join(names), _MAX_NAMES_CHARS) or "none"

@@ -10,6 +10,8 @@ from mullwork.core.types.errors import unknown_name
 
 @dataclass(frozen=True)
 class PromptTemplate:
+    """An MCP prompt, which is offered only if its `tool` is."""
+
     title: str
     description: str
     tool: str

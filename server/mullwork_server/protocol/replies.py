@@ -22,10 +22,10 @@ from mullwork_server.calls.arguments import rows_of
 Payload = dict[str, Any]
 
 MAX_REPLY_CHARS = 8_000
-_WRAPPING = 100
+_ENVELOPE_CHARS = 100
 """For the JSON around the text."""
 _LISTS = ("trace", "notes", "runs")
-_FORM = re.compile(r"(result|answer|trace)-([0-9]{1,12})-([0-9a-f]{8})")
+_CURSOR_FORMAT = re.compile(r"(result|answer|trace)-([0-9]{1,12})-([0-9a-f]{8})")
 _NEXT = {
     "running": "Call get_run with this run_id to wait for the result, or cancel_run to stop it.",
     "interrupted": "Call resume_run with this run_id to finish it.",
@@ -35,13 +35,22 @@ _MORE = "For the rest, call get_run with this run_id and next_cursor as `cursor`
 _ELSEWHERE = "Only what is beside the answer was cut. All of it is at mullwork://runs/{run_id}."
 _BESIDE_ANSWER = {"data": 4, "notes": 2, "detail": 2, "trace": 1, "checked_by": 1}
 """Each field's share of the room, when not everything fits."""
-_ROOM_A_SHARE = (3_000, 1_200, 600, 250)
-_ROOM_A_ROW = 2_500
+_CHARS_PER_SHARE = (3_000, 1_200, 600, 250)
+_MAX_ROW_CHARS = 2_500
 _MAX_ROWS_PER_PAGE = 100
 _START_OF_ROWS = 60
 _ROWS_ARE_CUT = 'The rows are in data.items, with long ones cut. The view "answer" has them whole.'
 _MAX_INDENT = 12
-_STEPS = ((4_000, 200), (1_000, 50), (400, 24), (200, 12), (100, 8), (60, 4), (30, 2), (10, 1))
+_SHRINK_STEPS = (
+    (4_000, 200),
+    (1_000, 50),
+    (400, 24),
+    (200, 12),
+    (100, 8),
+    (60, 4),
+    (30, 2),
+    (10, 1),
+)
 """Characters of a text and items of a list, from mild to harsh."""
 _MIN_KEYS = 8
 _MAX_DEPTH = 12
@@ -56,7 +65,9 @@ def reply(payload: Payload) -> CallToolResult:
 
 
 def refusal(message: str) -> CallToolResult:
-    most = longest(lambda n: len(json.dumps(message[:n])) < MAX_REPLY_CHARS - _WRAPPING, message)
+    most = _longest_prefix(
+        lambda n: len(json.dumps(message[:n])) < MAX_REPLY_CHARS - _ENVELOPE_CHARS, message
+    )
     text = message if most == len(message) else f"{message[:most]}…"
     return CallToolResult(content=[TextContent(text=text)], is_error=True)
 
@@ -88,10 +99,13 @@ def size(value: object) -> int:
 
 
 def fits(payload: Payload) -> bool:
-    return size(payload) < MAX_REPLY_CHARS and size(as_text(payload)) < MAX_REPLY_CHARS - _WRAPPING
+    return (
+        size(payload) < MAX_REPLY_CHARS
+        and size(as_text(payload)) < MAX_REPLY_CHARS - _ENVELOPE_CHARS
+    )
 
 
-def longest(holds: Callable[[int], bool], parts: str | list[Any]) -> int:
+def _longest_prefix(holds: Callable[[int], bool], parts: str | list[Any]) -> int:
     """The greatest number of leading parts for which `holds` is true, or 0."""
     counts = range(1, min(len(parts), MAX_REPLY_CHARS) + 1)
     return bisect_right(counts, False, key=lambda count: not holds(count))
@@ -99,6 +113,8 @@ def longest(holds: Callable[[int], bool], parts: str | list[Any]) -> int:
 
 @dataclass(frozen=True)
 class Cursor:
+    """A position in a paged view. `of` is a hash of the whole, so pages never mix two answers."""
+
     view: str
     offset: int
     of: str
@@ -109,7 +125,7 @@ class Cursor:
 
     @classmethod
     def read(cls, text: str) -> Self:
-        match = _FORM.fullmatch(text.strip())
+        match = _CURSOR_FORMAT.fullmatch(text.strip())
         if match is None:
             raise Refused(
                 "`cursor` must be a reply's `next_cursor`. Leave it out for the first page."
@@ -132,18 +148,18 @@ class Cursor:
 
 def result_page(result: Payload, cursor: Cursor | None = None) -> Payload:
     """The result if it fits. Else the answer keeps the most room, and `truncated` is set."""
-    whole = _advised(result)
+    whole = _with_advice(result)
     if cursor is None and len(result["answer"]) < MAX_REPLY_CHARS and fits(whole):
         return whole
     if rows := rows_of(result["data"]):
         return _row_page(result, rows, Cursor.into("result", rows, cursor))
     Cursor.into("result", None, cursor)
     answer = result["answer"]
-    for room in _ROOM_A_SHARE if len(answer) < MAX_REPLY_CHARS else ():
-        page = _advised(_smaller(result, room), _ELSEWHERE.format(run_id=result["run_id"]))
+    for room in _CHARS_PER_SHARE if len(answer) < MAX_REPLY_CHARS else ():
+        page = _with_advice(_smaller(result, room), _ELSEWHERE.format(run_id=result["run_id"]))
         if fits(page):
             return page
-    frame = _smaller(result, _ROOM_A_SHARE[-1])
+    frame = _smaller(result, _CHARS_PER_SHARE[-1])
     return _page(frame, answer, Cursor.first("answer", answer), lambda text: {"answer": text})
 
 
@@ -162,7 +178,7 @@ def trace_page(result: Payload, steps: Sequence[Payload], cursor: Cursor | None)
 
 
 def recent_page(runs: list[Payload]) -> Payload:
-    count = longest(lambda count: fits({"runs": runs[:count]}), runs)
+    count = _longest_prefix(lambda count: fits({"runs": runs[:count]}), runs)
     return {"runs": runs[:count]} if runs else {"runs": [], "detail": "There are no runs yet."}
 
 
@@ -171,10 +187,10 @@ def _row_page(result: Payload, rows: list[Any], place: Cursor) -> Payload:
     frame = _head(result)
     if place.offset == 0:
         start = result["answer"][:_START_OF_ROWS]
-        frame = _smaller(result | {"data": {}, "answer": start}, _ROOM_A_SHARE[-1])
+        frame = _smaller(result | {"data": {}, "answer": start}, _CHARS_PER_SHARE[-1])
 
     def shown(part: list[Any]) -> Payload:
-        items = [shrunk(row, _ROOM_A_ROW) for row in part]
+        items = [_shrunk(row, _MAX_ROW_CHARS) for row in part]
         data = {"counts": result["data"]["counts"], "items": items}
         is_cut = items != part or place.offset == 0
         notes = [*frame.get("notes", ()), *[_ROWS_ARE_CUT] * is_cut]
@@ -197,12 +213,12 @@ def _page(
     def with_first(count: int) -> Payload:
         page = frame | {"truncated": False} | shown(part[:count])
         if place.offset + count >= len(whole):
-            return _advised(page)
-        return _advised(page | {"truncated": True, "next_cursor": place.after(count)}, _MORE)
+            return _with_advice(page)
+        return _with_advice(page | {"truncated": True, "next_cursor": place.after(count)}, _MORE)
 
     if fits(all_of_it := with_first(len(part))):
         return all_of_it
-    count = max(1, longest(lambda count: fits(with_first(count)), part))
+    count = max(1, _longest_prefix(lambda count: fits(with_first(count)), part))
     if by_lines and isinstance(part, str):
         count = part.rfind("\n", 0, count) + 1 or count
     return with_first(count)
@@ -213,11 +229,11 @@ def _head(result: Payload) -> Payload:
 
 
 def _smaller(result: Payload, room: int) -> Payload:
-    cut = {name: shrunk(result[name], room * share) for name, share in _BESIDE_ANSWER.items()}
+    cut = {name: _shrunk(result[name], room * share) for name, share in _BESIDE_ANSWER.items()}
     return result | cut | {"truncated": True}
 
 
-def _advised(page: Payload, advice: str = "") -> Payload:
+def _with_advice(page: Payload, advice: str = "") -> Payload:
     advice = " ".join(filter(None, [_NEXT.get(page["status"]), advice]))
     return page | {"next": advice} if advice else page
 
@@ -240,11 +256,12 @@ def _trace_lines(steps: Sequence[Step]) -> list[str]:
     return lines
 
 
-def shrunk(value: Any, room: int) -> Any:
+def _shrunk(value: Any, room: int) -> Any:
+    """Any JSON value, cut to fit in `room` characters while keeping its shape."""
     if isinstance(value, str):
         steps = [(room // share, 0) for share in (1, 2, 4, 8, 16)]
     else:
-        steps = [(room, room), *_STEPS]
+        steps = [(room, room), *_SHRINK_STEPS]
     for characters, items in steps:
         smaller = _cut(value, characters, items, _MAX_DEPTH)
         if size(smaller) <= room:

@@ -34,6 +34,8 @@ class Permissions:
 
 @dataclass(frozen=True)
 class RequestScope:
+    """The services and runs, as one caller may use them."""
+
     services: Services
     runs: Runs
     permissions: Permissions
@@ -49,7 +51,7 @@ class RequestScope:
 
     @property
     def usable(self) -> list[str]:
-        """Those too that can be named only as an inner strategy, such as `retry`."""
+        """`listed`, plus those that can be named only as an inner strategy, such as `retry`."""
         hidden = {normalize_name(name) for name in self.services.config.hide}
         names = self.services.runtime.strategies.names
         return [n for n in names if self.permissions.allows(n) and normalize_name(n) not in hidden]

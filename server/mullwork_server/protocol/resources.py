@@ -77,11 +77,11 @@ def app_page() -> types.TextResourceContents:
 
 async def _value(scope: RequestScope, uri: str) -> Any:
     if uri == STRATEGIES:
-        return {"strategies": [_in_brief(scope, name) for name in scope.usable]}
+        return {"strategies": [_strategy_summary(scope, name) for name in scope.usable]}
     if uri == RUNS:
         return {"runs": await scope.recent()}
     if named := _STRATEGY.fullmatch(uri):
-        return _in_full(scope, named[1])
+        return _strategy_details(scope, named[1])
     if run := _RUN.fullmatch(uri):
         if run[2]:
             return await scope.runs.trace(run[1], scope.caller)
@@ -89,7 +89,7 @@ async def _value(scope: RequestScope, uri: str) -> Any:
     raise Refused(unknown_name("resource", uri, [STRATEGIES, RUNS, *_TEMPLATES]))
 
 
-def _in_brief(scope: RequestScope, name: str) -> dict[str, Any]:
+def _strategy_summary(scope: RequestScope, name: str) -> dict[str, Any]:
     strategy = strategy_behind(scope.services.runtime.strategies, name)
     return {
         "name": name,
@@ -101,18 +101,18 @@ def _in_brief(scope: RequestScope, name: str) -> dict[str, Any]:
     }
 
 
-def _in_full(scope: RequestScope, given: str) -> dict[str, Any]:
+def _strategy_details(scope: RequestScope, given: str) -> dict[str, Any]:
     name = next(
         (each for each in scope.usable if normalize_name(each) == normalize_name(given)), None
     )
     if name is None:
         raise Refused(unknown_name("strategy", given, scope.usable))
     strategy = strategy_behind(scope.services.runtime.strategies, name)
-    about = _in_brief(scope, name) | {"options": options_schema(strategy)}
+    about = _strategy_summary(scope, name) | {"options": options_schema(strategy)}
     recipe = scope.services.config.recipes.get(name)
     if recipe is None:
         return about | {"example": dict(strategy.example) or {"task": "…"}}
-    # Only the names: a holdout's worth is that it is not seen.
+    # Only the names, since a holdout must stay hidden.
     presets = sorted(presets_of(scope.services, name))
     return about | {"uses": recipe.use, "presets": presets, "example": {"task": "…"}}
 

@@ -118,12 +118,12 @@ def build_server(
 
 
 def broken_server(problem: str) -> Server[Any]:
-    """Answers every call with the problem. Of a server that exits, a host shows only that."""
+    """Answers every call with the problem. If it exited, a host would not show why."""
     message = f"Mullwork cannot run. {problem} Mend that, then restart the server."
 
     async def list_tools(ctx: RequestContext, params: object) -> types.ListToolsResult:
         tools = [
-            listing.costly_tool(name, listing.purpose_of(strategy), strategy_schema(strategy))
+            listing.paid_tool(name, listing.purpose_of(strategy), strategy_schema(strategy))
             for name, strategy in built_in_registry().strategies.items()
             if name not in UNLISTED
         ]

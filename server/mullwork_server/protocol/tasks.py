@@ -16,10 +16,12 @@ from mullwork_server.protocol.replies import reply, result_page
 from mullwork_server.protocol.request import RequestContext, RequestScope
 
 TASKS = "io.modelcontextprotocol/tasks"
-_MS_A_DAY = 86_400_000
+_MS_PER_DAY = 86_400_000
 
 
 class McpTask(types.Result):
+    """A task as it is sent to the client."""
+
     result_type: str = "complete"
     task_id: str
     status: Literal["working", "input_required", "completed", "cancelled", "failed"]
@@ -40,6 +42,8 @@ class McpTask(types.Result):
 
 
 class TaskParams(types.RequestParams):
+    """The parameters of every `tasks/` method."""
+
     task_id: str
     input_responses: dict[str, Any] = Field(default_factory=dict)
 
@@ -91,6 +95,8 @@ def _require_tasks(ctx: RequestContext) -> None:
 
 
 class RunTasks:
+    """Runs as tasks. A task's id is its run's, so the run tools work on it too."""
+
     def __init__(self, scope_of: Callable[[RequestContext], RequestScope]) -> None:
         self._scope_of = scope_of
 
@@ -121,7 +127,7 @@ async def task_of(scope: RequestScope, run_id: str) -> McpTask:
         status_message=one_line(progress, 300) or None,
         created_at=datetime.fromisoformat(summary.created),
         last_updated_at=datetime.now(UTC) if working else datetime.fromisoformat(summary.updated),
-        ttl_ms=int(scope.services.config.runs.keep_days * _MS_A_DAY),
+        ttl_ms=int(scope.services.config.runs.keep_days * _MS_PER_DAY),
     )
     if result["status"] not in ("running", "cancelled"):
         task.status = "completed"

@@ -64,7 +64,7 @@ async def _start(
     began = anyio.current_time()
     call = await call_from(scope.services, scope.runs, scope.caller, tool, arguments)
     scope.require_granted(call.arguments)
-    # The client's patience began before the files were read and the tool servers started.
+    # The client's timeout began before the files were read and the tool servers started.
     deadline = began + (0 if takes_tasks(ctx) else call.wait)
     started = await scope.runs.start(call.job, scope.caller, call.arguments, _until(deadline))
     result = as_json(await wait_for(ctx, scope, started.run_id, _until(deadline), owns=True))
@@ -92,8 +92,8 @@ async def _get_run(ctx: RequestContext, scope: RequestScope, given: GetRun) -> P
     if cursor and cursor.view != view:
         raise Refused(f"That cursor is for the view {cursor.view!r}. Leave out one or the other.")
     # A caller who asks for the trace or the next page wants it now.
-    patient = "wait" in given.model_fields_set or not (cursor or view == "trace")
-    result = as_json(await wait_for(ctx, scope, run_id, given.wait * patient, owns=False))
+    should_wait = "wait" in given.model_fields_set or not (cursor or view == "trace")
+    result = as_json(await wait_for(ctx, scope, run_id, given.wait * should_wait, owns=False))
     if view == "answer":
         return replies.answer_page(result, cursor)
     if view == "trace":

@@ -25,6 +25,8 @@ ALREADY_RUNNING = "That run is running already. Call get_run to wait for it."
 
 @dataclass(frozen=True)
 class Admission:
+    """The transactions that let one caller begin or resume a run."""
+
     caller: Caller
     config: RunsConfig
     owner: str
@@ -32,37 +34,37 @@ class Admission:
     limits: Budget
     least: Amount
     models: Sequence[str]
-    """Those on offer, the default first. Servers that share a store may differ in them."""
+    """The model names, the default first. Servers that share a store may differ in them."""
 
     def begin(self, tx: Transaction, run_id: str, call: StoredCall) -> RunRow:
         """The new run, or the running one that the same call began."""
         # A model that repeats a call may write its arguments in another order.
         asked = encode([call.job, call.workspace, self.models], sort_keys=True)
         fingerprint = hashlib.sha256(asked.encode()).hexdigest()
-        tx.take_turn()
+        tx.take_global_lock()
         format_of(tx)
         alike = "WHERE status = 'running' AND fingerprint = ? AND caller = ? AND cancel = 0"
         for row in rows.select(tx, f"{alike} FOR UPDATE", fingerprint, self.caller.name):
-            if tx.has_workers or row.owner in tx.living():
+            if tx.has_workers or row.owner in tx.live_owners():
                 tx.execute("UPDATE mullwork_runs SET holders = holders + 1 WHERE id = ?", row.id)
                 return row
         self._require_room(tx)
-        return self._let_in(tx, rows.insert(tx, run_id, self.caller.name, fingerprint, call))
+        return self._admit(tx, rows.insert(tx, run_id, self.caller.name, fingerprint, call))
 
     def resume(self, tx: Transaction, seen: RunRow, job: Job, revised: Sequence[Entry]) -> RunRow:
-        tx.take_turn()
+        tx.take_global_lock()
         format_of(tx)
         if rows.get(tx, seen.id, lock=True).fence != seen.fence:
             raise Refused("Another call has just resumed that run. Call get_run to wait for it.")
         self._require_room(tx)
         rows.set_job(tx, seen.id, job)
         rows.put_entries(tx, seen.id, revised, leases.first_place(seen))
-        afresh = {"cancel": 0, "holders": 1, "takeovers": 0, "most_usd": None, "most_tokens": None}
-        rows.update(tx, seen.id, status="running", fence=seen.fence + 1, **afresh)
-        return self._let_in(tx, rows.get(tx, seen.id))
+        reset = {"cancel": 0, "holders": 1, "takeovers": 0, "most_usd": None, "most_tokens": None}
+        rows.update(tx, seen.id, status="running", fence=seen.fence + 1, **reset)
+        return self._admit(tx, rows.get(tx, seen.id))
 
-    def _let_in(self, tx: Transaction, row: RunRow) -> RunRow:
-        row = allot(tx, row, self.caller, self.limits, self.least, self.config.cap_days)
+    def _admit(self, tx: Transaction, row: RunRow) -> RunRow:
+        row = reserve_spend(tx, row, self.caller, self.limits, self.least, self.config.cap_days)
         if tx.has_workers:
             tx.enqueue(row.id)
             return row
@@ -71,7 +73,7 @@ class Admission:
     def _require_room(self, tx: Transaction) -> None:
         count = "SELECT COUNT(*) FROM mullwork_runs WHERE status = 'running'"
         if tx.has_workers:
-            live, processes = tx.execute(count)[0][0], max(1, len(tx.living()))
+            live, processes = tx.execute(count)[0][0], max(1, len(tx.live_owners()))
         else:
             live, processes = tx.execute(f"{count} AND owner = ?", self.owner)[0][0], 1
         if live >= processes * self.config.at_once + self.config.queued:
@@ -97,7 +99,7 @@ def topped_up(job: Job, ended: Result, budget: Budget | None) -> Job:
     return job.model_copy(update={"top_ups": (*job.top_ups, budget)}) if given else job
 
 
-def to_ask_again(journal: Sequence[Entry]) -> list[Entry]:
+def requests_to_retry(journal: Sequence[Entry]) -> list[Entry]:
     """The requests that failed at the end of a failed run, marked so that they are not replayed."""
     requests = [entry for entry in journal if entry.kind == "model"]
     last_reply = max((e.started for e in requests if e.state == "done"), default=-1.0)
@@ -108,12 +110,12 @@ def to_ask_again(journal: Sequence[Entry]) -> list[Entry]:
     ]
 
 
-def priced(entries: Sequence[Entry]) -> float:
+def priced_usd(entries: Sequence[Entry]) -> float:
     """What the requests with a known price have cost."""
     return sum(entry.spend.usd or 0 for entry in entries if entry.spend)
 
 
-def least_for(job: Job, runtime: Runtime) -> Amount:
+def min_spend(job: Job, runtime: Runtime) -> Amount:
     """With less than this, a run could not send one request."""
     prompt = estimate_input(Request(messages=(user(job.task.text),)))
     try:
@@ -123,12 +125,12 @@ def least_for(job: Job, runtime: Runtime) -> Amount:
     return Amount(tokens=prompt + MIN_REPLY_TOKENS, usd=usd or 0)
 
 
-def allot(
+def reserve_spend(
     tx: Transaction, row: RunRow, caller: Caller, limits: Budget, least: Amount, days: float
 ) -> RunRow:
-    """Hold what the run may spend: its limits, or what the cap leaves.
+    """Reserve all that the run may spend, so that parallel runs cannot pass the caller's cap.
 
-    The run must hold nothing yet, and the transaction must have taken its turn.
+    The run must have no reservation yet, and the transaction must hold the global lock.
     """
     if caller.usd is None and caller.tokens is None:
         return row
@@ -141,7 +143,7 @@ def allot(
         used, promised = getattr(spent, part), getattr(held, part)
         left = max(0, round(cap - used - promised, 10))
         if left < getattr(least, part):
-            raise Refused(_too_little(part, cap, days, used, promised))
+            raise Refused(_over_cap_message(part, cap, days, used, promised))
         charged, wanted = getattr(row, f"charged_{part}"), getattr(limits, part)
         most[f"most_{part}"] = (
             charged + left if wanted is None else max(charged, min(wanted, charged + left))
@@ -150,7 +152,7 @@ def allot(
     return rows.get(tx, row.id)
 
 
-def _too_little(part: str, cap: float, days: float, used: float, promised: float) -> str:
+def _over_cap_message(part: str, cap: float, days: float, used: float, promised: float) -> str:
     advice = (
         f" and running runs hold {promised:,.8g} more. Wait for them or cancel one; with a smaller "
         f"budget.{part} each, more can run at once"
@@ -163,7 +165,7 @@ def _too_little(part: str, cap: float, days: float, used: float, promised: float
     )
 
 
-def within(job: Job, runtime: Runtime, most: Budget) -> tuple[Job, Runtime]:
+def within_cap(job: Job, runtime: Runtime, most: Budget) -> tuple[Job, Runtime]:
     """The job and runtime with which the run, top-ups and all, spends no more than `most`."""
     if most.usd is not None:
         runtime = replace(runtime, require_price=True)

@@ -23,7 +23,7 @@ _MAX_NAMED_FILES = 5
 
 def with_patches(result: Result, call: StoredCall, folder: Path) -> Result:
     """Save the patches on this machine, and say if the files have changed since. It blocks."""
-    job, saver = call.job, _Saver(folder / result.run_id)
+    job, saver = call.job, _PatchSaver(folder / result.run_id)
     changes: dict[str, Any] = {}
     if not job.each:
         changes["data"] = result.data | saver.save(result.answer, job.task.files)
@@ -36,7 +36,7 @@ def with_patches(result: Result, call: StoredCall, folder: Path) -> Result:
     return result.model_copy(update=changes | {"notes": [*result.notes, *notes]})
 
 
-def forget_expired(tx: Transaction, folder: Path) -> None:
+def delete_expired(tx: Transaction, folder: Path) -> None:
     """Delete the patches of runs that are no longer stored."""
     saved = list(folder.iterdir()) if folder.is_dir() else []
     stored = rows.runs_with_edits(tx) if saved else set()
@@ -45,7 +45,7 @@ def forget_expired(tx: Transaction, folder: Path) -> None:
             shutil.rmtree(path, ignore_errors=True)
 
 
-class _Saver:
+class _PatchSaver:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.based_on: dict[str, File] = {}

@@ -1,4 +1,4 @@
-"""Runs that nobody attends to: recovering those whose owner died, and deleting expired ones."""
+"""Recovering runs whose owner died, and deleting expired ones."""
 
 import logging
 import math
@@ -7,7 +7,7 @@ import time
 from mullwork.core.result import Result, Status, result_of
 from mullwork.core.types.errors import JournalError
 from mullwork_server.runs import patches
-from mullwork_server.runs.admission import priced
+from mullwork_server.runs.admission import priced_usd
 from mullwork_server.runs.settings import RunsConfig
 from mullwork_server.runs.supervisor import CANCELLED, INTERRUPTED, Supervisor
 from mullwork_server.store import leases, rows
@@ -15,7 +15,7 @@ from mullwork_server.store.database import DamagedRecord, Transaction
 from mullwork_server.store.rows import RunRow
 
 MAX_TAKEOVERS = 5
-"""A run that outlives more workers than this may be what ends them."""
+"""A run whose worker dies more often than this may be what kills them."""
 log = logging.getLogger("mullwork")
 EXPIRY_SECONDS = 60
 
@@ -25,8 +25,8 @@ def orphans(tx: Transaction, run_id: str | None = None) -> list[RunRow]:
     one = "AND id = ?" if run_id else ""
     running = rows.select(tx, f"WHERE status = 'running' {one}", *filter(None, [run_id]))
     # Read after the rows, so that an owner who came in between is not taken for dead.
-    living = tx.living() if running else set()
-    return [row for row in running if (row.owner not in living if row.owner else row.cancel)]
+    alive = tx.live_owners() if running else set()
+    return [row for row in running if (row.owner not in alive if row.owner else row.cancel)]
 
 
 def recover(tx: Transaction, run_id: str) -> None:
@@ -45,8 +45,8 @@ def recover(tx: Transaction, run_id: str) -> None:
             end(tx, row, "interrupted", reason)
 
 
-def cancel_anyway(tx: Transaction, run_id: str) -> None:
-    """For an owner that lives but does not answer. It will find its lease lost."""
+def force_cancel(tx: Transaction, run_id: str) -> None:
+    """For an owner that is alive but unresponsive. It will find its lease lost."""
     row = rows.get(tx, run_id, lock=True)
     if row.status == "running" and row.cancel:
         end(tx, row, "cancelled", CANCELLED)
@@ -63,11 +63,14 @@ def end(tx: Transaction, row: RunRow, status: Status, reason: str) -> None:
         result = result_of(row.id, rows.call_of(tx, row.id).job, journal, status, reason=reason)
     except DamagedRecord as error:  # It must still end, or it would hold its caller's cap for ever.
         journal, result = [], Result(run_id=row.id, status="failed", detail=str(error))
-    leases.finish(tx, row, result, priced(journal))
+    leases.finish(tx, row, result, priced_usd(journal))
 
 
 class Maintenance:
-    """A store that cannot be written to can still be read, so no failed write is raised."""
+    """Recovery and expiry, done in passing by whichever process uses the store.
+
+    A store that cannot be written to can still be read, so no failed write is raised.
+    """
 
     def __init__(self, supervisor: Supervisor, config: RunsConfig) -> None:
         self._supervisor = supervisor
@@ -94,6 +97,6 @@ class Maintenance:
         try:
             if await store.write(rows.expire, config.keep_days, config.keep_runs):
                 self._due = -math.inf
-            await store.read(patches.forget_expired, self._supervisor.folder / "patches")
+            await store.read(patches.delete_expired, self._supervisor.folder / "patches")
         except JournalError as error:
             log.warning("Old runs could not be deleted. %s", error)

@@ -47,14 +47,16 @@ def redacted_job(job: Job, redact: Redact) -> Job:
     checks = filter(None, (job.check, job.holdout))
     runs_code = any(check.python or check.command for check in checks)
 
-    def is_spoilt(file: File | None, cleaned: File | None) -> bool:
+    def has_key_in_code(file: File | None, cleaned: File | None) -> bool:
         return file is not None and file != cleaned and (file.editable or runs_code)
 
     for file, cleaned in zip(job.task.files, clean.task.files, strict=True):
-        if is_spoilt(file, cleaned):
+        if has_key_in_code(file, cleaned):
             raise Refused(f"{cleaned.path} {_HOLDS_A_KEY}")
     items = tuple(
-        Item(path=new.path, error=f"It {_HOLDS_A_KEY}") if is_spoilt(old.file, new.file) else new
+        Item(path=new.path, error=f"It {_HOLDS_A_KEY}")
+        if has_key_in_code(old.file, new.file)
+        else new
         for old, new in zip(job.each, clean.each, strict=True)
     )
     return clean.model_copy(update={"each": items, "notes": (*clean.notes, _JOB_HELD_A_KEY)})

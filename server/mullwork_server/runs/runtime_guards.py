@@ -16,7 +16,10 @@ MIN_TOOL_WAIT_SECONDS = 2
 
 
 def with_tool_deadline(runtime: Runtime, seconds: float) -> Runtime:
-    """For vetting alone. A late server goes on starting, and the run vets its tools again."""
+    """Keep validation from outlasting the client's timeout, however slowly a tool server starts.
+
+    A late server goes on starting, and the run validates its tools again.
+    """
     deadline = anyio.current_time() + max(seconds, MIN_TOOL_WAIT_SECONDS)
     return replace(runtime, tools=_ToolsWithDeadline(deadline, runtime.tools))
 

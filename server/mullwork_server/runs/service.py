@@ -44,6 +44,8 @@ _RUN_ID = re.compile(r"[0-9a-f]{24}")
 
 
 class Started(NamedTuple):
+    """A run's id, and whether an identical call had already begun it."""
+
     run_id: str
     joined: bool
 
@@ -56,7 +58,7 @@ async def open_runs(services: Services) -> AsyncIterator["Runs"]:
 
 
 class Runs:
-    """A run that is unknown, or another caller's, raises UnknownRun."""
+    """All that can be done with runs. An unknown run, or another caller's, raises UnknownRun."""
 
     def __init__(self, services: Services, supervisor: Supervisor) -> None:
         self._config = services.config.runs
@@ -67,11 +69,11 @@ class Runs:
         self._waiter = RunWaiter(supervisor, self._maintenance)
 
     async def start(
-        self, job: Job, caller: Caller, arguments: dict[str, Any], patience: float = math.inf
+        self, job: Job, caller: Caller, arguments: dict[str, Any], timeout: float = math.inf
     ) -> Started:
         """Begin a run, or join the running one that the same call began. Raises Refused.
 
-        After `patience` seconds, it is the run that waits for its tool servers to start.
+        Validation waits up to `timeout` seconds for tool servers. After that, the run itself waits.
         """
 
         # The run itself gets the redacted job, so that a resumed run sees what it saw.
@@ -80,7 +82,7 @@ class Runs:
 
         clean, arguments = await anyio.to_thread.run_sync(without_keys)
         call, run_id = StoredCall(clean, arguments, self._supervisor.workspace), new_run_id()
-        gate = await self._vet(call, caller, patience)
+        gate = await self._validate(call, caller, timeout)
         with anyio.CancelScope(shield=True):
             row = await self._supervisor.store.write(gate.begin, run_id, call)
             if row.id == run_id and row.owner:
@@ -112,7 +114,9 @@ class Runs:
             )
             if give_up and _RUN_ID.fullmatch(run_id):
                 with anyio.CancelScope(shield=True), suppress(JournalError):
-                    last = await self._supervisor.store.write(leases.let_go, run_id, caller.name)
+                    last = await self._supervisor.store.write(
+                        leases.release_holder, run_id, caller.name
+                    )
                     if last and (active := self._supervisor.get(run_id)):
                         active.cancel()
             raise
@@ -126,11 +130,11 @@ class Runs:
         elif row.status == "running":
             await self._supervisor.store.write(leases.ask_to_cancel, run_id)
             await self._waiter.wait(run_id, CANCEL_SECONDS)
-            await self._supervisor.store.write(recovery.cancel_anyway, run_id)
+            await self._supervisor.store.write(recovery.force_cancel, run_id)
         return await self._result(row)
 
     async def resume(
-        self, run_id: str, caller: Caller, budget: Budget | None = None, patience: float = math.inf
+        self, run_id: str, caller: Caller, budget: Budget | None = None, timeout: float = math.inf
     ) -> None:
         """Go on with a run that did not complete. `budget` is added to what is left."""
         row, store = await self._row(run_id, caller), self._supervisor.store
@@ -145,9 +149,9 @@ class Runs:
             await store.read(rows.call_of, run_id),
         )
         call = call._replace(job=admission.topped_up(call.job, ended, budget))
-        gate = await self._vet(call, caller, patience)
+        gate = await self._validate(call, caller, timeout)
         journal = await store.read(rows.journal_of, run_id)
-        revised = admission.to_ask_again(journal) if ended.status == "failed" else []
+        revised = admission.requests_to_retry(journal) if ended.status == "failed" else []
         with anyio.CancelScope(shield=True):
             row = await store.write(gate.resume, row, call.job, revised)
             if row.owner:
@@ -163,7 +167,7 @@ class Runs:
     async def summary(self, run_id: str, caller: Caller) -> RunSummary:
         row, active = await self._row(run_id, caller), self._supervisor.get(run_id)
         summary = await self._supervisor.store.read(status.summary_of, row.id)
-        if active and active.ended.is_set():  # The store could not be told.
+        if active and active.ended.is_set():  # Its result could not be stored.
             summary = summary.model_copy(update={"status": active.result().status})
         return redacted(summary, self._redact)
 
@@ -199,18 +203,20 @@ class Runs:
     def _with_steps(self, trace: dict[str, Any], journal: Sequence[Entry]) -> dict[str, Any]:
         return redacted(trace | {"steps": decode(encode(steps_of(journal)))}, self._redact)
 
-    async def _vet(self, call: StoredCall, caller: Caller, patience: float) -> admission.Admission:
+    async def _validate(
+        self, call: StoredCall, caller: Caller, timeout: float
+    ) -> admission.Admission:
         if self._supervisor.draining:
             raise Refused("The server is shutting down, and takes no more runs. Try again shortly.")
         job, runtime = call.job, self._supervisor.runtime_for(call)
         if caller.usd is not None:
             runtime = replace(runtime, require_price=True)
-        await Run(job, with_tool_deadline(runtime, patience)).validate()
+        await Run(job, with_tool_deadline(runtime, timeout)).validate()
         await self._maintenance.expire_if_due()
         least = Amount()
         if caller.usd is not None or caller.tokens is not None:
             await self._maintenance.recover()  # A dead run holds nothing of the cap.
-            least = admission.least_for(job, runtime)
+            least = admission.min_spend(job, runtime)
         limits = limits_of(job, runtime)
         owner = self._supervisor.owner
         return admission.Admission(caller, self._config, owner, limits, least, self._models)

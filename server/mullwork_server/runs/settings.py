@@ -8,6 +8,8 @@ from mullwork.core.types import Record
 
 
 class RunsConfig(Record):
+    """Limits on concurrency, retention and leases."""
+
     at_once: int = Field(200, ge=1)
     """How many runs one process works on at a time."""
     queued: int = Field(1_000, ge=0)

@@ -17,14 +17,16 @@ from mullwork_server.store.rows import ProgressLine, RunRow
 
 MAX_LISTED_RUNS = 1_000
 OnProgress = Callable[[str], Awaitable[None]]
-LINES_A_TICK = 2
-_LINES_AT_FIRST = 8
-"""So that a quick run is not told by its last lines alone."""
+_LINES_PER_TICK = 2
+_INITIAL_LINES = 8
+"""So that a quick run reports more than its last lines."""
 _MAX_POLLS_PER_SECOND = 200
 """For all who wait on other processes' runs, so that many of them do not swamp the store."""
 
 
 class RunSummary(Record):
+    """A run as it appears in a list."""
+
     run_id: str
     strategy: str
     task: str
@@ -45,11 +47,13 @@ def stored_result(tx: Transaction, run_id: str) -> Result:
     row = rows.get(tx, run_id)
     if row.status != "running":
         return rows.result_of(tx, run_id)
-    if not tx.has_workers and recovery.orphans(tx, run_id):  # The store could not be told.
+    if not tx.has_workers and recovery.orphans(tx, run_id):  # Recovery could not be stored.
         return recovery.from_journal(tx, run_id, "interrupted", INTERRUPTED)
     reason = ""
     if row.owner is None:
-        reason = "queued" if tx.living() else "queued, but no worker is up: start `mullwork worker`"
+        reason = (
+            "queued" if tx.live_owners() else "queued, but no worker is up: start `mullwork worker`"
+        )
     return recovery.from_journal(tx, run_id, "running", reason)
 
 
@@ -75,15 +79,15 @@ def _summary(tx: Transaction, row: RunRow) -> RunSummary:
 class _ProgressFilter:
     def __init__(self, on_progress: OnProgress) -> None:
         self.place = -1
-        """That of the last line that it has been given."""
+        """The position of the last line seen."""
         self._on_progress = on_progress
-        self._allowed = _LINES_AT_FIRST
+        self._allowed = _INITIAL_LINES
 
-    async def tell(self, lines: Sequence[ProgressLine]) -> None:
+    async def report(self, lines: Sequence[ProgressLine]) -> None:
         """Pass on all that the strategy said, and the latest few of the other lines."""
         fresh = [line for line in lines if line.place > self.place]
         chosen = [line.place for line in fresh if not line.said][-self._allowed :]
-        self._allowed = max(LINES_A_TICK, self._allowed - len(chosen))
+        self._allowed = max(_LINES_PER_TICK, self._allowed - len(chosen))
         for line in fresh:
             if line.said or line.place in chosen:
                 await self._on_progress(line.text)
@@ -91,10 +95,12 @@ class _ProgressFilter:
 
 
 class RunWaiter:
+    """Waits for a run: on an event if this process has it, or else by polling the store."""
+
     def __init__(self, supervisor: Supervisor, maintenance: Maintenance) -> None:
         self._supervisor = supervisor
         self._maintenance = maintenance
-        self._looking = 0
+        self._pollers = 0
 
     async def wait(
         self, run_id: str, seconds: float, on_progress: OnProgress | None = None
@@ -103,7 +109,7 @@ class RunWaiter:
         deadline = anyio.current_time() + seconds
         progress = _ProgressFilter(on_progress) if on_progress else None
         pause = TICK_SECONDS / 16
-        while await self._is_going(run_id, progress):
+        while await self._is_running(run_id, progress):
             left = deadline - anyio.current_time()
             if left <= 0:
                 return
@@ -112,26 +118,26 @@ class RunWaiter:
                 with anyio.move_on_after(min(left, pause) if progress else left):
                     await active.ended.wait()
                 continue
-            self._looking += 1
+            self._pollers += 1
             try:
-                await anyio.sleep(min(left, max(pause, self._looking / _MAX_POLLS_PER_SECOND)))
+                await anyio.sleep(min(left, max(pause, self._pollers / _MAX_POLLS_PER_SECOND)))
             finally:
-                self._looking -= 1
+                self._pollers -= 1
 
-    async def _is_going(self, run_id: str, progress: _ProgressFilter | None) -> bool:
+    async def _is_running(self, run_id: str, progress: _ProgressFilter | None) -> bool:
         if active := self._supervisor.get(run_id):
-            going, lines = not active.ended.is_set(), active.lines
+            running, lines = not active.ended.is_set(), active.lines
         else:
             after = progress.place if progress else None
-            going, orphaned, lines = await self._supervisor.store.read(_look, run_id, after)
+            running, orphaned, lines = await self._supervisor.store.read(_poll, run_id, after)
             if orphaned:
-                going = await self._maintenance.recover(run_id)
+                running = await self._maintenance.recover(run_id)
         if progress:
-            await progress.tell(lines)
-        return going
+            await progress.report(lines)
+        return running
 
 
-def _look(tx: Transaction, run_id: str, after: int | None) -> tuple[bool, bool, list[ProgressLine]]:
-    going = rows.get(tx, run_id).status == "running"
-    orphaned = going and bool(recovery.orphans(tx, run_id))
-    return going, orphaned, [] if after is None else rows.lines_after(tx, run_id, after)
+def _poll(tx: Transaction, run_id: str, after: int | None) -> tuple[bool, bool, list[ProgressLine]]:
+    running = rows.get(tx, run_id).status == "running"
+    orphaned = running and bool(recovery.orphans(tx, run_id))
+    return running, orphaned, [] if after is None else rows.lines_after(tx, run_id, after)

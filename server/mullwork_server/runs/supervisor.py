@@ -30,10 +30,12 @@ QUEUED = "queued behind other runs"
 STARTING = "starting, and waiting for any tool servers"
 _RETRY_SECONDS = 1
 TICK_SECONDS = 0.2
-"""How often one process looks for what another has written."""
+"""How often a process polls the store for what another has written."""
 
 
 class ActiveRun:
+    """A run in this process, from waiting for a slot to storing its result."""
+
     def __init__(
         self,
         store: Store,
@@ -50,18 +52,20 @@ class ActiveRun:
         self.ended = anyio.Event()
         """Set when it has done its work, and has tried once to store the result."""
         self.journal = Journal(earlier, self._save, self._watch)
-        self._run = Run(*admission.within(call.job, runtime, lease.most), lease.id, self.journal)
+        self._run = Run(
+            *admission.within_cap(call.job, runtime, lease.max_spend), lease.id, self.journal
+        )
         self._store = store
         self._slots = slots
         self._redact = redact
         self._place = leases.first_place(lease)
         self._lines_saved = 0
         self._begun = False
-        self._vetted = False
+        self._validated = False
         self._halted: Status | None = None
         self._result: Result | None = None
         self._queueing = anyio.CancelScope()
-        self._vetting = anyio.CancelScope()
+        self._validating = anyio.CancelScope()
         self._retrying = anyio.CancelScope()
 
     def result(self) -> Result:
@@ -92,29 +96,29 @@ class ActiveRun:
         await self._conclude(result)
 
     async def save_lines(self) -> None:
-        """Let other processes hear what was said, even if no effect follows for a while."""
+        """Store progress lines for other processes, even if no effect follows for a while."""
         if self._lines_saved < len(self.lines) and not self._result:
             with suppress(JournalError):
                 await self.journal.save()
 
     def _delay(self) -> str:
-        if self._vetted:
+        if self._validated:
             return ""
         return STARTING if self._begun or self._slots.value else QUEUED
 
     def _halt(self, status: Status) -> None:
         self._halted = self._halted or status
         self._queueing.cancel()
-        self._vetting.cancel()
+        self._validating.cancel()
         self._run.cancel()
 
     async def _execute(self) -> Result | None:
         """None if it was halted before it could begin."""
         try:
-            with self._vetting:
+            with self._validating:
                 await self._run.validate()
-                self._vetted = True
-            return await self._run.execute() if self._vetted else None
+                self._validated = True
+            return await self._run.execute() if self._validated else None
         except (Exception, SystemExit) as error:  # One run must not end the server.
             if not isinstance(error, MullworkError):
                 log.exception("A run raised an error")
@@ -138,16 +142,16 @@ class ActiveRun:
     async def _try_to_store(self, result: Result) -> JournalError | None:
         try:
             await self.journal.save()
-            usd = admission.priced(self.journal.entries)
+            usd = admission.priced_usd(self.journal.entries)
             clean = redacted_result(result, self._redact)
-            await self._store.write(self._hand_in, clean, usd)
+            await self._store.write(self._store_outcome, clean, usd)
         except leases.LeaseLost:
             log.warning("Run %s was taken over by another process.", self.lease.id)
         except JournalError as error:
             return error
         return None
 
-    def _hand_in(self, tx: Transaction, result: Result, usd: float) -> None:
+    def _store_outcome(self, tx: Transaction, result: Result, usd: float) -> None:
         if result.status == "interrupted" and tx.has_workers:
             leases.requeue(tx, self.lease, self.lease.takeovers)
         else:
@@ -174,6 +178,8 @@ class ActiveRun:
 
 
 class Supervisor:
+    """Launches this process's runs, and stops them on a cancel, a takeover or shutdown."""
+
     def __init__(self, services: Services, group: TaskGroup) -> None:
         self.owner = secrets.token_hex(12)
         self.folder = services.home / "runs"
@@ -236,8 +242,8 @@ class Supervisor:
             await self._store.aclose()
 
     async def _all_ended(self) -> None:
-        while going := [active for active in self._active.values() if not active.ended.is_set()]:
-            await going[0].ended.wait()
+        while running := [active for active in self._active.values() if not active.ended.is_set()]:
+            await running[0].ended.wait()
 
     async def _work(self, active: ActiveRun) -> None:
         try:
@@ -255,7 +261,9 @@ class Supervisor:
             await anyio.sleep(TICK_SECONDS)
             owned = dict(self._active)
             with suppress(JournalError):
-                for key in owned.keys() - await self.store.read(leases.still_wanted, self.owner):
+                for key in owned.keys() - await self.store.read(
+                    leases.uncancelled_runs, self.owner
+                ):
                     owned[key].cancel()
             for active in owned.values():
                 await active.save_lines()

@@ -22,15 +22,17 @@ from mullwork_server.store.rows import DAY, RunRow, StoredCall
 log = logging.getLogger("mullwork")
 _DATABASE_ERRORS = (JournalError, ProcrastinateException, psycopg.Error)
 _RETRY_SECONDS = 2
-_BEATS_A_LEASE = 5
+_HEARTBEATS_PER_LEASE = 5
 
 
 class RunWorker:
+    """Passes queued runs to a Supervisor, and keeps its lease alive."""
+
     def __init__(self, supervisor: Supervisor, config: RunsConfig) -> None:
         assert isinstance(supervisor.store, PostgresStore)
         self._supervisor = supervisor
         self._config = config
-        self._beat = config.lease_seconds / _BEATS_A_LEASE
+        self._beat = config.lease_seconds / _HEARTBEATS_PER_LEASE
         connector = procrastinate.PsycopgConnector(
             conninfo=supervisor.store.conninfo, min_size=1, max_size=4
         )
@@ -52,8 +54,8 @@ class RunWorker:
     async def serve(self, stop: anyio.Event) -> None:
         """Work until `stop` is set. Then give the runs time to end, and hand back the rest."""
         async with self._app.open_async(), anyio.create_task_group() as maintenance:
-            maintenance.start_soon(self._stay_alive)
-            maintenance.start_soon(self._look_after_others)
+            maintenance.start_soon(self._renew_lease)
+            maintenance.start_soon(self._recover_others)
             log.info("The worker is ready.")
             async with anyio.create_task_group() as taking:
                 taking.start_soon(self._take_jobs, stop)
@@ -87,7 +89,7 @@ class RunWorker:
             recovery.end(tx, lease, "failed", str(error))
             return None
 
-    async def _stay_alive(self) -> None:
+    async def _renew_lease(self) -> None:
         while True:
             await anyio.sleep(self._beat)
             try:
@@ -95,7 +97,7 @@ class RunWorker:
             except JournalError as error:
                 log.warning("The lease could not be renewed. %s", error)
 
-    async def _look_after_others(self) -> None:
+    async def _recover_others(self) -> None:
         maintenance, jobs = Maintenance(self._supervisor, self._config), self._app.job_manager
         while True:
             await anyio.sleep(self._beat)

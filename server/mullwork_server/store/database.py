@@ -26,13 +26,13 @@ class Transaction(Protocol):
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
 
-    def take_turn(self) -> None:
+    def take_global_lock(self) -> None:
         """Wait until every other transaction that has called this has ended."""
 
     def renew(self, owner: str) -> None:
         """Show that this owner of runs is alive."""
 
-    def living(self) -> set[str]:
+    def live_owners(self) -> set[str]:
         """The owners that are alive."""
 
     def enqueue(self, run_id: str) -> None:
@@ -54,6 +54,8 @@ class Store(Protocol):
 
 
 class DamagedRecord(JournalError):
+    """A stored value cannot be decoded."""
+
     def __init__(self) -> None:
         super().__init__(
             "A stored record of this run is damaged. It was left as it is, and other runs are not "
@@ -62,6 +64,7 @@ class DamagedRecord(JournalError):
 
 
 def encode(value: object, *, sort_keys: bool = False) -> str:
+    """JSON in ASCII, so that NUL and lone surrogates fit any database."""
     try:
         return json.dumps(value, separators=(",", ":"), default=_plain, sort_keys=sort_keys)
     except (TypeError, ValueError, RecursionError) as error:
@@ -71,12 +74,12 @@ def encode(value: object, *, sort_keys: bool = False) -> str:
 
 
 def decode(text: str) -> Any:
-    with _as_damage():
+    with _as_damaged_record():
         return json.loads(text)
 
 
 def decode_as(model: type[M], text: str) -> M:
-    with _as_damage():
+    with _as_damaged_record():
         return model.model_validate(json.loads(text))
 
 
@@ -89,7 +92,7 @@ def _plain(value: object) -> object:
 
 
 @contextmanager
-def _as_damage() -> Iterator[None]:
+def _as_damaged_record() -> Iterator[None]:
     try:
         yield
     except (TypeError, ValueError):

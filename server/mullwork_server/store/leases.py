@@ -12,6 +12,8 @@ from mullwork_server.store.rows import RunRow
 
 
 class LeaseLost(JournalError):
+    """A write came from a process that no longer owns the run."""
+
     def __init__(self) -> None:
         super().__init__("Another process has taken this run over.")
 
@@ -40,7 +42,7 @@ def append(
     lines: Sequence[rows.ProgressLine],
 ) -> bool:
     """Store entries, and say whether the run has been asked to cancel."""
-    cancel = _hold(tx, lease)
+    cancel = _lock_lease(tx, lease)
     rows.put_entries(tx, lease.id, batch, place)
     if lines:
         rows.put_lines(tx, lease.id, lines)
@@ -49,19 +51,19 @@ def append(
 
 def finish(tx: Transaction, lease: RunRow, result: Result, usd: float) -> None:
     """`usd` is what its priced requests have cost in all."""
-    _hold(tx, lease)
+    _lock_lease(tx, lease)
     rows.charge(tx, lease, usd, result.usage.input_tokens + result.usage.output_tokens)
     rows.set_result(tx, lease, result)
 
 
 def requeue(tx: Transaction, lease: RunRow, takeovers: int) -> None:
     """Leave the run to another worker."""
-    _hold(tx, lease)
+    _lock_lease(tx, lease)
     rows.update(tx, lease.id, owner=None, fence=lease.fence + 1, takeovers=takeovers)
     tx.enqueue(lease.id)
 
 
-def still_wanted(tx: Transaction, owner: str) -> set[tuple[str, int]]:
+def uncancelled_runs(tx: Transaction, owner: str) -> set[tuple[str, int]]:
     """The id and fence of each run that this owner should go on with."""
     sql = (
         "SELECT id, fence FROM mullwork_runs WHERE status = 'running' AND owner = ? AND cancel = 0"
@@ -73,7 +75,7 @@ def ask_to_cancel(tx: Transaction, run_id: str) -> None:
     tx.execute("UPDATE mullwork_runs SET cancel = 1 WHERE id = ? AND status = 'running'", run_id)
 
 
-def let_go(tx: Transaction, run_id: str, caller: str) -> bool:
+def release_holder(tx: Transaction, run_id: str, caller: str) -> bool:
     """One call that began or joined the run has given up. If it was the last, cancel the run."""
     sql = "SELECT holders FROM mullwork_runs WHERE id = ? AND caller = ? AND status = 'running'"
     for (holders,) in tx.execute(f"{sql} FOR UPDATE", run_id, caller):
@@ -84,7 +86,7 @@ def let_go(tx: Transaction, run_id: str, caller: str) -> bool:
     return False
 
 
-def _hold(tx: Transaction, lease: RunRow) -> bool:
+def _lock_lease(tx: Transaction, lease: RunRow) -> bool:
     sql = "SELECT cancel FROM mullwork_runs WHERE id = ? AND fence = ? FOR UPDATE"
     for (cancel,) in tx.execute(sql, lease.id, lease.fence):
         return bool(cancel)

@@ -82,7 +82,7 @@ def is_current(tx: Transaction) -> bool:
 
 
 def migrate(tx: Transaction) -> None:
-    tx.take_turn()
+    tx.take_global_lock()
     tx.execute(
         "CREATE TABLE IF NOT EXISTS mullwork_format "
         "(number INTEGER PRIMARY KEY, name TEXT NOT NULL)"

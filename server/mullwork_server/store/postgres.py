@@ -19,7 +19,7 @@ QUEUE = "mullwork"
 TASK = "mullwork.run"
 CONNECTIONS = 4
 """For reads, and as many again for writes."""
-_TURN = int.from_bytes(b"mullwork")
+_GLOBAL_LOCK = int.from_bytes(b"mullwork")
 _NOW = "extract(epoch FROM clock_timestamp())"
 """Leases use the database's clock, since those of the machines may differ."""
 _TIMEOUTS = {"connect_timeout": 5, "tcp_user_timeout": 20_000, "keepalives_idle": 20}
@@ -40,8 +40,8 @@ class _PostgresTransaction:
         for row in rows:
             self.execute(sql, *row)
 
-    def take_turn(self) -> None:
-        self.execute("SELECT pg_advisory_xact_lock(?)", _TURN)
+    def take_global_lock(self) -> None:
+        self.execute("SELECT pg_advisory_xact_lock(?)", _GLOBAL_LOCK)
 
     def renew(self, owner: str) -> None:
         self.execute(
@@ -51,7 +51,7 @@ class _PostgresTransaction:
             self.lease_seconds,
         )
 
-    def living(self) -> set[str]:
+    def live_owners(self) -> set[str]:
         rows = self.execute(f"SELECT id FROM mullwork_workers WHERE lease_ends > {_NOW}")
         return {owner for (owner,) in rows}
 
@@ -60,6 +60,8 @@ class _PostgresTransaction:
 
 
 class PostgresStore:
+    """A Store with a small pool of connections, which reconnects after a restart."""
+
     def __init__(self, url: str, lease_seconds: float) -> None:
         try:
             given = conninfo_to_dict(url)
@@ -88,12 +90,14 @@ class PostgresStore:
         while self._idle:
             self._idle.pop().close()
 
-    async def _in_thread(self, turn: anyio.CapacityLimiter, work: Callable[[Transaction], T]) -> T:
+    async def _in_thread(
+        self, limiter: anyio.CapacityLimiter, work: Callable[[Transaction], T]
+    ) -> T:
         try:
             if not self._migrated:
-                await anyio.to_thread.run_sync(self._transact, _migrate, limiter=turn)
+                await anyio.to_thread.run_sync(self._transact, _migrate, limiter=limiter)
                 self._migrated = True
-            return await anyio.to_thread.run_sync(self._transact, work, limiter=turn)
+            return await anyio.to_thread.run_sync(self._transact, work, limiter=limiter)
         except (psycopg.Error, ConnectorException) as error:
             cause = str(error.__cause__ or error).partition("\n")[0]
             raise JournalError(

@@ -17,9 +17,9 @@ from mullwork_server.store.database import Transaction, decode, decode_as, encod
 from mullwork_server.store.migrations import format_of
 
 DAY = 86_400
-BATCH = 200
+_EXPIRY_BATCH = 200
 """Few enough that other processes do not wait long for the store."""
-_SPENDING_DAYS = 366
+_MAX_CAP_DAYS = 366
 """The longest period that a cap can have."""
 
 
@@ -34,6 +34,8 @@ class UnknownRun(Refused):
 
 
 class RunRow(NamedTuple):
+    """A row of `mullwork_runs`. The owner's copy serves as its lease."""
+
     id: str
     caller: str
     status: Status
@@ -54,12 +56,14 @@ class RunRow(NamedTuple):
     summary: str
 
     @property
-    def most(self) -> Budget:
+    def max_spend(self) -> Budget:
         """What the caller's cap lets the run spend in all."""
         return Budget(usd=self.most_usd, tokens=self.most_tokens)
 
 
 class StoredCall(NamedTuple):
+    """The call that began a run."""
+
     job: Job
     arguments: dict[str, Any]
     workspace: str | None
@@ -135,19 +139,19 @@ def set_result(tx: Transaction, row: RunRow, result: Result) -> None:
 
 def expire(tx: Transaction, keep_days: float, keep_runs: int) -> bool:
     """Delete a batch of runs, and say whether more may be due."""
-    tx.take_turn()
+    tx.take_global_lock()
     format_of(tx)
     now = time.time()
     due = tx.execute(
         "SELECT id FROM (SELECT id, changed, ROW_NUMBER() OVER (PARTITION BY caller ORDER BY "
         "changed DESC) AS latest FROM mullwork_runs WHERE status <> 'running') AS ended "
         "WHERE changed < ? OR latest > ? LIMIT ?",
-        *(now - keep_days * DAY, keep_runs, BATCH),
+        *(now - keep_days * DAY, keep_runs, _EXPIRY_BATCH),
     )
     tx.execute_many("DELETE FROM mullwork_runs WHERE id = ? AND status <> 'running'", due)
-    tx.execute("DELETE FROM mullwork_spending WHERE at < ?", now - _SPENDING_DAYS * DAY)
+    tx.execute("DELETE FROM mullwork_spending WHERE at < ?", now - _MAX_CAP_DAYS * DAY)
     tx.execute("DELETE FROM mullwork_workers WHERE lease_ends < ?", now - DAY)
-    return len(due) == BATCH
+    return len(due) == _EXPIRY_BATCH
 
 
 def runs_with_edits(tx: Transaction) -> set[str]:
@@ -155,6 +159,8 @@ def runs_with_edits(tx: Transaction) -> set[str]:
 
 
 class ProgressLine(NamedTuple):
+    """A line of progress, drawn from a journal entry."""
+
     place: int
     said: bool
     """The strategy said it to the caller, so it is never left out."""
@@ -193,6 +199,8 @@ def lines_after(tx: Transaction, run_id: str, place: int) -> list[ProgressLine]:
 
 
 class Totals(NamedTuple):
+    """An amount spent or reserved."""
+
     usd: float
     tokens: int
 

@@ -31,6 +31,11 @@ _UNLOCKED_SECONDS = 3_600
 
 
 class Liveness:
+    """Which processes are alive: each holds a lock that the system frees when it dies.
+
+    The locks are SQLite's own, on empty files, since those work alike on every system.
+    """
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._held: dict[Path, sqlite3.Connection] = {}
@@ -45,7 +50,7 @@ class Liveness:
             lock.execute("BEGIN EXCLUSIVE")
             self._held[path] = lock
 
-    def living(self) -> set[str]:
+    def live_owners(self) -> set[str]:
         paths = self._folder.iterdir() if self._folder.exists() else ()
         return {path.name for path in paths if path in self._held or _is_locked(path)}
 
@@ -82,25 +87,25 @@ class _SqliteTransaction:
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         self.connection.executemany(sql, rows)
 
-    def take_turn(self) -> None:
-        """Writers always take turns here."""
+    def take_global_lock(self) -> None:
+        """SQLite has only one writer at a time."""
 
     def renew(self, owner: str) -> None:
         self.liveness.hold(owner)
 
-    def living(self) -> set[str]:
-        return self.liveness.living()
+    def live_owners(self) -> set[str]:
+        return self.liveness.live_owners()
 
     def enqueue(self, run_id: str) -> None:
         """There are no workers."""
 
 
 @dataclass
-class _Lane:
+class _SerialConnection:
     """A connection. Reads have their own, so that they never wait for another process's write."""
 
     begin: str
-    turn: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(1))
+    limiter: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(1))
     connection: sqlite3.Connection | None = None
 
     def close(self) -> None:
@@ -110,10 +115,15 @@ class _Lane:
 
 
 class SqliteStore:
+    """A Store in `runs.db`, with one connection for reads and one for writes."""
+
     def __init__(self, folder: Path) -> None:
         self.path = folder.absolute() / "runs.db"
         self._liveness = Liveness(self.path.parent / "owners")
-        self._reading, self._writing = _Lane("BEGIN"), _Lane("BEGIN IMMEDIATE")
+        self._reading, self._writing = (
+            _SerialConnection("BEGIN"),
+            _SerialConnection("BEGIN IMMEDIATE"),
+        )
         self._closed = False
 
     async def read(self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments) -> T:
@@ -125,22 +135,22 @@ class SqliteStore:
     async def aclose(self) -> None:
         self._closed = True
         with anyio.CancelScope(shield=True):
-            for lane in (self._writing, self._reading):
-                await anyio.to_thread.run_sync(lane.close, limiter=lane.turn)
+            for serial in (self._writing, self._reading):
+                await anyio.to_thread.run_sync(serial.close, limiter=serial.limiter)
             self._liveness.close()
 
-    async def _in_thread(self, lane: _Lane, work: Callable[[Transaction], T]) -> T:
+    async def _in_thread(self, serial: _SerialConnection, work: Callable[[Transaction], T]) -> T:
         def transact() -> T:
-            lane.connection = lane.connection or self._open()
+            serial.connection = serial.connection or self._open()
             try:
-                with self._transaction(lane.connection, lane.begin) as tx:
+                with self._transaction(serial.connection, serial.begin) as tx:
                     return work(tx)
             finally:
                 if self._closed:
-                    lane.close()
+                    serial.close()
 
         try:
-            return await anyio.to_thread.run_sync(transact, limiter=lane.turn)
+            return await anyio.to_thread.run_sync(transact, limiter=serial.limiter)
         except (sqlite3.Error, OSError) as error:
             raise JournalError(self._explain(error)) from None
 
@@ -167,7 +177,7 @@ class SqliteStore:
         with self._transaction(connection, "BEGIN") as tx:
             made = tx.execute("SELECT 1 FROM sqlite_master WHERE name = 'mullwork_format'")
             current = made and is_current(tx)
-        _use_log(connection)
+        _enable_wal(connection)
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute(f"PRAGMA journal_size_limit = {_MAX_IDLE_WAL_BYTES}")
@@ -185,7 +195,7 @@ def _code(error: Exception) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
-def _use_log(connection: sqlite3.Connection) -> None:
+def _enable_wal(connection: sqlite3.Connection) -> None:
     # When two processes switch a new file at once, SQLite refuses one without waiting.
     deadline = time.monotonic() + LOCK_SECONDS
     while True:
