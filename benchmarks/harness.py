@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -44,6 +45,13 @@ async def in_a_run(engine: Engine, work: Callable[[Context], Awaitable[T]], seed
     if result.status != "completed":
         raise RuntimeError(result.detail)
     return returned[0]
+
+
+def isolated_env(home: Path, config: str) -> dict[str, str]:
+    """The environment for a server with this home and config, and none of the user's settings."""
+    (path := home / "config.toml").write_text(config)
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("MULLWORK_", "OPENAI_"))}
+    return env | {"MULLWORK_HOME": str(home), "MULLWORK_CONFIG": str(path)}
 
 
 def print_table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -7,7 +7,6 @@ benchmark resumes after a stop. A request that two strategies both make gets the
 pairs them closely and saves time.
 """
 
-import argparse
 import ast
 import json
 import os
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import anyio
+from harness import data_parser, read_rows
 
 from mullwork import Engine, Model, Profile, Reply, Request, assistant, user
 from mullwork.core.journal import digest
@@ -161,22 +161,19 @@ def report(rows: list[dict[str, Any]], runs: FileCache) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
+    parser = data_parser(__doc__)
     parser.add_argument("--results", type=Path, default=Path(__file__).parent / "results")
     parser.add_argument("--every", type=int, default=2, help="take every Nth task")
     parser.add_argument("--at-once", type=int, default=4)
     parser.add_argument("--arms", nargs="+", choices=ARMS, default=list(ARMS))
     parser.add_argument("--report", action="store_true", help="only print what is finished")
     given = parser.parse_args()
-    lines = (given.data / "humaneval.jsonl").read_text().splitlines()
-    rows = [json.loads(line) for line in lines[:: given.every]]
+    rows = read_rows(given.data / "humaneval.jsonl")[:: given.every]
     folder = given.results / f"humaneval-{digest(os.environ['MULLWORK_MODEL'])}"
     runs = FileCache(folder / "runs.jsonl")
     if not given.report:
-        anyio.run(
-            measure, rows, given.arms, runs, FileCache(folder / "replies.jsonl"), given.at_once
-        )
+        replies = FileCache(folder / "replies.jsonl")
+        anyio.run(measure, rows, given.arms, runs, replies, given.at_once)
     report(rows, runs)
 
 

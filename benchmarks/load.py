@@ -6,7 +6,6 @@ The model is a fake. Memory is the server's resident size, as `ps` gives it.
 """
 
 import argparse
-import os
 import re
 import subprocess
 import sys
@@ -17,7 +16,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 import anyio
-from harness import exit_code, print_table
+from harness import exit_code, isolated_env, print_table
 from mcp import Client
 
 from mullwork.testing import FakeEndpoint
@@ -99,13 +98,11 @@ def main():
         return "41"
 
     with tempfile.TemporaryDirectory() as home, FakeEndpoint(respond) as endpoint:
-        config, log = Path(home, "config.toml"), Path(home, "stderr")
-        config.write_text(
+        config = (
             f'[models.fake]\nmodel = "fake"\nbase_url = "{endpoint.url}"\n'
             f"concurrency = {options.at_once}\n[runs]\nat_once = {options.at_once}\n"
         )
-        env = {k: v for k, v in os.environ.items() if not k.startswith(("MULLWORK_", "OPENAI_"))}
-        env |= {"MULLWORK_HOME": home, "MULLWORK_CONFIG": str(config)}
+        env, log = isolated_env(Path(home), config), Path(home, "stderr")
         command = [sys.executable, "-m", "mullwork_server", "serve", "--http", "--port", "0"]
         with log.open("w") as stderr, subprocess.Popen(command, env=env, stderr=stderr) as server:
             try:

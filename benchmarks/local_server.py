@@ -3,12 +3,14 @@
 import math
 import os
 import tempfile
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
+
+from harness import isolated_env
 
 from mullwork.core.result import Result
 from mullwork_server.calls.arguments import call_from
@@ -33,17 +35,10 @@ class LocalServer:
 
 
 @asynccontextmanager
-async def local_server(
-    variables: Mapping[str, str], config: str = ""
-) -> AsyncIterator[LocalServer]:
+async def local_server(variables: dict[str, str], config: str = "") -> AsyncIterator[LocalServer]:
     with tempfile.TemporaryDirectory() as folder:
-        home, workspace = Path(folder, "home"), Path(folder, "workspace")
-        workspace.mkdir()
-        Path(folder, "config.toml").write_text(config)
-        env = {k: v for k, v in os.environ.items() if not k.startswith(("MULLWORK_", "OPENAI_"))}
-        env |= {"MULLWORK_HOME": str(home), "MULLWORK_CONFIG": str(Path(folder, "config.toml"))}
-        with patch.dict(
-            os.environ, {**env, "MULLWORK_WORKSPACE": str(workspace), **variables}, True
-        ):
+        (workspace := Path(folder, "workspace")).mkdir()
+        env = isolated_env(Path(folder), config) | {"MULLWORK_WORKSPACE": str(workspace)}
+        with patch.dict(os.environ, {**env, **variables}, clear=True):
             async with open_services() as services, open_runs(services) as runs:
                 yield LocalServer(services, runs, workspace)

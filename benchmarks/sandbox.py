@@ -5,8 +5,6 @@
 FOLDER holds humaneval.jsonl. Run it on Python 3.11 and 3.12+, which use different sandboxes.
 """
 
-import argparse
-import json
 import sys
 import time
 from collections import Counter
@@ -14,6 +12,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 import anyio
+from harness import data_parser, read_rows
 
 from mullwork.checks import Checks
 from mullwork.core.types.check import Check, CheckResult
@@ -32,12 +31,12 @@ async def check(checks: Checks, row: dict[str, str], body: str) -> tuple[CheckRe
 
 
 async def main(data: Path) -> bool:
-    lines = (data / "humaneval.jsonl").read_text(encoding="utf-8").splitlines()
+    rows = read_rows(data / "humaneval.jsonl")
     checks = Checks()
     solved, emptied, times = Counter[str](), Counter[str](), []
     try:
         print(f"Python {sys.version.split()[0]}: {await checks.probe()}")
-        for row in map(json.loads, lines):
+        for row in rows:
             try:
                 result, milliseconds = await check(checks, row, row["solution"])
             except Refused as refusal:
@@ -64,6 +63,4 @@ async def main(data: Path) -> bool:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    sys.exit(0 if anyio.run(main, parser.parse_args().data) else 1)
+    sys.exit(0 if anyio.run(main, data_parser(__doc__).parse_args().data) else 1)

@@ -15,6 +15,7 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from harness import isolated_env
 from mcp.types import Tool
 
 from mullwork_server.protocol.listing import MAX_LIST_CHARS, list_size
@@ -76,10 +77,8 @@ def main() -> int:
     count = int(sys.argv[1]) if sys.argv[1:] else LAUNCHES
     mullwork = shutil.which("mullwork", path=sysconfig.get_path("scripts")) or "mullwork"
     with tempfile.TemporaryDirectory() as home:
-        config = Path(home, "config.toml")
-        config.write_text('[models.fast]\nmodel = "m"\nbase_url = "http://127.0.0.1:9/v1"\n')
-        env = {name: value for name, value in os.environ.items() if "MULLWORK_" not in name}
-        env |= {"MULLWORK_HOME": home, "MULLWORK_CONFIG": str(config)}
+        config = '[models.fast]\nmodel = "m"\nbase_url = "http://127.0.0.1:9/v1"\n'
+        env = isolated_env(Path(home), config)
         commands = ([sys.executable, "-c", BARE], [mullwork, "serve"])
         # Alternate, so that both see the same load. The first round fills the caches.
         rounds = [[launch(command, env) for command in commands] for _ in range(count + 1)][1:]

@@ -73,11 +73,9 @@ async def main() -> int:
         whole: partial(majority, limit=every),
         default: partial(by_stop_rule, limit=DEFAULTS.max_samples),
         f"`vote`, max_samples {every}": partial(by_stop_rule, limit=every),
-        "`vote`, confidence 0.9": partial(by_stop_rule, limit=DEFAULTS.max_samples, confidence=0.9),
-        "`vote`, confidence 0.99": partial(
-            by_stop_rule, limit=DEFAULTS.max_samples, confidence=0.99
-        ),
     }
+    for confidence in (0.9, 0.99):
+        rules[f"`vote`, confidence {confidence}"] = partial(rules[default], confidence=confidence)
     right: dict[str, list[float]] = {name: [] for name in rules}
     drawn: dict[str, list[float]] = {name: [] for name in rules}
     answers = [answer_key(row["answer"]) for row in rows]
