@@ -52,6 +52,15 @@ async def test_a_recursive_type_keeps_its_definitions():
     assert await tool.call({"tree": {"children": [{}, {}]}}) == "3"
 
 
+def test_an_argument_may_have_the_name_of_a_schema_keyword():
+    def convert(type: str, default: Item):
+        """Convert an item."""
+
+    properties = as_tool(convert).spec.parameters["properties"]
+    assert properties["type"] == {"type": "string"}
+    assert list(properties["default"]["properties"]) == ["title", "day"]
+
+
 async def test_errors_become_text_for_the_model():
     def divide(a: int, b: int):
         return a / b
