@@ -74,6 +74,13 @@ def test_the_task_may_come_from_stdin_in_any_encoding(model, mullwork, encoding)
     assert endpoint.requests[0].text == "Grüß\ndich"
 
 
+def test_a_guessed_encoding_of_the_task_is_named(model, mullwork):
+    endpoint, task = model("ok"), "Grüße aus Köln, schön wär’s"
+    ran = mullwork("run", "react", "-", input=task.encode("cp1252"))
+    assert endpoint.requests[0].text == task
+    assert "stdin was read as cp1252, which is a guess." in ran.stderr
+
+
 def test_flags_win_over_options_and_those_over_args(model, mullwork, workspace):
     endpoint = model("no")
     (workspace / "notes.txt").write_text("the notes")

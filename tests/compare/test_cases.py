@@ -8,7 +8,8 @@ from mullwork.testing import FakeEndpoint
 from mullwork_server.compare.cases import MAX_CASES, read_cases
 from mullwork_server.compare.outcomes import matches_expected
 
-ROWS = [{"id": 7, "task": "Où est Zürich ?", "expected": "Suisse"}, {"task": "b", "expected": 0}]
+TASK = "Où est située la ville de Zürich ?"
+ROWS = [{"id": 7, "task": TASK, "expected": "Suisse"}, {"task": "b", "expected": 0}]
 LINES = [json.dumps(row, ensure_ascii=False) for row in ROWS]
 
 
@@ -82,8 +83,15 @@ def test_a_bad_flag_is_refused_before_any_call(project, flags, words):
 def test_a_file_is_read_alike_however_it_was_saved(data):
     cases = read_cases(io.BytesIO(data), "cases")
     read = [(case.arguments["task"], case.expected) for case in cases.valid]
-    assert (read, cases.errors) == ([("Où est Zürich ?", "Suisse"), ("b", "0")], {})
+    assert (read, cases.errors) == ([(TASK, "Suisse"), ("b", "0")], {})
     assert cases.valid[0].id == "7"
+
+
+def test_a_guessed_encoding_is_named_before_any_call(project):
+    project.file.write_bytes("\n".join(LINES).encode("cp1252"))
+    with FakeEndpoint("1") as endpoint:
+        done = project.compare(endpoint, "--dry-run")
+    assert "cases.jsonl was read as cp1252, which is a guess." in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,13 @@ def editing(folder, edit=("a.py",), each=None, **fields):
     return with_files(asked, Workspace(folder), [], edit, each)
 
 
+@pytest.mark.parametrize("named", [{"edit": ["a.py"]}, {"edit": [], "each": "*.py"}])
+async def test_a_guessed_encoding_is_named_in_the_notes(shop, named):
+    (shop / "a.py").write_bytes("# Le café a été préparé à côté\ntotal = 1\n".encode("cp1252"))
+    [note] = (await editing(shop, **named)).notes
+    assert note.startswith("a.py was read as cp1252, which is a guess.")
+
+
 async def test_a_diff_is_saved_as_a_patch_that_applies_and_is_flagged_once_stale(
     shop, either_store
 ):

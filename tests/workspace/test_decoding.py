@@ -1,15 +1,16 @@
 import contextlib
 import random
 import struct
+import tempfile
 import zlib
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mullwork.core.types.errors import Refused
-from mullwork.core.types.task import File
-from mullwork.workspace import decode
+from mullwork.workspace import Workspace, decode
 from mullwork.workspace.edits import file_bytes
 
 WESTERN = "Café Müller\n“Grüße” – 5 €\n"
@@ -28,7 +29,8 @@ def test_every_unicode_form_gives_the_same_text(codec, mark, newline):
     [
         ("cp1252", WESTERN),
         ("cp1252", "café"),
-        ("cp1252", "price = '£5'\n"),
+        ("cp1252", "# The price is £5, and we don’t give refunds.\nprice = '£5'\n"),
+        ("cp1252", "Name;Straße;Ort\nJürgen Müller;Große Allee 5;Köln\n"),
         ("cp1252", "São João, coração, año, Größe, smørrebrød\n"),
         ("mac-roman", "Café Müller, crème brûlée à Zürich\n"),
         ("cp850", "Café Müller, Größe und Zürich\n"),
@@ -40,6 +42,7 @@ def test_every_unicode_form_gives_the_same_text(codec, mark, newline):
         ("cp1253", "Η συνάρτηση επιστρέφει το άθροισμα των αριθμών\n"),
         ("cp932", "// この関数はリストの合計を返します。\nint x;\n"),
         ("gb18030", "这个函数返回列表中所有数字的总和，我们可以使用它。\n"),
+        ("cp932", '<meta charset="shift_jis">\n<p>C:\\Users ~ 保存先</p>\n'),
         ("cp949", "이 함수는 목록에 있는 모든 숫자의 합을 반환합니다.\n"),
         ("iso8859-15", "# coding: iso-8859-15\nprice = '€'\n"),
     ],
@@ -71,8 +74,62 @@ def test_damaged_utf8_is_refused_rather_than_garbled():
         decode(WESTERN.encode() + b"\xe2", "a.txt")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "x = 1\n",
+        "Page one\n\f\nPage two\n\x1f\n" + "More words follow here.\n" * 9,
+        "\x1b[31mFAILED\x1b(B\x1b[m test_cart.py\n" * 9,
+        '<meta charset="iso-8859-1">\n',
+        "+/v8/src/api.cc ~{ab~}\n",
+    ],
+    ids=["empty", "code", "page breaks", "a coloured log", "a declaration", "like UTF-7"],
+)
+def test_ascii_is_read_as_utf8(text):
+    assert decode(text.encode(), "a.txt") == (text, "utf-8", "\n")
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "cp1252"])
+def test_an_accent_far_into_a_file_is_read(codec):
+    text = "# coding: cp1252\n" + "x = 1\n" * 50_000 + WESTERN
+    assert decode(text.encode(codec), "a.py").text == text
+
+
+def test_only_guessed_encodings_are_named_in_the_notes(tmp_path):
+    for codec in ("utf-8", "utf-8-sig", "utf-16", "cp1252"):
+        (tmp_path / f"{codec}.txt").write_bytes(WESTERN.encode(codec))
+    assert Workspace(tmp_path).select(["utf*"]).notes == []
+    assert Workspace(tmp_path).select(["*"]).notes == [
+        "cp1252.txt was read as cp1252, which is a guess. If that is wrong, save it as UTF-8."
+    ]
+
+
+@pytest.mark.parametrize(
+    "data",
+    ["price = '£5'\n".encode("cp1252"), WESTERN.encode() + b"caf\xe9\n"],
+    ids=["too short to tell", "two encodings in one file"],
+)
+def test_a_wrong_guess_is_named_and_keeps_the_bytes(tmp_path, data):
+    (tmp_path / "a.txt").write_bytes(data)
+    selection = Workspace(tmp_path).select([], ["a.txt"])
+    [file], [note] = selection.files, selection.notes
+    assert f"a.txt was read as {file.encoding}," in note
+    assert file_bytes(file, f"{file.text}more\n") == data + b"more\n"
+
+
+def test_a_file_whose_bytes_do_not_round_trip_is_read_but_not_edited(tmp_path):
+    # cp932 has two spellings of this sign, and Python writes the other.
+    data = "この関数はリストの合計を返します。".encode("cp932") + b"\x87\x90\n"
+    (tmp_path / "a.txt").write_bytes(data)
+    assert Workspace(tmp_path).read(["a.txt"])[0].text.endswith("返します。≒\n")
+    with pytest.raises(Refused, match=r"a\.txt cannot be edited: it was read as cp932"):
+        Workspace(tmp_path).read([], ["a.txt"])
+
+
 @given(st.binary() | st.text("ab \r\né\ufeff").map(str.encode))
-def test_whatever_is_decoded_encodes_to_the_same_bytes(data):
-    with contextlib.suppress(Refused):
-        file = File(path="a", **decode(data, "a")._asdict())
+def test_whatever_may_be_edited_encodes_to_the_same_bytes(data):
+    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(Refused):
+        Path(folder, "a").write_bytes(data)
+        [file] = Workspace(Path(folder)).read([], ["a"])
         assert file_bytes(file, file.text) == data

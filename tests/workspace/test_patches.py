@@ -25,6 +25,8 @@ FORMS = st.sampled_from(
     [(mark, codec) for mark in ("", "\ufeff") for codec in ("utf-8", "utf-16-le", "utf-32-be")]
     + [("", "cp1252")]
 )
+TOP = "Le café a été préparé à côté de l'école"
+"""Enough text to detect an encoding that has no byte order mark."""
 
 
 def git_apply(folder, patch):
@@ -36,8 +38,8 @@ def git_apply(folder, patch):
 def test_git_applies_the_patch_to_the_real_bytes(name, form, old, new, newline, random):
     mark, codec = form
     endings = ["\n", "\r\n"] if newline == "mixed" else [newline]
-    stored = "top" + "".join(random.choice(endings) + line for line in old)
-    body = "".join(f"{line}\n" for line in ["changed", *new])
+    stored = TOP + "".join(random.choice(endings) + line for line in old)
+    body = "".join(f"{line}\n" for line in [f"{TOP} changed", *new])
     with tempfile.TemporaryDirectory() as top:
         subprocess.run(["git", "init", "-q", "--template=", top], check=True)
         root = Path(top, random.choice([".", "packages/shop"]))

@@ -76,6 +76,8 @@ def command(cases: BinaryIO, **flags: Any) -> None:
     4 some cases were left out, 130 stopped.
     """
     read = read_cases(cases, getattr(cases, "name", "stdin"))
+    if read.note:
+        click.echo(read.note, err=True)
     raise click.exceptions.Exit(anyio.run(partial(_compare, read, **flags)))
 
 

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, NoReturn
 
 from mullwork.core.text import one_line
 from mullwork.core.types.errors import Refused
-from mullwork.workspace.decoding import decode
+from mullwork.workspace.decoding import decode, guess_note
 
 MAX_BYTES = 100 * 2**20
 MAX_CASES = 10_000
@@ -47,6 +47,8 @@ class CaseFile:
     file: str
     valid: list[Case]
     errors: dict[Location, str]
+    note: str
+    """Names the encoding, if it was guessed."""
 
 
 def read_cases(stream: BinaryIO, file: str) -> CaseFile:
@@ -54,8 +56,9 @@ def read_cases(stream: BinaryIO, file: str) -> CaseFile:
     data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise Refused(f"{file} is over the limit of {MAX_BYTES >> 20} MB. Use `files` for texts.")
-    cases, seen = CaseFile(file, [], {}), dict[str, Location]()
-    for position, (location, value) in enumerate(_entries(decode(data, file).text)):
+    text, encoding, _ = decode(data, file)
+    cases, seen = CaseFile(file, [], {}, guess_note(file, encoding)), dict[str, Location]()
+    for position, (location, value) in enumerate(_entries(text)):
         if position == MAX_CASES:
             raise Refused(f"{file} has more than the limit of {MAX_CASES:,} cases.")
         try:

@@ -13,7 +13,7 @@ from tomlkit.items import InlineTable
 
 from mullwork.core.types.errors import Refused
 from mullwork.workspace import decode
-from mullwork.workspace.decoding import codec, mark
+from mullwork.workspace.decoding import bom, codec
 from mullwork_server.config.file import MAX_CONFIG_BYTES, read_text
 
 Tables = Mapping[str, Any]
@@ -68,7 +68,7 @@ def _encoded(text: str, path: Path) -> bytes:
     _, encoding, endings = decode(path.read_bytes(), str(path))
     text = text.replace("\n", endings.split(" ")[0])
     # A legacy encoding is only guessed at, and new text could change the next guess.
-    return (mark(encoding) + text).encode(codec(encoding) if "utf" in encoding else "utf-8")
+    return (bom(encoding) + text).encode(codec(encoding) if "utf" in encoding else "utf-8")
 
 
 def _merged(old: Tables, additions: Tables) -> dict[str, Any]:

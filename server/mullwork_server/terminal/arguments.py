@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from mullwork.core.types.errors import Refused
-from mullwork.workspace.decoding import decode
+from mullwork.workspace.decoding import decode, guess_note
 from mullwork_server.runs.service import Runs, UnknownRun
 from mullwork_server.runs.settings import Caller
 
@@ -29,7 +29,10 @@ def read_file_or_stdin(source: str) -> str:
         raise click.BadParameter(f"{name} cannot be read: {error.strerror}.") from None
     if len(data) > MAX_INPUT_BYTES:
         raise click.BadParameter(f"{name} is over the limit of {MAX_INPUT_BYTES:,} bytes.")
-    return decode(data, name).text
+    text, encoding, _ = decode(data, name)
+    if note := guess_note(name, encoding):
+        click.echo(note, err=True)
+    return text
 
 
 class JsonObject:

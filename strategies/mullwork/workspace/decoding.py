@@ -1,27 +1,25 @@
 """Bytes to text, keeping what it takes to get the same bytes back."""
 
-import codecs
 import re
 from typing import NamedTuple
 
 from mullwork.core.types.errors import Refused
-from mullwork.workspace.legacy import guess_legacy
 
-# UTF-32 comes first because its little-endian mark begins with that of UTF-16.
-_MARKS = {
-    "utf-32-le": codecs.BOM_UTF32_LE,
-    "utf-32-be": codecs.BOM_UTF32_BE,
-    "utf-16-le": codecs.BOM_UTF16_LE,
-    "utf-16-be": codecs.BOM_UTF16_BE,
-    "utf-8": codecs.BOM_UTF8,
-}
-_SIGNATURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"PK\x03\x04", b"\x1f\x8b", b"\x7fELF")
-_CONTROL = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1e]")
 _ENDING = re.compile(r"(?<!\r)\r*+\n")
-_SAMPLE = 65_536
+# Left to choose among all that it knows, chardet misreads more Western files as rare code pages.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig"),
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("iso8859-1", "iso8859-2", "iso8859-5", "iso8859-7", "iso8859-15"),
+    *("mac-roman", "cp850", "cp866", "koi8-r", "koi8-u"),
+    *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
+)
 
 
 class Decoded(NamedTuple):
+    """A file's text, and how it was stored."""
+
     text: str
     """Without a byte order mark, and with every line ending as a newline."""
     encoding: str
@@ -32,16 +30,21 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes, name: str) -> Decoded:
     """Read text in any usual encoding, or raise Refused with `name` in the message."""
-    encoding = _encoding(data, name)
+    encoding = _detect(data)
     try:
-        raw = data.decode(codec(encoding)).removeprefix(mark(encoding))
+        raw = data.decode(codec(encoding)).removeprefix(bom(encoding)) if encoding else None
     except UnicodeDecodeError as error:
         raise Refused(
             f"{name} is damaged: it is not valid {codec(encoding).upper()} at byte {error.start}. "
             "Save it again as UTF-8."
         ) from None
-    if data.startswith(_SIGNATURES) or not _is_text(raw):
-        raise _binary(name)
+    if raw is None or "\0" in raw:  # chardet takes some arrays and archives for UTF-16.
+        raise Refused(
+            f"{name} is a binary file, or has NUL or control bytes. Only text can be read."
+        )
+    if raw.isascii() and len(raw) == len(data):
+        # Any code page fits ASCII. As UTF-8, an edit can add any character to it.
+        encoding = "utf-8"
     if "\n" not in raw and "\r" in raw:
         return Decoded(raw.replace("\r", "\n"), encoding, "\r")
     endings = _ENDING.findall(raw) or ["\n"]
@@ -58,46 +61,34 @@ def codec(encoding: str) -> str:
     return encoding.removesuffix("-sig")
 
 
-def mark(encoding: str) -> str:
+def bom(encoding: str) -> str:
     """The byte order mark that goes before text in this encoding, if any."""
     return "\ufeff" if encoding.endswith("-sig") else ""
 
 
-def _encoding(data: bytes, name: str) -> str:
-    for encoding, start in _MARKS.items():
-        if data.startswith(start):
-            return f"{encoding}-sig"
-    if b"\0" in data or data.startswith(_SIGNATURES):
-        return _wide_encoding(data, name)
-    lenient = data.decode(errors="ignore")
-    invalid = len(data) - len(lenient.encode())
-    valid = len(lenient) - len(lenient.encode("ascii", "ignore"))
-    # Mostly UTF-8 means damaged UTF-8: a legacy encoding would garble all the sound part.
-    return "utf-8" if invalid == 0 or valid > invalid else guess_legacy(data)
+def is_guess(encoding: str) -> bool:
+    """Only valid UTF-8 or a byte order mark makes the encoding certain."""
+    return encoding != "utf-8" and not bom(encoding)
 
 
-def _wide_encoding(data: bytes, name: str) -> str:
-    """UTF-16 or UTF-32 with no mark: the reading in which spaces and ASCII appear."""
-    shares = {}
-    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
-        try:
-            sample = data.decode(encoding)[:_SAMPLE]
-        except UnicodeDecodeError:
-            continue
-        plain, stored = len(sample.encode("ascii", "ignore")), sample.encode(encoding)
-        # Narrow text with a stray NUL also decodes, but its spaces vanish into other characters.
-        if not _CONTROL.search(sample) and 2 * plain >= stored.count(b" ") + stored.count(b"\n"):
-            shares[encoding] = plain / len(sample)
-    best = max(shares, key=shares.__getitem__, default=None)
-    if best is None or shares[best] < 0.02:
-        raise _binary(name)
-    return best
+def guess_note(name: str, encoding: str) -> str:
+    """What to tell the user if the encoding is a guess. Empty if it is certain."""
+    note = f"{name} was read as {encoding}, which is a guess. If that is wrong, save it as UTF-8."
+    return note if is_guess(encoding) else ""
 
 
-def _is_text(raw: str) -> bool:
-    sample = raw[:_SAMPLE]
-    return "\0" not in raw and len(_CONTROL.findall(sample)) <= 1 + len(sample) // 25
+def _detect(data: bytes) -> str:
+    """chardet's answer, spelt as in `Decoded.encoding`. Empty if the data is binary."""
+    import chardet
 
-
-def _binary(name: str) -> Refused:
-    return Refused(f"{name} is a binary file, or has NUL or control bytes. Only text can be read.")
+    encoding = chardet.detect(
+        # chardet takes a log with colour codes for binary, and has no option to allow them.
+        data.replace(b"\x1b", b" "),
+        max_bytes=len(data) + 1,  # The first byte beyond ASCII may be anywhere.
+        include_encodings=_ENCODINGS,
+        prefer_superset=True,
+        compat_names=False,
+    )["encoding"]
+    if encoding in ("utf-16", "utf-32"):  # chardet omits the byte order, which a patch must keep.
+        return f"{encoding}-{'le' if data[0] == 0xFF else 'be'}-sig"
+    return encoding or ""

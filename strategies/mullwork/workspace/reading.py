@@ -16,7 +16,7 @@ import anyio.to_thread
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.job import Item, Job
 from mullwork.core.types.task import File
-from mullwork.workspace.decoding import decode
+from mullwork.workspace.decoding import decode, guess_note, is_guess
 from mullwork.workspace.exclusions import holds_private_key, is_secret
 from mullwork.workspace.globbing import Sweep, is_glob
 
@@ -41,8 +41,10 @@ class Selection:
 
     @property
     def notes(self) -> list[str]:
-        """What to tell the caller of the skipped matches: one short note, or none."""
-        return [f"Skipped: {_reasons(self.skipped)}"] if self.skipped else []
+        """What to tell the caller about skipped matches and guessed encodings."""
+        skipped = _summary(item.reason for item in self.skipped)
+        guesses = _summary(guess_note(file.path, file.encoding) for file in self.files)
+        return [note for note in (skipped and f"Skipped: {skipped}", guesses) if note]
 
 
 class Workspace:
@@ -68,6 +70,8 @@ class Workspace:
                 selection = self._expand(pattern, sizes, may_be_new=editable)
                 skipped += selection.skipped
                 for file in selection.files:
+                    if editable:
+                        _require_round_trip(file)
                     chosen[file.path] = file.model_copy(update={"editable": editable})
         unread = [item for item in dict.fromkeys(skipped) if item.path not in chosen]
         return Selection(tuple(chosen.values()), tuple(unread))
@@ -204,7 +208,7 @@ class Workspace:
         message = f"No readable file in {self.root} matches {pattern!r}."
         if nearest := self._nearest(self._relative(pattern), {item.path for item in skipped}):
             message += f" Did you mean {nearest!r}?"
-        return Refused(f"{message} {_reasons(skipped)}".strip())
+        return Refused(f"{message} {_summary(item.reason for item in skipped)}".strip())
 
     def _nearest(self, path: str, unreadable: set[str]) -> str | None:
         try:
@@ -224,9 +228,26 @@ def _limit_count(count: int) -> None:
         raise Refused(f"That is {count:,} files, and the limit is {MAX_FILES:,}. Name fewer.")
 
 
-def _reasons(skipped: Sequence[Unreadable]) -> str:
-    more = f" And {len(skipped) - 5:,} more." if len(skipped) > 5 else ""
-    return _printable(" ".join(item.reason for item in skipped[:5])) + more
+def _require_round_trip(file: File) -> None:
+    """A patch is made from the decoded text, so that text must encode to the very same bytes."""
+    if not is_guess(file.encoding):
+        return
+    from mullwork.workspace.edits import file_bytes
+
+    with suppress(UnicodeEncodeError):
+        if hashlib.sha256(file_bytes(file, file.text)).hexdigest() == file.digest:
+            return
+    raise Refused(
+        f"{file.path} cannot be edited: it was read as {file.encoding}, and saving it as that "
+        "would change bytes that no edit touched. Save it as UTF-8 first."
+    )
+
+
+def _summary(sentences: Iterable[str]) -> str:
+    """The first five, and a count of the rest."""
+    distinct = list(dict.fromkeys(filter(None, sentences)))
+    more = f" And {len(distinct) - 5:,} more." if len(distinct) > 5 else ""
+    return _printable(" ".join(distinct[:5])) + more
 
 
 def _printable(text: str) -> str:
@@ -257,10 +278,8 @@ def _read(
     # A file that has its own turn is edited in that turn alone.
     own_turn = editable.keys() & {item.path for item in items}
     shared = tuple(file for file in selection.files if file.path not in own_turn)
+    every_file = (*shared, *(item.file for item in items if item.file))
+    notes = (*job.notes, *Selection(every_file, selection.skipped).notes)
     return job.model_copy(
-        update={
-            "task": job.task.but(files=shared),
-            "each": tuple(items),
-            "notes": (*job.notes, *selection.notes),
-        }
+        update={"task": job.task.but(files=shared), "each": tuple(items), "notes": notes}
     )

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from mullwork.core.types.task import File
-from mullwork.workspace.decoding import codec, mark, with_newlines
+from mullwork.workspace.decoding import bom, codec, with_newlines
 
 # difflib is worse than quadratic, so it only gets the gaps between lines that are unique.
 _MAX_COMPARISONS = 40_000
@@ -109,7 +109,7 @@ def read_patch(patch: str, files: Sequence[File]) -> dict[str, str] | None:
     edits, at = {}, 0
     while file := headers.get("".join(lines[at : at + 2])):
         stored, at = _replay(split_lines(_as_stored(file, file.text)), lines, at + 2)
-        stored = stored.removeprefix(mark(file.encoding))
+        stored = stored.removeprefix(bom(file.encoding))
         edits[file.path] = (
             stored.replace("\r", "\n") if file.newline == "\r" else with_newlines(stored)
         )
@@ -138,7 +138,7 @@ def _as_stored(file: File, text: str) -> str:
     """Put the mark and endings back. Where they are mixed, untouched lines keep their own."""
     endings = file.newline.split(" ")
     if len(endings) == 1:
-        return mark(file.encoding) + text.replace("\n", file.newline)
+        return bom(file.encoding) + text.replace("\n", file.newline)
     usual = Counter(endings).most_common(1)[0][0]
     old, new = split_lines(file.text), split_lines(text)
     endings.append(usual)
@@ -148,7 +148,7 @@ def _as_stored(file: File, text: str) -> str:
         chosen += endings[done : change.start] + [usual] * (change.new_end - change.new_start)
         done = change.end
     pairs = zip(new, chosen + endings[done:], strict=False)
-    return mark(file.encoding) + "".join(line.replace("\n", end) for line, end in pairs)
+    return bom(file.encoding) + "".join(line.replace("\n", end) for line, end in pairs)
 
 
 def _header(file: File) -> str:
