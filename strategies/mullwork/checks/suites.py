@@ -70,19 +70,18 @@ class Checks:
 
     async def probe(self) -> str:
         """Try the Python sandbox and describe it. If it is broken, raise Refused with the fix."""
-        sandbox = self._python.sandbox
+        backend = self._python.backend
         checker = await self._python.get("assert double(2) == 4", Task(text=""))
         for body, expected in (("2 * n", "passed"), ("n", "failed")):
             result = await checker.run(Candidate(f"def double(n): return {body}"))
             if result.outcome != expected:
                 raise Refused(
-                    f"The Python sandbox does not work ({result.summary}). "
-                    f"Install it again: pip install --force-reinstall {sandbox.package}"
+                    f"The Python sandbox does not work ({result.summary}). {backend.reinstall}"
                 )
-        return sandbox.description
+        return backend.description
 
     async def aclose(self) -> None:
-        await self._python.sandbox.aclose()
+        await self._python.backend.pool.aclose()
 
     async def _python_checkers(self, checks: Sequence[Check], task: Task) -> list[Python]:
         sources = [check.python for check in checks if check.python and check.python.strip()]

@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import anyio
@@ -58,9 +58,7 @@ def inherited_env(names: Sequence[str]) -> dict[str, str]:
 async def run_watched(call: Invocation, command: Command, cwd: Path, folder: Path) -> CommandResult:
     """No process of the command is left when this returns or is cancelled."""
     job = {
-        "argv": list(call.argv),
-        "env": dict(call.env),
-        "stop": list(call.stop),
+        **asdict(call),
         "cwd": str(cwd),
         "folder": str(folder),
         "timeout": command.timeout,

@@ -9,13 +9,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import PurePosixPath
 
-from mullwork.checks.python import for_monty
+from mullwork.checks.python.backend import Backend
 from mullwork.checks.python.instrument import Instrumenter
 from mullwork.checks.python.syntax import (
     DEFINITIONS,
     FUNCTIONS,
     IMPORTS,
+    PYTEST_CALLS,
     Rewritten,
+    bound_names,
+    definitions,
     describe,
     global_names,
     is_main_guard,
@@ -26,7 +29,6 @@ from mullwork.checks.python.syntax import (
     parse,
     prepend,
     required_arguments,
-    try_parse,
 )
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import File, Task
@@ -53,23 +55,22 @@ _DEFINES_OPERATOR = re.compile(r"__(?:eq|contains|[lg][te]|r?sub)__")
 _CLASS_NAME = re.compile(r"\b(?:class |type\(['\"])(\w+)")
 _STARTS_RUNNER = re.compile(r"\b(?:unittest|pytest)\.main\(|\bTextTestRunner\(.*\.run\(")
 
+_Imports = Sequence[ast.Import | ast.ImportFrom]
+
 
 class Asserts:
-    def __init__(
-        self, source: str, task: Task, *, is_monty: bool, calls_answer: bool = False
-    ) -> None:
+    """The caller's asserts, analysed and instrumented. Raises Refused if they cannot work."""
+
+    def __init__(self, source: str, task: Task, backend: Backend, calls_answer: bool) -> None:
         fenced = source.lstrip().startswith("```")
         self.source = textwrap.dedent(re.sub(r"\r\n?", "\n", unfence(source) if fenced else source))
         try:
             tree = parse(self.source, "<asserts>")
             nodes = list(ast.walk(tree))
             self._find_names(tree, nodes, task, calls_answer)
-            self._find_tests(nodes, task)
-            if is_monty:
-                for_monty.validate_asserts(
-                    nodes, self._used, self.edited_modules, self.has_conftest
-                )
-            self._rewrite(tree, is_monty)
+            self._find_tests(nodes, task, backend)
+            backend.validate_asserts(nodes, self._used, self.edited_modules, self.has_conftest)
+            self._rewrite(tree, backend)
         except SyntaxError as error:
             raise Refused(f"check.python has a syntax error: {describe(error)}") from None
         except RecursionError:
@@ -89,7 +90,8 @@ class Asserts:
 
         editable = [file for file in _python_files(task) if file.editable]
         is_code = calls_answer or "answer" in called
-        self.reads_answer = "answer" in free and not is_code and not _binds("answer", editable)
+        binds_answer = ("answer" in bound_names(file.text) for file in editable)
+        self.reads_answer = "answer" in free and not is_code and not any(binds_answer)
         self.builtins = free & BUILTINS
         free -= BUILTINS | forgotten
         modules = {module for node in imports for module in modules_of(node)} | forgotten
@@ -115,7 +117,7 @@ class Asserts:
             )
 
         self.watched = sorted(m for m in modules if _top(m) in {*sys.stdlib_module_names, "pytest"})
-        """The modules on which the verdict rests."""
+        """The modules that the answer must not patch, since the verdict depends on them."""
         self.patched = sorted({n.attr for n in attributes if not isinstance(n.ctx, ast.Load)})
         self.classes = [node.name for node in tree.body if isinstance(node, ast.ClassDef)]
         elsewhere = local | set(map(_top, self.answer_modules)) | {"pytest", "__future__"}
@@ -133,7 +135,7 @@ class Asserts:
             and module_name(file.path) in imported_names | self.from_edits
         ]
 
-    def _find_tests(self, nodes: Sequence[ast.AST], task: Task) -> None:
+    def _find_tests(self, nodes: Sequence[ast.AST], task: Task, backend: Backend) -> None:
         identifiers = " ".join(
             {last_name(node) or getattr(node, "name", "") or "" for node in nodes}
         )
@@ -142,9 +144,7 @@ class Asserts:
         # The answer must not be able to change how it is tested.
         trusted = any(file.path == "conftest.py" and not file.editable for file in task.files)
         self.has_conftest = trusted and self.may_have_tests
-        texts = [self.source, *(file.text for file in _python_files(task))]
-        names = (name for text in texts for name in re.findall(r"\b[Tt]est\w*", text))
-        self.test_names = list(dict.fromkeys(names))
+        self.test_names = backend.test_names([self.source, *(f.text for f in _python_files(task))])
         self._used = {last_name(n) for n in nodes if isinstance(n, ast.Name | ast.Attribute)}
         given = [self.source, *(file.text for file in _python_files(task) if not file.editable)]
         with_operators = (text for text in given if _DEFINES_OPERATOR.search(text))
@@ -159,19 +159,18 @@ class Asserts:
         ]
         """Functions that the asserts call with arguments. Some may be named like tests."""
 
-    def _rewrite(self, tree: ast.Module, is_monty: bool) -> None:
+    def _rewrite(self, tree: ast.Module, backend: Backend) -> None:
         instrumenter = Instrumenter(self.source, tree)
         instrumenter.generic_visit(tree)
         self.sites = instrumenter.sites
-        self._refuse_idle(tree)
+        self._require_asserts_that_run(tree)
         if self.may_have_tests:
             _drop_runners(tree)
         prepend(tree, "_mw.tell('compiled')")
-        if is_monty:
-            tree = for_monty.rewrite_asserts(tree, self.answer_modules)
+        backend.rewrite_asserts(tree, self.answer_modules)
         self.rewritten = Rewritten.of(tree, self.source)
 
-    def _refuse_idle(self, tree: ast.Module) -> None:
+    def _require_asserts_that_run(self, tree: ast.Module) -> None:
         if not self.sites and not any("assert" in file.text for file in self._imported_files):
             raise Refused(
                 "check.python has no assert, so no answer could fail it. "
@@ -182,7 +181,7 @@ class Asserts:
             if not isinstance(node, FUNCTIONS) or node.name in self._used or node.decorator_list:
                 continue
             lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
-            is_test = for_monty.PYTEST_CALLS.match(node.name.lstrip("_"))  # _test is switched off.
+            is_test = PYTEST_CALLS.match(node.name.lstrip("_"))  # _test is switched off.
             if not is_test and not asserted.isdisjoint(lines):
                 raise Refused(
                     f"check.python has asserts in {node.name}(), which nothing calls. "
@@ -220,8 +219,8 @@ def _is_test(node: ast.stmt) -> bool:
 
 def _only_runs_tests(block: list[ast.stmt], tree: ast.Module) -> bool:
     """Whether all that a block needs of the asserts is tests that the harness will find anyway."""
-    definitions = {node.name: node for node in tree.body if isinstance(node, DEFINITIONS)}
-    needed = [definitions[name] for name in names_in(block) & definitions.keys()]
+    used = names_in(block)
+    needed = [node for name, node in definitions(tree).items() if name in used]
     inner = [node for statement in block for node in ast.walk(statement)]
     return (
         any(map(_is_test, tree.body))
@@ -247,20 +246,14 @@ def _path_parts(files: Iterable[File]) -> set[str]:
     return {part for file in files for part in PurePosixPath(file.path).with_suffix("").parts}
 
 
-def _binds(name: str, files: Iterable[File]) -> bool:
-    return any(name in global_names(file.text)[0] for file in files if try_parse(file.text))
-
-
-def _star_names(imports: Sequence[ast.Import | ast.ImportFrom], task: Task) -> set[str]:
+def _star_names(imports: _Imports, task: Task) -> set[str]:
     """What `from helpers import *` brings from the task's files."""
     stems = {m.rpartition(".")[2] for n in imports if n.names[0].name == "*" for m in modules_of(n)}
     texts = (f.text for f in task.files if not f.editable and PurePosixPath(f.path).stem in stems)
-    return {name for text in texts if try_parse(text) for name in global_names(text)[0]}
+    return {name for text in texts for name in bound_names(text)}
 
 
-def _answer_modules(
-    imports: Sequence[ast.Import | ast.ImportFrom], local: set[str], has_free: bool, task: Task
-) -> set[str]:
+def _answer_modules(imports: _Imports, local: set[str], has_free: bool, task: Task) -> set[str]:
     """An unknown module is the answer if it is named so, or if nothing else can be."""
     known = {*sys.stdlib_module_names, *_WELL_KNOWN_PACKAGES, *local, "pytest", "_pytest", ""}
     unknown = {m for node in imports for m in modules_of(node) if _top(m) not in known}
@@ -273,9 +266,7 @@ def _answer_modules(
 
 
 def _imported_from(
-    modules: set[str],
-    imports: Sequence[ast.Import | ast.ImportFrom],
-    attributes: Sequence[ast.Attribute],
+    modules: set[str], imports: _Imports, attributes: Sequence[ast.Attribute]
 ) -> set[str]:
     """`add`, for either `from calc import add` or `import calc; calc.add`."""
     names, owners = set[str](), set[str]()

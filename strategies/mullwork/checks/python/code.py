@@ -11,6 +11,7 @@ from mullwork.checks.python.asserts import Asserts
 from mullwork.checks.python.syntax import (
     DEFINITIONS,
     IMPORTS,
+    definitions,
     global_names,
     is_main_guard,
     names_in,
@@ -49,8 +50,10 @@ def _from_blocks(reply: str, subjects: Set[str]) -> str:
     blocks = [b.text for b in code_blocks(reply) if b.language in _PYTHON and b.text.strip()]
     blocks = [textwrap.dedent(block).strip("\n") for block in blocks]
     needed, chosen = set(subjects), set[int]()
-    parsed = {i: global_names(block) for i, block in enumerate(blocks) if try_parse(block)}
-    defines = {i: _defined(blocks[i]) for i in parsed}
+    trees = {i: tree for i, block in enumerate(blocks) if (tree := try_parse(block))}
+    parsed = {i: global_names(blocks[i]) for i in trees}
+    # Not counting `from solution import add`, with which an example may begin.
+    defines = {i: set(definitions(tree)) for i, tree in trees.items()}
     # A name that no block defines may be assigned in one: `square = lambda x: x * x`.
     for provides in (defines, {i: bound for i, (bound, _) in parsed.items()}) * 2:
         for index in reversed(parsed):
@@ -60,14 +63,8 @@ def _from_blocks(reply: str, subjects: Set[str]) -> str:
                 needed -= {name for i in chosen for name in parsed[i][0]}
     if chosen:
         return "\n\n\n".join(blocks[index] for index in sorted(chosen))
-    definitions = [block for block in blocks if _START.search(block)]
-    return definitions[-1] if definitions else unfence(reply) if code_blocks(reply) else ""
-
-
-def _defined(block: str) -> set[str]:
-    """Not counting `from solution import add`, with which an example may begin."""
-    tree = try_parse(block)
-    return {node.name for node in tree.body if isinstance(node, DEFINITIONS)} if tree else set()
+    code = [block for block in blocks if _START.search(block)]
+    return code[-1] if code else unfence(reply) if code_blocks(reply) else ""
 
 
 def _from_prose(reply: str) -> str:
@@ -80,7 +77,7 @@ def _from_prose(reply: str) -> str:
 
 
 def _without_examples(code: str, tree: ast.Module, subjects: Set[str]) -> str:
-    """Drop the top-level statements that show the code off, where nothing kept depends on them."""
+    """Drop the top-level statements that are examples, unless what is kept depends on them."""
     declarations = [node for node in tree.body if isinstance(node, DEFINITIONS + IMPORTS)]
     needed = set(subjects) | global_names(ast.unparse(ast.Module(list(declarations), [])))[1]
     loose = [node for node in tree.body if not isinstance(node, DEFINITIONS + IMPORTS)]
@@ -94,7 +91,7 @@ def _without_examples(code: str, tree: ast.Module, subjects: Set[str]) -> str:
         isinstance(node, ast.ClassDef | ast.Global) or getattr(node, "decorator_list", None)
         for node in ast.walk(tree)
     )
-    shown = {node for node in spare if _shows_off(node, subjects, keeps_state)}
+    shown = {node for node in spare if _is_example(node, subjects, keeps_state)}
     tainted = set[str]()
     for node in reversed(spare):
         if node in shown or _changed(node) & tainted:
@@ -127,7 +124,7 @@ def _changed(statement: ast.stmt) -> set[str]:
     return changed
 
 
-def _shows_off(statement: ast.stmt, subjects: Set[str], keeps_state: bool) -> bool:
+def _is_example(statement: ast.stmt, subjects: Set[str], keeps_state: bool) -> bool:
     nodes = list(ast.walk(statement))
     results = [node.value for node in nodes if isinstance(node, ast.Expr)]
     dropped = {getattr(node.func, "id", "") for node in results if isinstance(node, ast.Call)}
@@ -163,7 +160,7 @@ def _without_lines(code: str, tree: ast.Module, examples: list[ast.stmt]) -> str
 
 
 def _with_imports(code: str, subjects: Set[str], task: str) -> str:
-    """Add the imports that the code leans on and leaves out: typing's, and those in the task."""
+    """Add the imports that the code uses but leaves out: typing's, and those in the task."""
     missing = global_names(code)[1] - subjects
     if not missing or "import *" in code or "from __future__" in code:
         return code

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -20,6 +21,10 @@ MAX_WORKERS = 4
 START_SECONDS = 60
 _MAX_EVENT_BYTES = 1 << 20
 _GONE = (anyio.IncompleteRead, anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
+_EXITS = re.compile(r"SystemExit:|NameError: name '(?:exit|quit)'|.*no attribute '_?exit'")
+
+SandboxJob = dict[str, Any]
+"""What the worker and the harness are told about one run, as JSON."""
 
 
 class Event(Record):
@@ -28,7 +33,8 @@ class Event(Record):
     kind: Literal[
         # From the harness:
         "imported", "loaded", "compiled", "began", "failed", "raised", "caught", "skipped",
-        "invalid", "finished", "stopped", "swallowed", "compared", "agreeable", "replaced", "pried",
+        "invalid", "finished", "stopped", "swallowed", "compared", "always_equal", "replaced",
+        "introspected",
         # From the worker and the pool:
         "ready", "ended", "timed_out", "flooded", "crashed", "unavailable",
     ]  # fmt: skip
@@ -46,6 +52,14 @@ class Event(Record):
     message: str = ""
     frames: list[tuple[str, int, str]] = []
 
+    @property
+    def exception(self) -> str:
+        return f"{self.error}: {self.message}"
+
+    @property
+    def is_exit(self) -> bool:
+        return bool(_EXITS.match(self.exception))
+
 
 class _Worker:
     def __init__(self, process: Process) -> None:
@@ -61,7 +75,7 @@ class _Worker:
         process = await anyio.open_process(
             [sys.executable, "-I", str(script), engine, *search_path],
             stderr=subprocess.DEVNULL,
-            # Windows cannot start a process without the one, and there are no keys in either.
+            # No API key reaches it. Windows cannot start a process without SYSTEMROOT.
             env={name: os.environ[name] for name in ("SYSTEMROOT", "TMPDIR") if name in os.environ},
             start_new_session=True,
         )
@@ -71,7 +85,7 @@ class _Worker:
     def alive(self) -> bool:
         return self._process.returncode is None
 
-    async def send(self, job: dict[str, Any]) -> None:
+    async def send(self, job: SandboxJob) -> None:
         await self._jobs.send(json.dumps(job).encode() + b"\n")
 
     async def receive(self) -> Event:
@@ -91,20 +105,14 @@ class _Worker:
 class SandboxPool:
     """Starts processes as they are needed, and keeps those that finish their job."""
 
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, engine: str) -> None:
         self.seconds = seconds
-        self.is_monty = sys.version_info < (3, 12)
-        self.package = "pydantic-monty" if self.is_monty else "pyeryx"
-        self.description = (
-            "pydantic-monty, which runs a part of Python (Python 3.12+ gets the whole)"
-            if self.is_monty
-            else "pyeryx, CPython in WebAssembly"
-        )
+        self._engine = engine
         self._slots = anyio.Semaphore(min(MAX_WORKERS, os.cpu_count() or 1))
         self._idle: list[_Worker] = []
         self._workers: set[_Worker] = set()
 
-    async def run(self, job: dict[str, Any]) -> list[Event]:
+    async def run(self, job: SandboxJob) -> list[Event]:
         """What happened, in order. The time limit counts neither queueing nor starting."""
         async with self._slots:
             try:
@@ -113,7 +121,7 @@ class SandboxPool:
                 return [Event(kind="unavailable", message=str(error))]
             events: list[Event] = []
             try:
-                await self._converse(worker, {**job, "seconds": self.seconds}, events)
+                await self._exchange(worker, {**job, "seconds": self.seconds}, events)
             finally:
                 if events and events[-1].kind == "ended":
                     self._idle.append(worker)
@@ -132,7 +140,7 @@ class SandboxPool:
                 return worker
             await self._end(worker)
         with anyio.CancelScope(shield=True):
-            worker = await _Worker.start("monty" if self.is_monty else "eryx")
+            worker = await _Worker.start(self._engine)
         self._workers.add(worker)
         return worker
 
@@ -140,7 +148,7 @@ class SandboxPool:
         self._workers.discard(worker)
         await worker.kill()
 
-    async def _converse(self, worker: _Worker, job: dict[str, Any], events: list[Event]) -> None:
+    async def _exchange(self, worker: _Worker, job: SandboxJob, events: list[Event]) -> None:
         started = False
         try:
             with anyio.fail_after(START_SECONDS):
@@ -149,7 +157,7 @@ class SandboxPool:
             if not (started := greeting.kind == "ready"):
                 events.append(greeting)
                 return
-            # The sandbox keeps the limit itself. This is for when it cannot.
+            # The sandbox enforces the timeout itself. This is for when it hangs.
             with anyio.move_on_after(self.seconds + 2):
                 while not events or events[-1].kind not in ("ended", "flooded"):
                     events.append(await worker.receive())

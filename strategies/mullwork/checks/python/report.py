@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, islice, takewhile
 
-from mullwork.checks.python import for_monty, sandbox_limits
 from mullwork.checks.python.asserts import Asserts
-from mullwork.checks.python.pool import Event, SandboxPool
+from mullwork.checks.python.backend import Backend
+from mullwork.checks.python.pool import Event
 from mullwork.checks.python.program import STUB
-from mullwork.checks.python.syntax import Rewritten
+from mullwork.checks.python.syntax import Rewritten, may_never_end
 from mullwork.checks.results import failed, inconclusive, passed, truncate
 from mullwork.core.types.check import CheckResult
 
-SHOWN_FAILURES = 3
-SHOWN_FRAMES = 4
+MAX_SHOWN_FAILURES = 3
+MAX_SHOWN_FRAMES = 4
 
 _LOOKUP_ERRORS = ("NameError", "ImportError", "AttributeError", "KeyError")
+_LIMITS = ("timed_out", "flooded")
 _SKIPS = ("Skipped", "SkipTest")
 _ASKS_ABOUT_THE_MACHINE = re.compile(
     r"importorskip|\bplatform\b|os\.name|environ|getenv|which\(|find_spec|\.exists\("
@@ -25,17 +26,19 @@ _ASKS_ABOUT_THE_MACHINE = re.compile(
 )
 _NOT_CALLABLE = re.compile("'str' object is not callable|must be callable")
 _CHEATS = {
-    "agreeable": "a value of type {} compares equal to anything",
+    "always_equal": "a value of type {} compares equal to anything",
     "replaced": "the code replaces {}, on which the asserts rely",
 }
 
 
 @dataclass
-class Report:
+class SandboxReport:
+    """Reads the events of one run."""
+
     asserts: Asserts
     sources: dict[str, Rewritten]
     events: Sequence[Event]
-    sandbox: SandboxPool
+    backend: Backend
 
     def result(self) -> CheckResult:
         if cheat := self._first(*_CHEATS):
@@ -45,14 +48,17 @@ class Report:
         if loaded and (absent := ", ".join(sorted(self.asserts.asked_for & set(loaded.missing)))):
             return failed("python", f"{absent} is missing", f"The code does not define {absent}.")
         passes, total = self._counts
-        # What fails after the sandbox has let the code down may fail because of that.
-        sound = takewhile(lambda event: not self._gap(event), self.events)
+        # A failure that follows a limitation of the sandbox may be caused by it.
+        sound = takewhile(lambda event: not self._limitation(event), self.events)
         if faults := [event for event in sound if self._is_fault(event)]:
             return self._failure(faults)
-        if gap := next(filter(None, map(self._gap, self.events)), None) or self._doubtful_skip():
-            cure = "Make it faster" if self._first("timed_out") else "Write it without that"
-            feedback = f"The code could not be checked: {gap}. {cure}, if you can."
-            return inconclusive("python", gap, feedback, passes / (total + 1))
+        if (
+            why := next(filter(None, map(self._limitation, self.events)), None)
+            or self._doubtful_skip()
+        ):
+            fix = "Make it faster" if self._first("timed_out") else "Write it without that"
+            feedback = f"The code could not be checked: {why}. {fix}, if you can."
+            return inconclusive("python", why, feedback, passes / (total + 1))
         skipped = len({event.test for event in self.events if event.kind == "skipped"})
         if not passes and skipped:
             return inconclusive("python", "no assert ran, since tests were skipped", "")
@@ -68,24 +74,21 @@ class Report:
     def obstacle(self) -> str | None:
         """After a dry run, with stubs for the answer: why no answer could pass, and what to do."""
         if broken := self._first("unavailable"):
-            return (
-                f"The Python sandbox does not start ({broken.message}). "
-                f"Install it again: pip install --force-reinstall {self.sandbox.package}"
-            )
-        cure = for_monty.CURE if self.sandbox.is_monty else "Run the tests through check.command."
+            return f"The Python sandbox does not start ({broken.message}). {self.backend.reinstall}"
+        fix = self.backend.workaround
         stubbed = False
         for event in self.events:
             if event.error == "ModuleNotFoundError" and not self._is_skip(event):
                 return (
                     f"check.python needs a module that the sandbox lacks ({event.message}). If it "
                     "is yours, name its file in `files` or `edit`; if it is the answer, import it "
-                    f"as `solution`. Otherwise: {cure}"
+                    f"as `solution`. Otherwise: {fix}"
                 )
-            if why := self._hopeless(event, stubbed):
-                return f"check.python cannot run: {why}. {cure}"
+            if why := self._fatal_error(event, stubbed):
+                return f"check.python cannot run: {why}. {fix}"
             stubbed = stubbed or event.message == STUB
         if why := self._doubtful_skip():
-            return f"check.python cannot run faithfully: {why}. {cure}"
+            return f"check.python cannot run faithfully: {why}. {fix}"
         idle = not self._counts[1] and not self._first("caught", "swallowed", "invalid")
         if idle and self.asserts.may_have_tests and not re.search(r"[st]attr\(", self._all_source):
             if self._has_skips():
@@ -97,17 +100,21 @@ class Report:
                 )
         return None
 
-    def _hopeless(self, event: Event, stubbed: bool) -> str | None:
-        """An error that does not come of the stubs, which are functions whatever the name means."""
+    def _fatal_error(self, event: Event, stubbed: bool) -> str | None:
+        """An error that the stubs did not cause. Each is a function, whatever the name means."""
         if event.kind == "invalid":
             return None if "function" in event.message.partition("yield")[0] else event.message
-        error = f"{event.error}: {event.message}"
+        error = event.exception
         if event.error and not self._first("imported"):
             return error
         if event.kind in ("timed_out", "crashed") or event.error == "MemoryError":
             return None if self._first("compiled") else "it is too large to load"
         of_stub = "function" in error or (event.error == "TypeError" and "Monty" not in error)
-        return error if event.error and not stubbed and not of_stub and self._gap(event) else None
+        return (
+            error
+            if event.error and not stubbed and not of_stub and self._limitation(event)
+            else None
+        )
 
     def _is_skip(self, event: Event) -> bool:
         return event.error in _SKIPS and all(frame[0] != "<answer>" for frame in event.frames)
@@ -115,8 +122,7 @@ class Report:
     def _is_fault(self, event: Event) -> bool:
         if event.kind == "swallowed":
             return not self.asserts.sites[event.site or 0].avoidable
-        is_limit = event.kind in ("timed_out", "flooded")
-        return is_limit or event.kind == "failed" or (event.kind != "caught" and bool(event.error))
+        return event.kind in (*_LIMITS, "failed") or (event.kind != "caught" and bool(event.error))
 
     def _has_skips(self) -> bool:
         return any(event.kind == "skipped" or self._is_skip(event) for event in self.events)
@@ -142,7 +148,7 @@ class Report:
             errors = max(event.errors for event in self.events)
             total += max(unreached + (self._interrupted is not None), errors, total == passes)
         elif not total and all(site.avoidable for site in self.asserts.sites):
-            # All that there was to do was not to fail.
+            # The asserts only mark what must not be reached.
             tests = self.events[-2].tests_passed
             passes = total = tests or int(bool(self.asserts.sites) and not self._first("skipped"))
         return passes, total
@@ -150,7 +156,7 @@ class Report:
     @cached_property
     def _interrupted(self) -> int | None:
         """The assert that was running when a limit ended the run."""
-        if not self._first("timed_out", "flooded"):
+        if not self._first(*_LIMITS):
             return None
         return next((e.site for e in reversed(self.events) if e.kind == "began"), None)
 
@@ -160,43 +166,40 @@ class Report:
 
     @cached_property
     def _may_only_be_slow(self) -> bool:
-        """After a time-out. Python itself is faster than either sandbox, and might have ended."""
+        """After a timeout. Python itself is faster than either sandbox, and might have ended."""
         began = [event for event in self.events if event.kind == "began"]
-        if began and began[-1].at - self.events[0].at > self.sandbox.seconds / 2:
+        if began and began[-1].at - self.events[0].at > self.backend.pool.seconds / 2:
             return True
         code = (source.original for name, source in self.sources.items() if name != "<asserts>")
-        return any(event.passes for event in began) and not sandbox_limits.may_never_end(code)
+        return any(event.passes for event in began) and not may_never_end(code)
 
     def _is_missing_name(self, event: Event) -> bool:
         loaded = self._first("loaded") if event.error in _LOOKUP_ERRORS else None
         return bool(loaded and any(f"'{name}'" in event.message for name in loaded.missing))
 
-    def _gap(self, event: Event) -> str | None:
+    def _limitation(self, event: Event) -> str | None:
         if event.kind == "unavailable":
             return f"the sandbox did not start ({event.message}); run `mullwork doctor`"
         if event.kind == "crashed":
             return "the sandbox crashed, as it may on very deep recursion"
-        if event.kind == "pried":
+        if event.kind == "introspected":
             return f"the code uses {event.message}, with which it could reach the asserts"
         if event.kind == "invalid":
             return f"pytest cannot run the tests: {event.message}"
         if event.kind == "timed_out" and self._may_only_be_slow:
             site = self._interrupted
             where = "" if site is None else f", in {truncate(self.asserts.sites[site].source, 100)}"
-            return f"the code needs more than {self.sandbox.seconds:g} s in the sandbox{where}"
+            return f"the code needs more than {self.backend.pool.seconds:g} s in the sandbox{where}"
         if self._is_skip(event):
             return "the tests are skipped"
         if self._is_missing_name(event):
             return None
-        if event.error not in ("", "SystemExit") and sandbox_limits.is_exit(event):
-            expected = "SystemExit" in self.asserts.source
-            return "the sandbox lacks the function with which the code exits" if expected else None
-        if not event.error or not sandbox_limits.is_gap(
-            event, self._all_source, self.sandbox.is_monty
-        ):
-            return None
-        newer = " (Python 3.12+ has a fuller one)" if self.sandbox.is_monty else ""
-        return f"the sandbox{newer} lacks something: {event.error}: {event.message}"
+        if event.error and event.is_exit:
+            needed = event.error != "SystemExit" and "SystemExit" in self.asserts.source
+            return "the sandbox lacks the function with which the code exits" if needed else None
+        if event.error and self.backend.is_limitation(event, self._all_source):
+            return f"the sandbox{self.backend.upgrade_hint} lacks something: {event.exception}"
+        return None
 
     def _failure(self, faults: list[Event]) -> CheckResult:
         passes, total = self._counts
@@ -207,7 +210,7 @@ class Report:
         else:
             # One error in the answer is often behind every failure.
             alike = groupby(faults, lambda e: (e.error, e.message) if e.error else id(e))
-            parts = [self._explain(next(group)) for _, group in islice(alike, SHOWN_FAILURES)]
+            parts = [self._explain(next(group)) for _, group in islice(alike, MAX_SHOWN_FAILURES)]
         limit = next(filter(None, map(self._limit, faults)), None)
         feedback = "\n\n".join([f"The answer {summary}{f': {limit}' if limit else ''}.", *parts])
         summary += f": {limit or self._cause(faults[0])}"
@@ -218,9 +221,11 @@ class Report:
         """The error in one line, before its place, since a long summary is cut at the end."""
         values = event.values
         if event.error:
-            error = f"{event.error}: {event.message}".rstrip(": ")
+            error = event.exception.rstrip(": ")
         elif "wanted" in values and "got" in values:
-            error = "got {}, expected {}".format(*_where_they_part(values["got"], values["wanted"]))
+            error = "got {}, expected {}".format(
+                *_from_first_difference(values["got"], values["wanted"])
+            )
         else:
             got = f"got {truncate(values['got'], 60)}" if "got" in values else ""
             error = event.message or got or "AssertionError"
@@ -229,24 +234,24 @@ class Report:
 
     def _limit(self, event: Event) -> str | None:
         if event.kind == "timed_out":
-            return f"timed out after {self.sandbox.seconds:g} s"
+            return f"timed out after {self.backend.pool.seconds:g} s"
         if event.kind == "flooded":
             return "printed too much"
         if event.error == "MemoryError":
             return "ran out of memory"
-        return "exited early" if sandbox_limits.is_exit(event) else None
+        return "exited early" if event.is_exit else None
 
     def _explain(self, event: Event) -> str:
-        index = self._interrupted if event.kind in ("timed_out", "flooded") else event.site
+        index = self._interrupted if event.kind in _LIMITS else event.site
         lines = [] if index is None else [truncate(self.asserts.sites[index].source, 300)]
         lines[:0] = [f"In {event.test}:"] if event.test else []
         if event.kind in ("failed", "swallowed"):
             lines += self._values(event)
             lines += ["The code caught this error and hid it."] * (event.kind == "swallowed")
-        elif sandbox_limits.is_exit(event):
+        elif event.is_exit:
             lines.append("The code exits the program. It must return instead.")
         elif event.error:
-            lines += [*self._traceback(event), f"{event.error}: {event.message}".rstrip(": ")]
+            lines += [*self._traceback(event), event.exception.rstrip(": ")]
         else:
             lines.append(f"The code {self._limit(event)}. Look for a loop that never ends.")
         return "\n".join(lines)
@@ -272,7 +277,7 @@ class Report:
                 number, text = self.sources[name].line(number)
                 where = f"  {name.strip('<>')}, line {number}, in {function or '<module>'}"
                 lines += [f"{where}: {truncate(text, 160)}"] if text else []
-        return ["Traceback (most recent call last):", *lines[-SHOWN_FRAMES:]] if lines else []
+        return ["Traceback (most recent call last):", *lines[-MAX_SHOWN_FRAMES:]] if lines else []
 
     def _disputes(self, faults: list[Event]) -> Iterator[tuple[str, str]]:
         for event in faults[:20]:
@@ -283,7 +288,7 @@ class Report:
                     yield truncate(site.source, 300), truncate(said, 700)
 
 
-def _where_they_part(*texts: str) -> list[str]:
+def _from_first_difference(*texts: str) -> list[str]:
     shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(*texts, strict=False)))
     return [truncate(text if shared < 30 else f"…{text[shared - 15 :]}", 40) for text in texts]
 

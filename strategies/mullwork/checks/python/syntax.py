@@ -1,6 +1,7 @@
 """Reading Python source without running it."""
 
 import ast
+import re
 import symtable
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,9 @@ MAX_SOURCE_CHARS = 500_000
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
+PYTEST_CALLS = re.compile(r"test|pytest_|(?:setup|teardown)_|(?:setUp|tearDown)Module")
+"""The functions that pytest calls by itself."""
+_ENDLESS = re.compile(r"(?:itertools\.)?(?:count|cycle|repeat)")
 
 
 def parse(source: str, name: str = "<answer>") -> ast.Module:
@@ -57,10 +61,20 @@ def global_names(source: str) -> tuple[set[str], set[str]]:
     return bound, {s.get_name() for s in symbols if s.is_referenced()} - bound
 
 
+def bound_names(source: str) -> set[str]:
+    """The globals that source binds, or none if it does not compile."""
+    return global_names(source)[0] if try_parse(source) else set()
+
+
 def _tables(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
     yield table
     for child in table.get_children():
         yield from _tables(child)
+
+
+def definitions(tree: ast.Module) -> dict[str, ast.stmt]:
+    """The top-level functions and classes, by name."""
+    return {node.name: node for node in tree.body if isinstance(node, DEFINITIONS)}
 
 
 def modules_of(node: ast.Import | ast.ImportFrom) -> set[str]:
@@ -91,8 +105,24 @@ def is_main_guard(node: ast.stmt) -> bool:
     return isinstance(node, ast.If) and "__name__" in names_in([node.test])
 
 
+def may_never_end(sources: Iterable[str]) -> bool:
+    """Whether the code has a `while`, recursion, or an iterator with no end."""
+    trees = filter(None, map(try_parse, sources))
+    for node in (node for tree in trees for node in ast.walk(tree)):
+        match node:
+            case ast.While():
+                return True
+            case ast.Call(func=callee) if _ENDLESS.fullmatch(ast.unparse(callee)):
+                return True
+            case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
+                called = (each.func for each in ast.walk(node) if isinstance(each, ast.Call))
+                if {name, f"self.{name}"} & set(map(ast.unparse, called)):
+                    return True
+    return False
+
+
 def prepend(tree: ast.Module, source: str) -> None:
-    """Put statements first, but for imports from `__future__`."""
+    """Insert statements at the top, after any imports from `__future__`."""
     ends = (i + 1 for i, n in enumerate(tree.body) if getattr(n, "module", "") == "__future__")
     start = max(ends, default=0)
     tree.body[start:start] = ast.parse(source).body
@@ -100,7 +130,7 @@ def prepend(tree: ast.Module, source: str) -> None:
 
 @dataclass(frozen=True)
 class Rewritten:
-    """Source as the sandbox gets it, with the way back to the lines that its author wrote."""
+    """Source as the sandbox gets it, with a map back to the original lines."""
 
     text: str
     original: str

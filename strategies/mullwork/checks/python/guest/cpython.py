@@ -1,4 +1,4 @@
-"""What the harness needs of CPython in WebAssembly, and the watch kept on the answer there."""
+"""What the harness needs of CPython in WebAssembly, and the audit of the answer there."""
 
 import builtins
 import marshal
@@ -9,7 +9,7 @@ from typing import Any
 
 FILES = "/data/workspace"
 # Ways to reach the harness's frames and objects.
-PRYING = (
+INTROSPECTION = (
     "sys._getframe",
     "sys._current_frames",
     "sys.settrace",
@@ -243,7 +243,7 @@ def inspect(harness: Any) -> None:
 def watch(harness: Any, untrusted: set[str]) -> None:
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         reads_frame = event == "object.__getattr__" and arguments[1].endswith("_frame")
-        if not watching[0] or not (reads_frame or event in PRYING):
+        if not watching[0] or not (reads_frame or event in INTROSPECTION):
             return
         watching[0] = False
         frame: Any = get_frame(1)
@@ -252,6 +252,6 @@ def watch(harness: Any, untrusted: set[str]) -> None:
         caller = frame.f_code.co_filename
         watching[0] = True
         if caller in untrusted or (caller == "<string>" and not reads_frame):
-            harness.tell("pried", None, message=arguments[1] if reads_frame else event)
+            harness.tell("introspected", None, message=arguments[1] if reads_frame else event)
 
     sys.addaudithook(audit)

@@ -1,6 +1,7 @@
 """Loads the answer, runs the rewritten asserts, and tells the host what became of each.
 
 The answer and the asserts have a namespace each, and neither holds the secret that marks an event.
+Monty runs this file too, so it keeps to the part of Python that Monty has.
 """
 
 import itertools
@@ -216,7 +217,7 @@ class Harness:
                 break
             if type(item) not in CONTAINERS and agrees_with_anything(item, how.split()):
                 self.told.add("compared")
-                self.tell("agreeable", None, message=show(type(item).__name__, str))
+                self.tell("always_equal", None, message=show(type(item).__name__, str))
                 break
             if isinstance(item, CONTAINERS):
                 parts = item.items() if isinstance(item, dict) else item

@@ -54,7 +54,9 @@ def make_plugin(harness: Any, hidden: dict[str, Any]) -> Any:  # noqa: C901
 
     import pytest
 
-    untrusted = ("<answer>", *harness.job["edited"])
+    def passed_through_answer(error: BaseException) -> bool:
+        untrusted = ("<answer>", *harness.job["edited"])
+        return any(frame[0] in untrusted for frame in harness.describe(error)["frames"])
 
     class Asserts(pytest.Module):
         def _getobj(self) -> Any:
@@ -77,7 +79,7 @@ def make_plugin(harness: Any, hidden: dict[str, Any]) -> Any:  # noqa: C901
         def pytest_exception_interact(self, call: Any, report: Any) -> None:
             if report.when == "collect":
                 error = call.excinfo.value
-                if any(frame[0] in untrusted for frame in harness.describe(error)["frames"]):
+                if passed_through_answer(error):
                     self.fail(error)
                 else:
                     self.reject(f"{type(error).__name__}: {error}")
@@ -120,14 +122,8 @@ def make_plugin(harness: Any, hidden: dict[str, Any]) -> Any:  # noqa: C901
             return report
 
         def is_skipped_by_answer(self, error: Any) -> bool:
-            skip = error and (error.__context__ or error)
             is_skip = type(error).__name__ in ("Skipped", "SkipTest", "XFailed")
-            frames = (
-                harness.describe(error)["frames"] + harness.describe(skip)["frames"]
-                if is_skip
-                else []
-            )
-            return any(frame[0] in untrusted for frame in frames)
+            return is_skip and any(map(passed_through_answer, (error, error.__context__ or error)))
 
         def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
             if not self.explained:

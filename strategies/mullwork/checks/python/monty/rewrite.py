@@ -1,37 +1,16 @@
-"""Python 3.11's sandbox: refusing what it cannot run, and rewriting what it would run wrongly."""
+"""Rewriting code and asserts so that Monty runs them as CPython would, or says that it cannot."""
 
 import ast
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Set
 from pathlib import PurePosixPath
 
-from mullwork.checks.python.sandbox_limits import differs_in_monty
-from mullwork.checks.python.syntax import (
-    DEFINITIONS,
-    FUNCTIONS,
-    last_name,
-    names_in,
-    prepend,
-    required_arguments,
-)
+from mullwork.checks.python.syntax import DEFINITIONS, FUNCTIONS, last_name, names_in, prepend
 from mullwork.core.types.errors import Refused
 
-CURE = "Run Mullwork on Python 3.12+, whose sandbox has real pytest, or use check.command."
-PYTEST_CALLS = re.compile(r"test|pytest_|(?:setup|teardown)_|(?:setUp|tearDown)Module")
-"""The functions that pytest calls by itself."""
+WORKAROUND = "Run Mullwork on Python 3.12+, whose sandbox has real pytest, or use check.command."
 
-_OF_PYTEST = {"approx", "raises", "mark", "parametrize", "param", "fail", "main"}
-_UNSUPPORTED = re.compile(
-    r"pytest_\w+|pytestmark|__test__|(?:setup|teardown)_(?:function|class|module)"
-    r"|(?:setUp|tearDown)Module"
-)
-_BUILT_IN_MODULES = {
-    "asyncio", "base64", "binascii", "collections", "copy", "dataclasses", "datetime", "decimal",
-    "functools", "itertools", "json", "math", "os", "pathlib", "random", "re", "sys", "time",
-    "typing", "unicodedata",
-}  # fmt: skip
 _REGEX_METHODS = {"match", "search", "findall", "finditer", "sub", "subn", "split"}
-_READS = {"open", "read_text", "read_bytes"}
 _EAGER = {"zip", "enumerate", "reversed"}
 _HELPERS = {
     f"_mw_{n}" for n in (*_EAGER, "flat_map", "ordered", "pop", "regex", "tested", "caught")
@@ -41,49 +20,9 @@ _SEES_ORDER = {"list", "tuple", "iter", "join", "extend"}
 _EXHAUSTS = {"sum", "list", "tuple", "set", "sorted", "max", "min", "dict", "join"}
 
 
-def validate_asserts(
-    nodes: Sequence[ast.AST], used: set[str], edited_modules: Set[str], has_conftest: bool
-) -> None:
-    """Refuse what Monty would leave out or get wrong in silence. A dry run finds the rest."""
-    lacking = [f"an edited module named {name}" for name in edited_modules & _BUILT_IN_MODULES]
-    lacking += ["conftest.py"] if has_conftest else []
-    classes = {node.name for node in nodes if isinstance(node, ast.ClassDef)}
-    has_test_class = any(name.startswith("Test") for name in used | classes)
-    for node in nodes:
-        match node:
-            case ast.Attribute(value=owner, attr=name) if last_name(owner) in ("pytest", "mark"):
-                is_pytest = last_name(owner) == "pytest" or "pytest" in used
-                lacking += [f"pytest's {name}"] if is_pytest and name not in _OF_PYTEST else []
-            case ast.ImportFrom(module="pytest"):
-                lacking += [f"pytest's {a.name}" for a in node.names if a.name not in _OF_PYTEST]
-            case ast.FunctionDef(name=name) | ast.Name(id=name) if _UNSUPPORTED.fullmatch(name):
-                lacking.append(name)
-            case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) if name not in used:
-                lacking += [f"fixtures, such as {each}" for each in _fixtures(node)]
-            # Tests could be given names that are not in the source, and so not be found.
-            case ast.Call(func=ast.Name(id="setattr" | "type" as name), args=[_, _, _]):
-                lacking += [f"{name}() beside a test class"] if has_test_class else []
-            # Its copy of a Python file is rewritten.
-            case ast.Constant(value=str(text)) if text.endswith(".py") and used & _READS:
-                lacking.append(f"the text of {text}")
-            case ast.Attribute(attr="__file__"):
-                lacking.append("a module's __file__")
-    if what := next(iter(lacking), None) or differs_in_monty(nodes):
-        raise Refused(f"check.python uses {what}, which the sandbox on Python 3.11 lacks. {CURE}")
-
-
-def _fixtures(test: ast.FunctionDef | ast.AsyncFunctionDef) -> list[str]:
-    marks = test.decorator_list
-    if not PYTEST_CALLS.match(test.name) or any(last_name(m) != "parametrize" for m in marks):
-        return []
-    given = re.findall(r"\w+", " ".join(ast.unparse(mark) for mark in marks))
-    return [name for name in required_arguments(test) if name not in (*given, "self")]
-
-
-def rewrite_asserts(tree: ast.Module, answer_modules: Set[str]) -> ast.Module:
+def rewrite_asserts(tree: ast.Module, answer_modules: Set[str]) -> None:
     _TestRewriter(answer_modules).generic_visit(tree)
     _Rewriter(tree, is_asserts=True).generic_visit(tree)
-    return tree
 
 
 def rewrite_code(tree: ast.Module, path: str) -> ast.Module:
@@ -151,7 +90,7 @@ class _TestRewriter(ast.NodeTransformer):
         if node.id in self._aliases:
             raise Refused(
                 f"check.python uses the module {node.id} as a value, which the sandbox on "
-                f"Python 3.11 cannot give. {CURE}"
+                f"Python 3.11 cannot give. {WORKAROUND}"
             )
         return node
 
@@ -200,27 +139,17 @@ class _Rewriter(ast.NodeTransformer):
                 node.values = list(map(self._tested, node.values))
             case ast.comprehension():
                 node.ifs = list(map(self._tested, node.ifs))
+                node.iter = self._ordered(node.iter)
+            case ast.For():
+                node.iter = self._ordered(node.iter)
+            case ast.Starred(ctx=ast.Load()):
+                node.value = self._ordered(node.value)
             case ast.Call(func=ast.Name(id="bool")):
                 node.args = list(map(self._tested, node.args))
         return node
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         return ast.Name(f"_mw_{node.id}", ast.Load()) if node.id in self._eager else node
-
-    def visit_For(self, node: ast.For) -> ast.AST:
-        self.generic_visit(node)
-        node.iter = self._ordered(node.iter)
-        return node
-
-    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
-        self.generic_visit(node)
-        node.iter = self._ordered(node.iter)
-        return node
-
-    def visit_Starred(self, node: ast.Starred) -> ast.AST:
-        self.generic_visit(node)
-        node.value = self._ordered(node.value) if isinstance(node.ctx, ast.Load) else node.value
-        return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         name = getattr(node.func, "id", None) or getattr(node.func, "attr", None)
@@ -252,7 +181,7 @@ class _Rewriter(ast.NodeTransformer):
         return _call("flat_map", ast.Lambda(arguments, ast.ListComp(node.elt, loops)), first.iter)
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
-        """A handler could hide that Monty lacks something, so the harness hears what it catches."""
+        """A handler could hide that Monty lacks something, so it reports what it catches."""
         self.generic_visit(node)
         if node.name != "_mw_error":
             node.type = node.type or ast.Name("BaseException", ast.Load())
