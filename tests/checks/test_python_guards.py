@@ -1,4 +1,4 @@
-"""The sandbox's walls, tried on canaries and a loopback server that these tests set up."""
+"""The sandbox's isolation and limits, tried on canaries and a loopback server set up here."""
 
 import os
 import socket
@@ -60,6 +60,8 @@ async def test_files_the_network_and_the_environment_are_out_of_reach(
     secret.write_text(CANARY)
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.setblocking(False)
+        # A sandbox that cannot start is inconclusive too, so show that this one runs code.
+        assert (await run(checks, "return 1")).outcome == "passed"
         for body in (
             f"return open({str(secret)!r}).read()",
             f"return open({'/data/../..' + str(secret)!r}).read()",
@@ -68,9 +70,12 @@ async def test_files_the_network_and_the_environment_are_out_of_reach(
         ):
             result = await run(checks, body)
             assert result.outcome == "inconclusive", result.summary
+            assert "lacks something" in result.summary
             assert CANARY not in result.model_dump_json()
         result = await run(checks, "import os; return os.environ.get('SOME_API_KEY')")
         assert result.disputes == {"assert f() == 1": "got None, the assert wants 1"}
+        assert result.outcome == "failed"
+        assert CANARY not in result.model_dump_json()
         with pytest.raises(BlockingIOError):
             server.accept()
     assert not target.exists()
