@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+from mullwork.parsing.markdown import Fence, parse_fence
+
 
 class EditProblem(Exception):
     """Its message goes to the model, so it says what to send instead."""
@@ -16,7 +18,6 @@ REPLACE = re.compile(r"\s*+(>{3,9} ?(?i:REPLACE|UPDATED)>?|>{7}|\+{3,9} REPLACE>
 HUNK = re.compile(r"@@($|[ \t@-])")
 V4A_START = ("*** Begin Patch", "*** Update File:", "*** Add File:", "*** Delete File:")
 V4A_END = "*** End Patch"
-_FENCE = re.compile(r"( *+)(`{3,}+|~{3,}+)([^`]*)")
 _FILE_TAG = re.compile(r"""<file\s++(?:path|name)=["']([^"']+)["'][^>]*>\s*""")
 
 
@@ -53,13 +54,13 @@ def starts_diff(lines: list[str], at: int) -> bool:
 
 def _block_at(lines: list[str], done: int, at: int) -> tuple[Block, int] | None:
     """The block that opens at this line, if one does, and the line after it."""
-    if fence := _FENCE.fullmatch(lines[at]):
-        indent = len(fence[1])
-        end = _fence_end(lines, at + 1, indent, fence[2])
+    if fence := _fence_at(lines, at):
+        end = _fence_end(lines, at + 1, fence)
         body = lines[at + 1 : end]
-        if all(line.startswith(fence[1]) for line in body if line.strip()):
-            body = [line[indent:] for line in body]
-        return Block(lines[done:at], body, fence[3].strip(), end < len(lines), fence[2]), end + 1
+        if all(line.startswith(fence.prefix) for line in body if line.strip()):
+            body = [line[len(fence.prefix) :] for line in body]
+        closed = end < len(lines)
+        return Block(lines[done:at], body, fence.info.strip(), closed, fence.marker), end + 1
     if SEARCH.fullmatch(lines[at]):
         end = _replace_end(lines, at) + 1
     elif lines[at].startswith(V4A_START[0]):
@@ -67,7 +68,7 @@ def _block_at(lines: list[str], done: int, at: int) -> tuple[Block, int] | None:
         return Block(lines[done:at], lines[at : end + 1], closed=end < len(lines)), end + 1
     elif starts_diff(lines, at):
         end = _diff_end(lines, at)
-    elif (tag := _FILE_TAG.fullmatch(lines[at])) and not _is_fence(lines, at + 1):
+    elif (tag := _FILE_TAG.fullmatch(lines[at])) and not _fence_at(lines, at + 1):
         end = next((i for i in range(at, len(lines)) if lines[i] == "</file>"), len(lines))
         return Block(
             [*lines[done:at], tag[1]], lines[at + 1 : end], closed=end < len(lines)
@@ -77,20 +78,22 @@ def _block_at(lines: list[str], done: int, at: int) -> tuple[Block, int] | None:
     return Block(lines[done:at], lines[at:end]), end
 
 
-def _is_fence(lines: list[str], at: int) -> bool:
-    return at < len(lines) and bool(_FENCE.fullmatch(lines[at]))
+def _fence_at(lines: list[str], at: int) -> Fence | None:
+    """Only a fence on its own line counts: one after other text may be part of a file."""
+    fence = parse_fence(lines[at]) if at < len(lines) else None
+    return fence if fence and not fence.prefix.strip(" ") else None
 
 
-def _fence_end(lines: list[str], at: int, indent: int, opener: str) -> int:
+def _fence_end(lines: list[str], at: int, opener: Fence) -> int:
     """Find the closing fence. Models nest fences of one length, so inner pairs are counted."""
     depth, diff = 0, False
     while at < len(lines):
-        fence = _FENCE.fullmatch(lines[at])
+        fence = _fence_at(lines, at)
         diff = diff or bool(HUNK.match(lines[at]))
         if SEARCH.fullmatch(lines[at]) and not diff:
             at = _replace_end(lines, at)
-        elif fence and len(fence[1]) <= indent and fence[2].startswith(opener):
-            depth += 1 if fence[3].strip() else -1
+        elif fence and len(fence.prefix) <= len(opener.prefix) and opener.marker in fence.marker:
+            depth += 1 if fence.info.strip() else -1
             if depth < 0:
                 return at
         at += 1
@@ -110,7 +113,7 @@ def _diff_end(lines: list[str], at: int) -> int:
             continue
         # A line in the middle may have lost its leading space; more changes then follow at once.
         ahead = takewhile(bool, lines[end : end + 8])
-        if not lines[end - 1] or _is_fence(lines, end) or not any(x[0] in "+-" for x in ahead):
+        if not lines[end - 1] or _fence_at(lines, end) or not any(x[0] in "+-" for x in ahead):
             return end
     return len(lines)
 
