@@ -23,7 +23,10 @@ PIECES = [
     *("Score: ", "Answer: ", "Verdict: ", "PASS", "FAIL", "not ", " or ", "yes", "no"),
 ]
 replies = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=30).map("".join)
-scalars = st.none() | st.booleans() | st.integers() | st.text()
+# In JSON these may be escapes or LaTeX. Random text would never draw them.
+ESCAPES = ["\\", "\\\\", "\\nmid", "\\times", "\\sigma", "\\u00e9", "\\up", "\nmid", "\times", " "]
+escaped = st.lists(st.sampled_from(ESCAPES), max_size=4).map("".join)
+scalars = st.none() | st.booleans() | st.integers() | st.text() | escaped
 scalars |= st.floats(allow_nan=False, allow_infinity=False)
 values = st.recursive(
     scalars, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=8
@@ -31,11 +34,13 @@ values = st.recursive(
 documents = st.dictionaries(st.text(), values, min_size=1, max_size=3)
 
 
-@given(replies, st.booleans())
+@given(replies | escaped.map('So: {{"a": "{}"}}'.format), st.booleans())
 def test_found_json_is_strict_and_unless_repaired_was_written(reply, repair):
     if found := find_json(reply, repair=repair):
         assert json.loads(found.text, parse_constant=pytest.fail) == found.value
-        assert repair or found.text.replace("\\", "") in reply.replace("\\", "")
+        # The one change allowed is to double a backslash that begins no JSON escape.
+        pieces = re.split(r'\\\\(?!["\\/bfnrt]|u[0-9a-fA-F]{4})', found.text)
+        assert repair or re.search(r"\\\\?".join(map(re.escape, pieces)), reply)
 
 
 @given(documents, st.sampled_from(["{}", "Here:\n```json\n{}\n```\nDone.", "So {{x}} is {}, see."]))
@@ -75,7 +80,7 @@ def test_numbers_are_the_same_only_if_they_are_equal(one, other):
     assert not same_answer(f"${one}", f"€{one}")
 
 
-@given(documents, st.booleans())
+@given(documents | st.fixed_dictionaries({"a": escaped}), st.booleans())
 def test_valid_json_keeps_every_character(document, ascii_only):
     text = json.dumps(document, ensure_ascii=ascii_only)
     assert find_json(text, repair=True).text == text
