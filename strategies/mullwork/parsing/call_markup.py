@@ -63,6 +63,8 @@ def bare_name(name: str) -> str:
 
 
 class CallMarkup:
+    """Parses the calls in a text, given the tools on offer."""
+
     def __init__(self, tools: Sequence[ToolSpec]) -> None:
         self._tools = {tool.name: tool for tool in tools}
 

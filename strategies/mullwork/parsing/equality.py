@@ -1,4 +1,4 @@
-"""Telling when two answers are one: spellings of one answer are, and nothing else is."""
+"""Comparing answers: two are equal only if they are spellings of the same value."""
 
 import json
 import re

@@ -38,6 +38,8 @@ _CITATION = re.compile(r"\[(?:\d++| )\]")
 
 @dataclass(frozen=True)
 class FoundJson:
+    """A JSON value from a reply."""
+
     value: Any
     text: str
     """Strict JSON for `value`: as the model wrote it, where that is strict."""
@@ -51,7 +53,7 @@ def find_json(
     One that is set apart, by a code block, a colon or lines of its own, outranks one inside a
     sentence, which may be an aside. Of two that rank alike and differ, neither is taken. Nor is a
     part of a larger value, even if that one is broken or cut off.
-    `repair` mends quotes, commas and comments, but does not finish what was cut off.
+    `repair` fixes quotes, commas and comments, but does not finish what was cut off.
     """
     text = text.removeprefix("\ufeff").strip()
     if whole := _decode(text):

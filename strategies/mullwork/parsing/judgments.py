@@ -1,4 +1,4 @@
-"""Reading a judge's score and verdict. A reply that says two things never gets the kinder one."""
+"""Reading a judge's score and verdict. A reply that gives two never gets the better one."""
 
 import re
 

@@ -50,7 +50,7 @@ def numbers_in(text: str) -> Iterator[Decimal]:
     for match in (*_DIGITS.finditer(text), *_SPACED.finditer(text)):
         digits, (start, end) = match["digits"], match.span()
         whole = _value(digits, match["minus"])
-        # In "widget,3,50" the commas part columns.
+        # In "widget,3,50" the commas separate columns.
         in_row = text[start - 1 : start] == "," or re.match(r",\S", text[end : end + 2])
         cells = digits.split(",") if whole is None or in_row else []
         values = [_value(cell, None if i else match["minus"]) for i, cell in enumerate(cells)]

@@ -19,9 +19,12 @@ MAX_LISTED = 200
 MAX_MATCHES = 50
 MAX_SEARCHED_CHARACTERS = 200_000_000
 _MAX_LINE = 200
+_FILE_TOOLS = ("read_file", "list_files", "search_files")
 
 
 class FileTools:
+    """Each method is a tool, and its docstring is the description that the model sees."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
@@ -104,9 +107,6 @@ def _matching_lines(file: File, matches: Callable[[str], int | None]) -> list[st
             if len(found) > MAX_MATCHES:
                 break
     return found
-
-
-_FILE_TOOLS = ("read_file", "list_files", "search_files")
 
 
 class LocalTools:

@@ -1,4 +1,4 @@
-"""Matching a glob against the workspace without entering what it must not sweep up."""
+"""Matching a glob against the workspace without entering secret, hidden or ignored folders."""
 
 import os
 import re
@@ -17,14 +17,14 @@ def is_glob(pattern: str) -> bool:
     return any(char in pattern for char in "*?[{")
 
 
-class Sweep:
+class GlobSearch:
     """One search of the folder `root`. Paths are relative to it, with forward slashes."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
         self._entries = 0
         self.passed_over: dict[str, str] = {}
-        """The folders and hidden files that a wildcard matched, and why they were left."""
+        """The folders and hidden files that a wildcard matched, and why they were skipped."""
 
     def match(self, pattern: str) -> list[str]:
         found: set[str] = set()

@@ -18,7 +18,7 @@ from mullwork.core.types.job import Item, Job
 from mullwork.core.types.task import File
 from mullwork.workspace.decoding import decode, guess_note, is_guess
 from mullwork.workspace.exclusions import holds_private_key, is_secret
-from mullwork.workspace.globbing import Sweep, is_glob
+from mullwork.workspace.globbing import GlobSearch, is_glob
 
 MAX_FILES = 2_000
 MAX_FILE_BYTES = 10_000_000
@@ -28,6 +28,8 @@ MAX_PATH_LENGTH = 1_024
 
 @dataclass(frozen=True)
 class Unreadable:
+    """A file or folder that was not read."""
+
     path: str
     reason: str
     """A sentence that names the path."""
@@ -35,6 +37,8 @@ class Unreadable:
 
 @dataclass(frozen=True)
 class Selection:
+    """The files that some paths, folders and globs stand for."""
+
     files: tuple[File, ...]
     skipped: tuple[Unreadable, ...]
     """What a glob or folder matched but did not yield."""
@@ -98,9 +102,9 @@ class Workspace:
             path = "**" if folder == "." else f"{folder}/**"
         elif not is_glob(path):
             return [], []
-        sweep = Sweep(self.root)
-        paths = sweep.match(path)
-        left = sorted(sweep.passed_over.items())
+        search = GlobSearch(self.root)
+        paths = search.match(path)
+        left = sorted(search.passed_over.items())
         return paths, [Unreadable(name, f"{name} {reason}.") for name, reason in left]
 
     def load(self, name: str) -> File:
@@ -212,7 +216,7 @@ class Workspace:
 
     def _nearest(self, path: str, unreadable: set[str]) -> str | None:
         try:
-            known = [name for name in Sweep(self.root).match("**") if name not in unreadable]
+            known = [name for name in GlobSearch(self.root).match("**") if name not in unreadable]
         except Refused:
             return None
         base = posixpath.basename(path).lower()

@@ -12,12 +12,14 @@ from mullwork.core.text import UNSPACED
 from mullwork.core.types.task import File
 
 PASSAGE_LENGTH = 1_000
-_MOST_TERMS = 200
+_MAX_TERMS = 200
 _UNSPACED = re.compile(f"[{UNSPACED}]+")
 
 
 @dataclass(frozen=True)
 class Passage:
+    """Consecutive lines of a file."""
+
     path: str
     first_line: int
     last_line: int
@@ -35,7 +37,7 @@ async def retrieve(files: Sequence[File], question: str, limit: int) -> list[Pas
 
 def _rank(files: Sequence[File], question: str, limit: int) -> list[Passage]:
     passages = [passage for file in files for passage in _split(file)]
-    terms = list(dict.fromkeys(re.findall(r"[^\W_]+", _spaced(question).lower())))[:_MOST_TERMS]
+    terms = list(dict.fromkeys(re.findall(r"[^\W_]+", _spaced(question).lower())))[:_MAX_TERMS]
     query = " OR ".join(f'"{term}"' for term in terms) or '""'
     with closing(sqlite3.connect(":memory:")) as index:
         index.execute("CREATE VIRTUAL TABLE passages USING fts5(text, tokenize='porter unicode61')")

@@ -10,7 +10,7 @@ from mullwork.core.types.task import File
 from mullwork.workspace.decoding import codec, with_newlines
 from mullwork.workspace.edits.blocks import EditProblem
 from mullwork.workspace.edits.diff import byte_patch, file_bytes, read_patch, text_patch
-from mullwork.workspace.edits.reply import Reading, read_reply
+from mullwork.workspace.edits.reply import ParsedReply, read_reply
 from mullwork.workspace.edits.suspect_lines import find_marker, find_placeholder
 from mullwork.workspace.edits.syntax import is_prose
 
@@ -37,9 +37,9 @@ def prepare_edits(reply: str, files: Sequence[File]) -> Candidate:
     body, literal = _without_literal(reply)
     exact = read_patch(body, files)
     try:
-        reading = Reading(exact, explicit=True) if exact else read_reply(_plain(body), files)
+        reading = ParsedReply(exact, explicit=True) if exact else read_reply(_plain(body), files)
         edits = _edits(reading.texts, files)
-        doubt = _doubt(edits, files, reading.explicit)
+        doubt = _suspect_line_message(edits, files, reading.explicit)
         if doubt and not literal:
             raise EditProblem(doubt)
     except EditProblem as problem:
@@ -53,7 +53,7 @@ def prepare_edits(reply: str, files: Sequence[File]) -> Candidate:
         # Left bare, a refused diff that is exact would pass for an answer, and be saved as a patch.
         return Candidate(fenced(reply, "diff") if exact else reply, failure=failure)
     # The answer is read again later, so it carries the confirmation. git ignores that line.
-    confirmed = literal and _doubt(edits, files, explicit=True)
+    confirmed = literal and _suspect_line_message(edits, files, explicit=True)
     return Candidate(text_patch(edits, files) + (f"{_LITERAL}\n" if confirmed else ""), edits)
 
 
@@ -88,7 +88,9 @@ def _edits(texts: dict[str, str], files: Sequence[File]) -> dict[str, str]:
     return edits
 
 
-def _doubt(edits: dict[str, str], files: Sequence[File], explicit: bool) -> str | None:
+def _suspect_line_message(
+    edits: dict[str, str], files: Sequence[File], explicit: bool
+) -> str | None:
     """What to tell the model if a new line may not be meant as content."""
     for file in (file for file in files if file.path in edits):
         if line := find_marker(file, edits[file.path]):

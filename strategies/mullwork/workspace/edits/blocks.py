@@ -19,10 +19,21 @@ HUNK = re.compile(r"@@($|[ \t@-])")
 V4A_START = ("*** Begin Patch", "*** Update File:", "*** Add File:", "*** Delete File:")
 V4A_END = "*** End Patch"
 _FILE_TAG = re.compile(r"""<file\s++(?:path|name)=["']([^"']+)["'][^>]*>\s*""")
+_LABEL = re.compile(
+    r"""(?:\d+\.|[\s#*>`"'=-]|//|/\*|<!--|<file\ (?:path|name)=)*+
+        (?:(?:new\ |updated?\ |modified\ )?(?:file(?:\ ?name|\ ?path)?|path)[\s*]*+:[\s*`"']*+)?
+        (?P<path>.+?)
+        (?:[\s*`"':=>-]|\*/|\((?:new|updated|modified|fixed|unchanged)[\w ]{0,20}\))*""",
+    re.X | re.I,
+)
+_PATH_LIKE = re.compile(r"[\w./\\@\[\]-]*[\w\]]\.[A-Za-z]\w{0,9}")
+_MAX_LABEL = 300
 
 
 @dataclass(frozen=True)
 class Block:
+    """A fenced block, or an edit that needs no fence."""
+
     lead: list[str]
     """The lines between the block before and this one."""
     lines: list[str]
@@ -47,9 +58,12 @@ def split_blocks(reply: str) -> tuple[list[Block], list[str]]:
 
 
 def starts_diff(lines: list[str], at: int) -> bool:
-    if lines[at].startswith("--- ") and "".join(lines[at + 1 : at + 2]).startswith("+++ "):
-        return True
-    return bool(HUNK.match(lines[at])) or lines[at].startswith(("diff --git ", *V4A_START))
+    is_header = is_old_header(lines, at) or lines[at].startswith(("diff --git ", *V4A_START))
+    return is_header or bool(HUNK.match(lines[at]))
+
+
+def is_old_header(lines: list[str], at: int) -> bool:
+    return lines[at].startswith("--- ") and "".join(lines[at + 1 : at + 2]).startswith("+++ ")
 
 
 def _block_at(lines: list[str], done: int, at: int) -> tuple[Block, int] | None:
@@ -118,18 +132,7 @@ def _diff_end(lines: list[str], at: int) -> int:
     return len(lines)
 
 
-_LABEL = re.compile(
-    r"""(?:\d+\.|[\s#*>`"'=-]|//|/\*|<!--|<file\ (?:path|name)=)*+
-        (?:(?:new\ |updated?\ |modified\ )?(?:file(?:\ ?name|\ ?path)?|path)[\s*]*+:[\s*`"']*+)?
-        (?P<path>.+?)
-        (?:[\s*`"':=>-]|\*/|\((?:new|updated|modified|fixed|unchanged)[\w ]{0,20}\))*""",
-    re.X | re.I,
-)
-_PATH_LIKE = re.compile(r"[\w./\\@\[\]-]*[\w\]]\.[A-Za-z]\w{0,9}")
-_MAX_LABEL = 300
-
-
-class Names:
+class PathResolver:
     """The paths of a task's files, and the ways in which models spell them."""
 
     def __init__(self, paths: Sequence[str]) -> None:

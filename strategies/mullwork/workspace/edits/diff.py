@@ -12,6 +12,9 @@ from mullwork.workspace.decoding import bom, codec, with_newlines
 
 # difflib is worse than quadratic, so it only gets the gaps between lines that are unique.
 _MAX_COMPARISONS = 40_000
+_CONTEXT = 3
+_NO_NEWLINE = "\n\\ No newline at end of file\n"
+_RANGE = re.compile(r"@@ -(\d{1,9}),(\d{1,9}) \+\d+,(\d{1,9}) @@\n")
 
 
 class Change(NamedTuple):
@@ -66,11 +69,6 @@ def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
         if depth == len(tails) - len(run) - 1:
             run.append(pair)
     return run[::-1]
-
-
-_CONTEXT = 3
-_NO_NEWLINE = "\n\\ No newline at end of file\n"
-_RANGE = re.compile(r"@@ -(\d{1,9}),(\d{1,9}) \+\d+,(\d{1,9}) @@\n")
 
 
 def file_bytes(file: File, text: str) -> bytes:
@@ -135,7 +133,7 @@ def _replay(old: list[str], lines: list[str], at: int) -> tuple[str, int]:
 
 
 def _as_stored(file: File, text: str) -> str:
-    """Put the mark and endings back. Where they are mixed, untouched lines keep their own."""
+    """Restore the BOM and line endings. Where they are mixed, untouched lines keep their own."""
     endings = file.newline.split(" ")
     if len(endings) == 1:
         return bom(file.encoding) + text.replace("\n", file.newline)

@@ -14,7 +14,8 @@ from mullwork.workspace.edits.blocks import (
     V4A_END,
     V4A_START,
     EditProblem,
-    Names,
+    PathResolver,
+    is_old_header,
 )
 
 _PATCH_FILE = re.compile(r"\*\*\* (?:Update|Add) File:(.+)")
@@ -26,6 +27,8 @@ _MAX_DIVIDERS = 20
 
 @dataclass
 class Hunk:
+    """One change to one place in a file."""
+
     path: str | None
     rows: list[tuple[str, str]] = field(default_factory=list)
     """Each line with its sign: "-", "+", or " " for one that stays."""
@@ -48,7 +51,7 @@ class Hunk:
 
 
 def replace_hunks(
-    lines: list[str], names: Names, path: str | None, in_files: Callable[[list[str]], object]
+    lines: list[str], names: PathResolver, path: str | None, in_files: Callable[[list[str]], object]
 ) -> list[Hunk]:
     hunks = []
     body: list[str] | None = None
@@ -101,7 +104,7 @@ def _replacement(
     return Hunk(path, [("-", text) for text in old] + [("+", text) for text in new], line)
 
 
-def diff_hunks(lines: list[str], names: Names, path: str | None) -> list[Hunk]:
+def diff_hunks(lines: list[str], names: PathResolver, path: str | None) -> list[Hunk]:
     """Counts in @@ lines are ignored: models rarely get them right."""
     lines = _unwrapped(lines)
     v4a = any(line.startswith(V4A_START) for line in lines)
@@ -116,7 +119,7 @@ def diff_hunks(lines: list[str], names: Names, path: str | None) -> list[Hunk]:
         elif line.startswith(("*** End of File", V4A_END)):
             hunks[-1].at_end |= not line.startswith(V4A_END)
             hunks.append(Hunk(hunks[-1].path, v4a=v4a))
-        elif not _NOISE.match(line) and not _is_old_header(lines, at):
+        elif not _NOISE.match(line) and not is_old_header(lines, at):
             signed = line.startswith(("+", "-", " "))
             hunks[-1].rows.append((line[0], line[1:]) if signed else (" ", line))
     for hunk in hunks:
@@ -124,7 +127,7 @@ def diff_hunks(lines: list[str], names: Names, path: str | None) -> list[Hunk]:
             hunk.rows.pop()
     if all(sign == " " for sign, _ in hunks[0].rows) and len(hunks) > 1:
         del hunks[0]
-    # One with no signs stays: if its lines are not in the file, they are an edit gone wrong.
+    # Keep a hunk with no + or -: if its lines are not in the file, the edit must fail.
     return [hunk for hunk in hunks if hunk.rows]
 
 
@@ -151,17 +154,13 @@ def _opened(line: str, before: Hunk, v4a: bool) -> Hunk:
     return hunk
 
 
-def _is_old_header(lines: list[str], at: int) -> bool:
-    return lines[at].startswith("--- ") and "".join(lines[at + 1 : at + 2]).startswith("+++ ")
-
-
-def _header_path(lines: list[str], at: int, names: Names) -> str | None:
+def _header_path(lines: list[str], at: int, names: PathResolver) -> str | None:
     line = lines[at]
     if found := _PATCH_FILE.fullmatch(line):
         return names.resolve(found[1].strip())
     if line.startswith("diff --git ") and " b/" in line:
         return names.resolve(line.rpartition(" b/")[2].strip())
-    if line.startswith("+++ ") and (at == 0 or _is_old_header(lines, at - 1)):
+    if line.startswith("+++ ") and (at == 0 or is_old_header(lines, at - 1)):
         name = re.split(r"\t| \d{4}-\d\d-\d\d | \(\w+\)$", line[4:])[0].strip()
         return names.resolve(_unquoted(name))
     return names.label(line) if at == 0 and not line.startswith(("+", "-", " ")) else None

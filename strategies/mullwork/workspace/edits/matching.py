@@ -13,8 +13,9 @@ from mullwork.workspace.edits.hunks import Hunk
 from mullwork.workspace.edits.syntax import indent_of
 
 _Row = tuple[str, str]
-# Strictest first, so that drift in whitespace is forgiven only when nothing fits better.
-_LIKENESSES: tuple[Callable[[str], str], ...] = (str.rstrip, lambda line: "".join(line.split()))
+# Strictest first, so that whitespace is ignored only when nothing matches exactly.
+_NORMALIZERS: tuple[Callable[[str], str], ...] = (str.rstrip, lambda line: "".join(line.split()))
+_MAX_MATCHES = 100
 
 
 def apply_hunks(text: str, hunks: list[Hunk], path: str) -> str:
@@ -42,11 +43,11 @@ def apply_hunks(text: str, hunks: list[Hunk], path: str) -> str:
 
 def _scopes(lines: list[str], original: list[str], hunk: Hunk, path: str) -> list[range]:
     try:
-        return scopes(lines, hunk.anchors, path) if hunk.anchors else []
+        return _anchored_blocks(lines, hunk.anchors, path) if hunk.anchors else []
     except EditProblem:
         # An earlier hunk may have changed the anchor. In a plain diff, it may be only a remark.
         if hunk.v4a:
-            scopes(original, hunk.anchors, path)
+            _anchored_blocks(original, hunk.anchors, path)
         return []
 
 
@@ -83,8 +84,10 @@ def _find(
     if hunk.at_end:
         regions.insert(0, [range(len(filled) - 1, len(filled))])
     for region in regions:
-        for likeness in _LIKENESSES:
-            starts = _occurrences([likeness(lines[at]) for at in filled], [*map(likeness, wanted)])
+        for normalize in _NORMALIZERS:
+            starts = _occurrences(
+                [normalize(lines[at]) for at in filled], [*map(normalize, wanted)]
+            )
             starts = [s for s in starts if any(r.start - size < s < r.stop for r in region)]
             starts = [s for s in starts if filled[s] - blanks == claimed] or starts
             starts = [s for s in starts if filled[s + size - 1] >= cursor] or starts
@@ -213,10 +216,7 @@ def _excerpt(lines: list[str]) -> str:
     return fenced("\n".join(line[:200] for line in lines[:8]))
 
 
-_MAX_MATCHES = 100
-
-
-def scopes(lines: list[str], anchors: list[str], path: str) -> list[range]:
+def _anchored_blocks(lines: list[str], anchors: list[str], path: str) -> list[range]:
     """Each block that the last anchor heads, under or else after those before it."""
     found = [range(-1, len(lines))]
     for anchor in anchors:

@@ -10,7 +10,7 @@ from mullwork.core.types.task import File
 from mullwork.parsing.python import quietly
 from mullwork.workspace.edits.blocks import EditProblem
 from mullwork.workspace.edits.diff import changes, split_lines
-from mullwork.workspace.edits.syntax import Entry, indent_of, is_prose, outline, words
+from mullwork.workspace.edits.syntax import OutlineEntry, indent_of, is_prose, outline, words
 
 _IMPORT = re.compile(r"""(import|from|use|using) |.*\brequire\(|"[\w./-]+"$""")
 _CONFLICT_MARKER = re.compile(r"<{7} |={7}$|>{7} ")
@@ -73,7 +73,7 @@ def _comparable(text: str, path: str) -> list[str]:
     return [x for x in text.split("\n") if x.strip() and not _CONFLICT_MARKER.match(x)]
 
 
-def _related(old: list[Entry], new: list[Entry]) -> bool:
+def _related(old: list[OutlineEntry], new: list[OutlineEntry]) -> bool:
     """Whether the texts share a name, a line or, where there is no function, most words."""
     before, after = ({x for e in side for x in (e.key, *e.body)} for side in (old, new))
     if before & after:
@@ -84,8 +84,8 @@ def _related(old: list[Entry], new: list[Entry]) -> bool:
 
 
 def _vanished(
-    old: list[Entry], new: list[Entry], count_comments: bool, prose: bool
-) -> tuple[list[Entry], bool]:
+    old: list[OutlineEntry], new: list[OutlineEntry], count_comments: bool, prose: bool
+) -> tuple[list[OutlineEntry], bool]:
     """The entries that nothing accounts for, and whether any is at the top or the bottom."""
     gaps = changes([entry.key for entry in old], [entry.key for entry in new])
     moved = Counter(entry.key for gap in gaps for entry in new[gap.new_start : gap.new_end])
@@ -93,7 +93,7 @@ def _vanished(
     moved.update(entry.line.lstrip("#/;%- ") for entry in new if entry.comment)
     moved.subtract(line for entry in old for line in entry.body)
     retired = _retired(old, new)
-    lost: list[Entry] = []
+    lost: list[OutlineEntry] = []
     at_edge = False
     for gap in gaps:
         edge = gap.start == 0 or gap.end == len(old)
@@ -114,7 +114,7 @@ def _vanished(
     return lost, at_edge
 
 
-def _retired(old: list[Entry], new: list[Entry]) -> set[str]:
+def _retired(old: list[OutlineEntry], new: list[OutlineEntry]) -> set[str]:
     """The imports, helpers and constants that go for a reason: what used them no longer does."""
     kept = {entry.key for entry in new}
     remaining = {word for entry in new for word in words(" ".join([entry.line, *entry.body]))}
@@ -128,7 +128,7 @@ def _retired(old: list[Entry], new: list[Entry]) -> set[str]:
     return imports | {e.line for e in old if (e.body or "=" in e.line) and e.name in dropped}
 
 
-def _unreplaced(old: list[Entry], new: list[Entry]) -> list[Entry]:
+def _unreplaced(old: list[OutlineEntry], new: list[OutlineEntry]) -> list[OutlineEntry]:
     """Those of the old entries that the new ones in their place are too few to stand for."""
     if not all(entry.comment for entry in old):
         new = [entry for entry in new if not entry.comment]

@@ -12,7 +12,7 @@ from mullwork.workspace.edits.blocks import (
     V4A_END,
     Block,
     EditProblem,
-    Names,
+    PathResolver,
     split_blocks,
     starts_diff,
 )
@@ -22,7 +22,7 @@ from mullwork.workspace.edits.matching import apply_hunks
 from mullwork.workspace.edits.partial_files import completed
 from mullwork.workspace.edits.syntax import in_strings, is_code
 from mullwork.workspace.edits.unlabelled import (
-    Owners,
+    BlockAssigner,
     definitions,
     is_aside,
     refuse_command,
@@ -34,30 +34,32 @@ from mullwork.workspace.edits.unlabelled import (
 MAX_BLOCKS = 500
 
 
-class Reading(NamedTuple):
+class ParsedReply(NamedTuple):
+    """What a reply would make of the files."""
+
     texts: dict[str, str]
     """The new text of each editable file that the reply speaks of."""
     explicit: bool
     """Whether the reply spells out every line that it removes, as a diff does."""
 
 
-def read_reply(reply: str, files: Sequence[File]) -> Reading:
+def read_reply(reply: str, files: Sequence[File]) -> ParsedReply:
     """Raises EditProblem."""
     editable = [file for file in files if file.editable]
     if not editable:
         raise EditProblem("No file may be changed: `edit` names none.")
-    draft = _Draft(files)
+    builder = _EditBuilder(files)
     blocks, tail = split_blocks(reply)
     prose = [line for block in blocks for line in block.lead] + tail
-    if not blocks and (blocks := draft.bare_code(reply)):
+    if not blocks and (blocks := builder.bare_code(reply)):
         prose = []
     _limit(len(blocks))
     for line in prose:
         refuse_stray_marker(line)
     refuse_write("\n".join(prose), editable)
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
-        draft.take(block, following)
-    return draft.finish(sole=len(blocks) == 1 and not "".join(prose).strip())
+        builder.take(block, following)
+    return builder.finish(sole=len(blocks) == 1 and not "".join(prose).strip())
 
 
 def _limit(count: int) -> None:
@@ -65,11 +67,11 @@ def _limit(count: int) -> None:
         raise EditProblem(f"That is over {MAX_BLOCKS} separate changes. Send whole files instead.")
 
 
-class _Draft:
+class _EditBuilder:
     def __init__(self, files: Sequence[File]) -> None:
         self._files = {file.path: file for file in files}
         self._editable = [file for file in files if file.editable]
-        self._names = Names(list(self._files))
+        self._names = PathResolver(list(self._files))
         self._hunks: list[Hunk] = []
         self._labelled: dict[str, list[str]] = defaultdict(list)
         self._unlabelled: list[tuple[Block, str]] = []
@@ -108,7 +110,7 @@ class _Draft:
             if following and unsure:
                 self._unsure_ends[text] = block.fence, following.lead
 
-    def finish(self, sole: bool) -> Reading:
+    def finish(self, sole: bool) -> ParsedReply:
         """`sole`: the reply is one block and no prose."""
         hunks: dict[str, list[Hunk]] = defaultdict(list)
         for hunk in self._hunks:
@@ -120,8 +122,8 @@ class _Draft:
             else:
                 self._labelled[file.path].append("".join(f"{line}\n" for line in hunk.new))
         patched = {path: apply_hunks(self._files[path].text, hunks[path], path) for path in hunks}
-        owners = Owners(self._files, self._names)
-        found = owners.assign(self._unlabelled, self._labelled, patched)
+        assigner = BlockAssigner(self._files, self._names)
+        found = assigner.assign(self._unlabelled, self._labelled, patched)
         texts = dict(patched)
         for path in dict.fromkeys([*self._labelled, *found]):
             file = self._files[path]
@@ -129,7 +131,7 @@ class _Draft:
             versions = [*self._labelled.get(path, []), *found.get(path, [])]
             texts[path] = self._whole(file, versions, patched.get(path), claimed)
         indented = {path: with_file_indentation(self._files[path], texts[path]) for path in texts}
-        return Reading(indented, explicit=texts == patched)
+        return ParsedReply(indented, explicit=texts == patched)
 
     def _form(self, block: Block, path: str | None) -> str:
         """Whether the block is a "file", a "diff" or "replace" blocks."""

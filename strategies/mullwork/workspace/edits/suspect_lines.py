@@ -83,13 +83,13 @@ def _markers(lines: list[str], path: str, known: set[str]) -> Iterator[tuple[str
 
 
 def _closes_nothing(line: str, opened: set[str]) -> bool:
-    """A tag that began outside the file, as in the model's own prompt."""
+    """A closing tag that the file never opened, such as one copied from the prompt."""
     tag = re.fullmatch(r"</(\w+)>", line)
     return tag is not None and tag[1] not in opened
 
 
 def _is_rule(above: str, line: str, below: str, prose: bool) -> bool:
-    """Whether it underlines a title or parts a document, instead of parting old from new."""
+    """Whether it is a title's underline or a horizontal rule, and not an edit's divider."""
     if prose and (line[0] == "-" or not above):
         return True
     return bool(re.fullmatch(r"[^=.]{1,60}" if prose else r"[\w ]{7}", above or below))

@@ -22,6 +22,14 @@ _STRING_START = re.compile(
       | <<[<~-]?\ ?['"]?(?P<heredoc>[A-Z]{2}\w*+)['"]?(?=\s*$|\s[>|]|[.,)])""",
     re.X,
 )
+_FUNCTION = re.compile(
+    r"""(\w+(\(\w+\))?\ ){0,3}(def|defp|fn|fun|func|function|sub)\b[ *]
+      | (?!(if|elif|else|for|foreach|while|with|switch|match|try|catch|except)\b)
+        (?!.*\b(class|record)\ )\w[^()]*\([^()]*\)[^()]*\{$
+      | \w[\w<>\[\]*&:, ]*\ [*&]*[\w:]+\([^()]*\)$""",
+    re.X,
+)
+_KEY = re.compile(r"(func \([^)]*\))?.+?(?=\s*([=({]|:\s|:$|$))")
 
 
 def is_code(path: str) -> bool:
@@ -46,7 +54,7 @@ def words(text: str) -> set[str]:
 
 
 def in_strings(lines: Sequence[str], path: str) -> list[bool]:
-    """Whether each line, and then the end of the text, is inside a string or comment of many."""
+    """Whether each line, and then the end of the text, is in a multi-line string or comment."""
     backticks = bool(re.search(r"\.(go|[cm]?[jt]sx?)$", path))
     inside, closer = [], ""
     for line in lines:
@@ -63,18 +71,8 @@ def in_strings(lines: Sequence[str], path: str) -> list[bool]:
     return [*inside, bool(closer)]
 
 
-_FUNCTION = re.compile(
-    r"""(\w+(\(\w+\))?\ ){0,3}(def|defp|fn|fun|func|function|sub)\b[ *]
-      | (?!(if|elif|else|for|foreach|while|with|switch|match|try|catch|except)\b)
-        (?!.*\b(class|record)\ )\w[^()]*\([^()]*\)[^()]*\{$
-      | \w[\w<>\[\]*&:, ]*\ [*&]*[\w:]+\([^()]*\)$""",
-    re.X,
-)
-_KEY = re.compile(r"(func \([^)]*\))?.+?(?=\s*([=({]|:\s|:$|$))")
-
-
 @dataclass
-class Entry:
+class OutlineEntry:
     """A line of a file's outline. A function is one entry, so its body is free to change."""
 
     line: str
@@ -93,8 +91,8 @@ class Entry:
         return "".join(re.findall(r"\w+", self.key)[-1:])
 
 
-def outline(lines: Iterable[str], path: str) -> list[Entry]:
-    entries: list[Entry] = []
+def outline(lines: Iterable[str], path: str) -> list[OutlineEntry]:
+    entries: list[OutlineEntry] = []
     prose = is_prose(path)
     function_depth: int | None = None
     for raw in lines:
@@ -106,6 +104,6 @@ def outline(lines: Iterable[str], path: str) -> list[Entry]:
             continue
         short = " ".join(line[:200].split())
         key = _KEY.match(short)
-        entries.append(Entry(line, key[0] if key else short, not prose and is_comment(line)))
+        entries.append(OutlineEntry(line, key[0] if key else short, not prose and is_comment(line)))
         function_depth = depth if not prose and _FUNCTION.match(short) else None
     return entries

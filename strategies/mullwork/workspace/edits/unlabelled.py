@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from mullwork.core.types.task import File
-from mullwork.workspace.edits.blocks import Block, EditProblem, Names
+from mullwork.workspace.edits.blocks import Block, EditProblem, PathResolver
 from mullwork.workspace.edits.syntax import is_code, is_comment, outline, words
 
 _SHELLS = {"bash", "sh", "shell", "zsh", "console", "powershell", "cmd"}
@@ -89,12 +89,14 @@ def _not_run(file: File) -> EditProblem:
     )
 
 
-class Owners:
-    def __init__(self, files: Mapping[str, File], names: Names) -> None:
+class BlockAssigner:
+    """Finds the file for each block that has no path."""
+
+    def __init__(self, files: Mapping[str, File], names: PathResolver) -> None:
         self._files = files
         self._editable = [file for file in files.values() if file.editable]
         self._names = names
-        self._marks: dict[str, tuple[set[str], set[str], set[str]]] = {}
+        self._features: dict[str, tuple[set[str], set[str], set[str]]] = {}
 
     def assign(
         self,
@@ -134,28 +136,28 @@ class Owners:
         named = self._files.get(self._names.mentioned(block) or "")
         if named and named.editable and not named.text and not is_aside(block):
             return named
-        likeness = {file.path: self._likeness(file, text) for file in self._files.values()}
-        closest = max(likeness, key=lambda path: (likeness[path], self._files[path].editable))
+        similarity = {file.path: self._similarity(file, text) for file in self._files.values()}
+        closest = max(similarity, key=lambda path: (similarity[path], self._files[path].editable))
         only = self._editable[0].path if len(self._editable) == 1 else None
         for path in (self._names.mentioned(block), only):
-            if path and self._files[path].editable and likeness[path] >= 0.5:
+            if path and self._files[path].editable and similarity[path] >= 0.5:
                 return self._files[path]
-        return self._files[closest] if likeness[closest] >= 0.5 else None
+        return self._files[closest] if similarity[closest] >= 0.5 else None
 
-    def _likeness(self, file: File, text: str) -> float:
+    def _similarity(self, file: File, text: str) -> float:
         """1 or more if the text defines what the file does; else how much of either is in both."""
         (old_lines, old_keys, old_names), (lines, keys, names) = map(
-            self._marked, (file.text, text)
+            self._features_of, (file.text, text)
         )
         shared = len(old_lines & lines) / (len(old_lines) + 1)
         return max(shared, len(old_keys & keys) / (len(keys) + 0.5)) + bool(old_names & names)
 
-    def _marked(self, text: str) -> tuple[set[str], set[str], set[str]]:
-        if text not in self._marks:
+    def _features_of(self, text: str) -> tuple[set[str], set[str], set[str]]:
+        if text not in self._features:
             lines = {line.strip() for line in text.split("\n")} - {""}
             keys = {entry.key for entry in outline(text.split("\n"), "")}
-            self._marks[text] = lines, keys, definitions(text)
-        return self._marks[text]
+            self._features[text] = lines, keys, definitions(text)
+        return self._features[text]
 
     def _implied(self, block: Block, edited: set[str]) -> File | None:
         """The file that the sentence above names, or else the only one, if it has no edit yet."""
