@@ -15,6 +15,7 @@ from mullwork.core.registry import Registry, Runtime, instance_of
 from mullwork.core.result import Result
 from mullwork.core.runner.run import Run
 from mullwork.core.strategy import Strategy
+from mullwork.core.text import fix_surrogates, map_strings
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.check import Check, CheckFunction
 from mullwork.core.types.job import Job
@@ -110,17 +111,19 @@ class Engine:
         objects = dict[str | None, Model](self._objects.items())
         if not isinstance(model, str | None):
             objects[None], model = model, None
-        values = {
-            "strategy": _register(registry, using),
+        texts = {
             "task": {"text": task, "system": system, "messages": messages},
-            "options": options,
             "check": {"function": check} if callable(check) else check,
             "holdout": {"function": holdout} if callable(holdout) else holdout,
+        }
+        values = {
+            "strategy": _register(registry, using),
+            "options": options,
             "budget": budget or {},
             "model": model,
             "tools": None if tools is None else names,
         }
-        job = validate(Job, values, "mullwork")
+        job = validate(Job, values | map_strings(texts, fix_surrogates), "mullwork")
         if files or edit or each:
             job = await with_files(job, self._workspace, files, edit, each)
         runtime = Runtime(

@@ -46,7 +46,7 @@ async def judge(reply, task=TASK, **fields):
         ({"format": "yaml"}, "Here is the file:\n```\na: 1\n```", "a: !!bool x", "format"),
         ({"format": "toml"}, '[a]\nb = """\n```\nc\n```\n"""', "# nothing", "format"),
         ({"regex": r"^\d+\Z"}, " 42\n", "42 cats", "regex"),
-        ({"regex": "^(a+)+$"}, "aaa", "a" * 50_000 + "!\ud800", "regex"),
+        ({"regex": "^(a+)+$"}, "aaa", "a" * 50_000 + "!", "regex"),
         ({"min_length": 3}, "ééé", "éé   ", "min_length"),
         ({"max_length": 3}, "ééé", "éééé", "max_length"),
         ({"function": lambda answer: answer == "a"}, "a", "b", "function"),

@@ -22,7 +22,7 @@ THOUGHT = {"type": "thinking", "thinking": [{"type": "text", "text": "No"}]}
         ('text.split("</think>")', 'text.split("</think>")', False),
         ("Use <think>this</think> tag", "Use <think>this</think> tag", False),
         ("    indented\n", "    indented\n", False),
-        ("half \ud83d", "half ?", False),
+        ("half \ud83d", "half \ufffd", False),
     ],
 )
 async def test_thinking_is_never_the_answer_and_answers_stay_whole(serve, content, text, cut_off):

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mullwork.core.result import Result
-from mullwork_server.calls.limits import as_json, each_text, encodable
+from mullwork.core.text import fix_surrogates, map_strings
+from mullwork_server.calls.limits import as_json
 from mullwork_server.protocol.replies import Cursor, answer_page, refusal, reply, result_page
 
 texts = st.builds(
@@ -57,7 +58,7 @@ def test_a_long_refusal_fits():
 @given(results, st.lists(texts, min_size=1, max_size=4))
 def test_every_row_of_each_is_on_one_page_that_fits(result, answers):
     rows = [{"file": str(n), "answer": text, "detail": text} for n, text in enumerate(answers * 2)]
-    data = each_text({"counts": {"verified": len(rows)}, "items": rows}, encodable)
+    data = map_strings({"counts": {"verified": len(rows)}, "items": rows}, fix_surrogates)
     result, files, cursor = result | {"data": data}, [], None
     while cursor or not files:
         page = result_page(result, cursor and Cursor.read(cursor))

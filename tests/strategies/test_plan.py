@@ -44,8 +44,8 @@ async def test_independent_steps_run_at_once_and_later_ones_get_their_results():
 )
 async def test_a_bad_plan_is_asked_for_again_and_one_step_is_valid(bad, complaint):
     def plan(request):
-        mended = len(request.messages) > 1 and complaint in request.messages[-1].content
-        return plan_of(("only", [])) if mended else bad
+        fixed = len(request.messages) > 1 and complaint in request.messages[-1].content
+        return plan_of(("only", [])) if fixed else bad
 
     result = await solve("plan", scripted(plan=plan))
     assert ([row["do"] for row in result.data["steps"]], result.notes) == (["only"], [])

@@ -48,10 +48,10 @@ async def test_a_word_is_found_inside_a_run_of_any_script_without_spaces(word, s
 
 
 async def test_an_invented_citation_is_asked_about_and_never_listed(asking):
-    mended = await asking(
+    fixed = await asking(
         FakeModel(lambda r: "So [1]." if len(r.messages) > 1 else "So [4]."), "refund"
     )
-    assert (mended.answer, mended.notes) == ("So [1].", [])
+    assert (fixed.answer, fixed.notes) == ("So [1].", [])
     stubborn = await asking(FakeModel("So [4]."), "refund")
     assert stubborn.data["citations"] == []
     assert "do not exist" in stubborn.notes[0]

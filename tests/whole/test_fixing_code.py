@@ -1,4 +1,4 @@
-"""The example repository, mended and made faster through MCP."""
+"""The example repository, fixed and made faster through MCP."""
 
 import shutil
 import subprocess
@@ -15,7 +15,7 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "failing_repo"
 BROKEN = (EXAMPLE / "stats.py").read_text()
 MENDED = BROKEN.replace("/ 2", "/ len(numbers)")
 FIX = {
-    "task": "Mend it.",
+    "task": "Fix it.",
     "edit": ["stats.py"],
     "files": ["test_stats.py"],
     "check": {"command": "test"},

@@ -135,7 +135,7 @@ def test_each_goes_on_past_a_bad_file(root):
         ("src/cart.py", False),
         ("src/logo.png", True),
         ("src/out.txt", True),
-        ("src/z?.py", True),
+        ("src/z\ufffd.py", True),
     ]
 
 

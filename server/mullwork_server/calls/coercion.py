@@ -11,8 +11,9 @@ from pydantic.fields import FieldInfo
 
 from mullwork.core.registry import DEFAULT_STRATEGY, Registry
 from mullwork.core.strategy import Strategy
+from mullwork.core.text import fix_surrogates, map_strings
 from mullwork.core.types.errors import Refused, unknown_name
-from mullwork_server.calls.limits import each_text, encodable, refuse_past_limits
+from mullwork_server.calls.limits import refuse_past_limits
 
 Fields = Mapping[str, FieldInfo]
 
@@ -60,7 +61,7 @@ class ArgumentCoercer:
         self, given: Mapping[str, Any], fields: Fields, *, open_ended: bool = False
     ) -> dict[str, Any]:
         refuse_past_limits(dict(given))
-        read = self._fields(each_text(dict(given), encodable), fields, (), open_ended)
+        read = self._fields(map_strings(dict(given), fix_surrogates), fields, (), open_ended)
         refuse_past_limits(read)
         return read
 
@@ -160,4 +161,4 @@ def _decoded(value: Any, wanted: type | tuple[type, ...]) -> Any:
     if not isinstance(decoded, wanted):
         return value
     refuse_past_limits(decoded)
-    return each_text(decoded, encodable)
+    return map_strings(decoded, fix_surrogates)

@@ -27,7 +27,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from mullwork.core.types.errors import MullworkError, Refused
 from mullwork_server.http.settings import HttpConfig
 from mullwork_server.http.tokens import OWN_TOKEN, Tokens
-from mullwork_server.protocol.server import build_server, fix_surrogates, stop_signals
+from mullwork_server.protocol.server import build_server, fix_surrogate_escapes, stop_signals
 from mullwork_server.runs.service import Runs, open_runs
 from mullwork_server.services import open_services
 
@@ -98,7 +98,7 @@ class App:
 
     async def _mcp(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            body = fix_surrogates(await Request(scope, receive).body())
+            body = fix_surrogate_escapes(await Request(scope, receive).body())
         except ClientDisconnect:
             return
         unread: list[Message] = [{"type": "http.request", "body": body}]

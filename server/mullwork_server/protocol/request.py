@@ -10,9 +10,10 @@ from mcp.server import ServerRequestContext
 from mcp.types import INTERNAL_ERROR, INVALID_PARAMS
 
 from mullwork.core.registry import DEFAULT_STRATEGY
+from mullwork.core.text import fix_surrogates
 from mullwork.core.types.errors import MullworkError, Refused, unknown_name
 from mullwork_server.calls.coercion import normalize_name
-from mullwork_server.calls.limits import as_json, encodable
+from mullwork_server.calls.limits import as_json
 from mullwork_server.runs.service import Runs
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import Services
@@ -58,7 +59,7 @@ class RequestScope:
 
     def safe(self, text: str) -> str:
         """With no key in it, and nothing that UTF-8 refuses."""
-        return self.services.redact(encodable(text))
+        return self.services.redact(fix_surrogates(text))
 
     async def recent(self) -> list[dict[str, Any]]:
         runs = await self.runs.recent(self.caller)

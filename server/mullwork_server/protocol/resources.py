@@ -7,9 +7,10 @@ from typing import Any
 from mcp import types
 from mcp.server.apps import APP_MIME_TYPE
 
+from mullwork.core.text import fix_surrogates
 from mullwork.core.types.errors import Refused, unknown_name
 from mullwork_server.calls.coercion import normalize_name, strategy_behind
-from mullwork_server.calls.limits import as_json, encodable
+from mullwork_server.calls.limits import as_json
 from mullwork_server.calls.schemas import options_schema
 from mullwork_server.protocol.listing import APP_URI, description_of
 from mullwork_server.protocol.request import RequestScope
@@ -63,7 +64,7 @@ async def read(scope: RequestScope, uri: str) -> types.TextResourceContents:
     if uri == APP_URI:
         return app_page()
     with scope.protocol_errors({"uri": uri}):
-        text = encodable(json.dumps(await _value(scope, uri), ensure_ascii=False, default=str))
+        text = fix_surrogates(json.dumps(await _value(scope, uri), ensure_ascii=False, default=str))
     return types.TextResourceContents(uri=uri, mime_type=_JSON, text=text)
 
 

@@ -119,7 +119,7 @@ def build_server(
 
 def broken_server(problem: str) -> Server[Any]:
     """Answers every call with the problem. If it exited, a host would not show why."""
-    message = f"Mullwork cannot run. {problem} Mend that, then restart the server."
+    message = f"Mullwork cannot run. {problem} Fix that, then restart the server."
 
     async def list_tools(ctx: RequestContext, params: object) -> types.ListToolsResult:
         tools = [
@@ -155,7 +155,7 @@ def stop_signals() -> Iterator[AsyncIterator[object]]:
             yield signals
 
 
-def fix_surrogates(message: bytes) -> bytes:
+def fix_surrogate_escapes(message: bytes) -> bytes:
     """Replace lone surrogates, for which the SDK's JSON parser would refuse the whole message.
 
     JavaScript makes them by cutting a string.

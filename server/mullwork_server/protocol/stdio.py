@@ -14,12 +14,12 @@ import anyio.to_thread
 from mcp import stdio_server
 from mcp.server import Server
 
+from mullwork.core.text import fix_surrogates
 from mullwork.core.types.errors import MullworkError
-from mullwork_server.calls.limits import encodable
 from mullwork_server.protocol.server import (
     broken_server,
     build_server,
-    fix_surrogates,
+    fix_surrogate_escapes,
     stop_signals,
 )
 from mullwork_server.runs.service import open_runs
@@ -74,7 +74,7 @@ class StdioPipes:
     def _read(self, token: anyio.lowlevel.EventLoopToken) -> None:
         with suppress(Exception):  # The pipe broke, or the server has stopped.
             for line in self._incoming:
-                text = fix_surrogates(line).decode("utf-8-sig", errors="replace")
+                text = fix_surrogate_escapes(line).decode("utf-8-sig", errors="replace")
                 anyio.from_thread.run(self._send.send, text, token=token)
         with suppress(RuntimeError):
             anyio.from_thread.run_sync(self.ended.set, token=token)
@@ -102,7 +102,7 @@ async def _open(parts: AsyncExitStack) -> Server[Any]:
         return build_server(services, await parts.enter_async_context(open_runs(services)))
     except MullworkError as error:
         print(f"mullwork: {error}", file=sys.stderr)
-        return broken_server(encodable(str(error)))
+        return broken_server(fix_surrogates(str(error)))
 
 
 async def _serve(pipes: StdioPipes, server: Server[Any], served: anyio.Event) -> None:

@@ -8,13 +8,13 @@ from mcp.types import CallToolResult
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from mullwork.core.result import Result
-from mullwork.core.text import clip
+from mullwork.core.text import clip, fix_surrogates, map_strings
 from mullwork.core.types import Record
 from mullwork.core.types.errors import MullworkError, Refused, background_tasks, unknown_name
 from mullwork.core.types.validation import validate
 from mullwork_server.calls.arguments import call_from
 from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, normalize_name
-from mullwork_server.calls.limits import as_json, each_text, encodable
+from mullwork_server.calls.limits import as_json
 from mullwork_server.plugins import RESERVED_NAMES
 from mullwork_server.protocol import replies
 from mullwork_server.protocol.listing import CancelRun, GetRun, ResumeRun
@@ -97,7 +97,7 @@ async def _get_run(ctx: RequestContext, scope: RequestScope, given: GetRun) -> P
     if view == "answer":
         return replies.answer_page(result, cursor)
     if view == "trace":
-        trace = each_text(await scope.runs.trace(run_id, scope.caller), encodable)
+        trace = map_strings(await scope.runs.trace(run_id, scope.caller), fix_surrogates)
         return replies.trace_page(trace["result"], trace["steps"], cursor)
     return replies.result_page(result, cursor)
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
-from pydantic import BaseModel
 from pydantic_core import to_json, to_jsonable_python
 
 from mullwork.core.result import Result
+from mullwork.core.text import map_strings
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.job import Item, Job
 from mullwork.core.types.task import File
@@ -32,7 +33,7 @@ def redacted(value: T, redact: Redact) -> T:
         text = to_json(value).decode()
         if redact(text) == text:
             return value
-    clean: T = _rewrite(value, redact)
+    clean: T = map_strings(value, redact, partial(_redacted_as_json, redact))
     return clean
 
 
@@ -71,19 +72,10 @@ def redacted_result(result: Result, redact: Redact) -> Result:
     return clean.model_copy(update={"verdict": verdict, "notes": [*clean.notes, ANSWER_HELD_A_KEY]})
 
 
-def _rewrite(value: Any, redact: Redact) -> Any:
-    if isinstance(value, str):
-        return redact(value)
-    if isinstance(value, dict):
-        return {_rewrite(key, redact): _rewrite(item, redact) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        items = [_rewrite(item, redact) for item in value]
-        return items if isinstance(value, list) else tuple(items)
-    if isinstance(value, BaseModel):
-        fields = {name: _rewrite(item, redact) for name, item in vars(value).items()}
-        return value.model_copy(update=fields)
-    with suppress(ValueError):  # Such as a set, a path or a dataclass, which is stored as JSON.
+def _redacted_as_json(redact: Redact, value: Any) -> Any:
+    """For such as a set, a path or a dataclass, which is stored as JSON."""
+    with suppress(ValueError):
         plain = to_jsonable_python(value)
-        if isinstance(plain, str | list | dict) and (clean := _rewrite(plain, redact)) != plain:
+        if (clean := map_strings(plain, redact)) != plain:
             return clean
     return value

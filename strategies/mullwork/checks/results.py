@@ -1,5 +1,6 @@
 """The results that checks give."""
 
+from mullwork.core.text import fix_surrogates
 from mullwork.core.types.check import CheckResult
 
 MAX_FEEDBACK_CHARS = 2000
@@ -25,6 +26,5 @@ def inconclusive(error_type: str, summary: str, feedback: str, score: float = 0)
 
 
 def truncate(text: str, limit: int) -> str:
-    """Keep the start of a text, and escape any lone surrogate, which could not be stored."""
-    short = text if len(text) <= limit else text[: limit - 1] + "…"
-    return short.encode(errors="backslashreplace").decode()
+    """Keep the start of a text, which may have come from the sandbox or from parsed JSON."""
+    return fix_surrogates(text if len(text) <= limit else text[: limit - 1] + "…")

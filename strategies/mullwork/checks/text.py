@@ -72,7 +72,7 @@ class Regex:
             ) from None
 
     async def run(self, candidate: Candidate) -> CheckResult:
-        if self._compiled.search(candidate.answer.encode(errors="replace").decode()):
+        if self._compiled.search(candidate.answer):
             return passed("matches the regex")
         feedback = f"The answer does not match this regular expression: {self._pattern}"
         return failed("regex", "does not match the regex", feedback)

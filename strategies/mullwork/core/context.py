@@ -38,7 +38,7 @@ class Context:
     def of(cls, branch: Branch) -> Self:
         """For the engine: the context of a branch that already exists."""
         ctx = cls.__new__(cls)
-        ctx._branch = branch
+        ctx._branch = branch  # noqa: SLF001 (a second constructor)
         return ctx
 
     # What the strategy is given

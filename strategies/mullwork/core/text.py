@@ -1,5 +1,12 @@
 """Small operations on text that every layer needs."""
 
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pydantic import BaseModel
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 UNSPACED = (
     "\u0e00-\u0eff"  # Thai and Lao
     "\u1000-\u109f"  # Myanmar
@@ -9,6 +16,40 @@ UNSPACED = (
     "\U00020000-\U0003ffff"  # rarer Han
 )
 """The writing systems that put no space between words, as ranges for a character class."""
+
+
+def fix_surrogates(text: str) -> str:
+    """Replace halves of surrogate pairs, which UTF-8 cannot hold. Call it where text enters."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def map_strings(
+    value: Any, change: Callable[[str], str], other: Callable[[Any], Any] = lambda leaf: leaf
+) -> Any:
+    """A copy of JSON or a record, with `change` run on its strings and `other` on the rest."""
+
+    def walk(part: Any) -> Any:
+        if isinstance(part, str):
+            return change(part)
+        if isinstance(part, dict):
+            return {walk(key): walk(item) for key, item in part.items()}
+        if isinstance(part, list | tuple):
+            return (list if isinstance(part, list) else tuple)(map(walk, part))
+        if isinstance(part, BaseModel):
+            return part.model_copy(update={name: walk(item) for name, item in vars(part).items()})
+        return other(part)
+
+    return walk(value)
+
+
+def levels_of(value: object) -> Iterator[list[object]]:
+    """A JSON value, then its keys and items, then theirs. It is safe at any depth."""
+    level = [value]
+    while level:
+        yield level
+        tables = (each for each in level if isinstance(each, dict))
+        level = [part for each in level if isinstance(each, list | tuple | dict) for part in each]
+        level += [item for table in tables for item in table.values()]
 
 
 def clip(text: str, limit: int) -> str:

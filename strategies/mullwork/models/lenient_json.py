@@ -3,7 +3,10 @@
 import json
 import math
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
+
+from mullwork.core.text import fix_surrogates, levels_of, map_strings
 
 MAX_NESTING = 100
 
@@ -11,20 +14,15 @@ MAX_NESTING = 100
 def load_json(text: str, clean: Callable[[str], str] = str) -> Any:
     """Parse into a value that can be stored, with `clean` run on each string. Raises ValueError."""
     try:
-        return _tidy(json.loads(text, strict=False), clean, MAX_NESTING)
+        value = json.loads(text, strict=False)
     except RecursionError:
         raise ValueError("nested too deeply") from None
+    if any(islice(levels_of(value), MAX_NESTING + 1, None)):
+        raise ValueError("nested too deeply")
+    return map_strings(value, lambda string: clean(fix_surrogates(string)), _finite)
 
 
-def _tidy(value: Any, clean: Callable[[str], str], depth: int) -> Any:
-    if depth < 0:
-        raise RecursionError
-    if isinstance(value, str):
-        return clean(value.encode(errors="replace").decode())  # no lone surrogates
-    if isinstance(value, dict):
-        return {_tidy(k, clean, depth): _tidy(v, clean, depth - 1) for k, v in value.items()}
-    if isinstance(value, list):
-        return [_tidy(item, clean, depth - 1) for item in value]
+def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 

@@ -104,7 +104,7 @@ class _Cache:
 
     async def vectors(self, texts: Sequence[str], embedder: Embedder, model: str) -> list[bytes]:
         keys = {
-            text: hashlib.sha256(f"{model}\0{text}".encode(errors="replace")).digest()
+            text: hashlib.sha256(f"{model}\0{text}".encode(errors="surrogatepass")).digest()
             for text in texts
         }
         found = {text: self._vectors[key] for text, key in keys.items() if key in self._vectors}

@@ -76,7 +76,7 @@ class FileTools:
         if len(paths) <= 1:
             # This raises the same refusal as `files` would.
             self._workspace.read([pattern.strip() or "."])
-        return [path.encode(errors="replace").decode() for path in paths]
+        return paths
 
 
 def _matcher(pattern: str) -> Callable[[str], int | None]:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import anyio.to_thread
 
+from mullwork.core.text import fix_surrogates
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.job import Item, Job
 from mullwork.core.types.task import File
@@ -121,7 +122,7 @@ class Workspace:
         try:
             return self.load(path)
         except Refused as refusal:
-            return Unreadable(_printable(path), _printable(str(refusal)))
+            return Unreadable(fix_surrogates(path), fix_surrogates(str(refusal)))
 
     def _expand(self, pattern: str, sizes: dict[str, int], may_be_new: bool) -> Selection:
         path = self._relative(pattern)
@@ -149,8 +150,8 @@ class Workspace:
         """The name as a tidy relative path, links not yet followed."""
         if not name.strip() or len(name) > MAX_PATH_LENGTH or "\0" in name:
             raise Refused(f"{name[:80]!r} is not a path of 1 to {MAX_PATH_LENGTH:,} characters.")
-        if name != _printable(name):
-            raise Refused(f"The name of {_printable(name)} is not valid Unicode. Rename it.")
+        if name != fix_surrogates(name):
+            raise Refused(f"The name of {fix_surrogates(name)} is not valid Unicode. Rename it.")
         slashed = name.strip().replace("\\", "/")
         for spelling in (name, *(unicodedata.normalize(f, slashed) for f in ("NFC", "NFD"))):
             if os.path.lexists(self.root / spelling):
@@ -224,7 +225,7 @@ class Workspace:
         # Comparing is slow, so it is kept for the names that begin most alike.
         known.sort(key=lambda name: -len(os.path.commonprefix([name, path])))  # noqa: RUF071
         close = get_close_matches(path, namesakes or known[:2_000], 1, 0 if namesakes else 0.5)
-        return _printable(close[0]) if close else None
+        return fix_surrogates(close[0]) if close else None
 
 
 def _limit_count(count: int) -> None:
@@ -251,11 +252,7 @@ def _summary(sentences: Iterable[str]) -> str:
     """The first five, and a count of the rest."""
     distinct = list(dict.fromkeys(filter(None, sentences)))
     more = f" And {len(distinct) - 5:,} more." if len(distinct) > 5 else ""
-    return _printable(" ".join(distinct[:5])) + more
-
-
-def _printable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+    return fix_surrogates(" ".join(distinct[:5])) + more
 
 
 async def with_files(

@@ -132,7 +132,7 @@ class Python:
     ) -> SandboxJob:
         asserts, main = self.asserts, sources["<answer>"].text
         return {
-            "text": answer.encode(errors="replace").decode(),
+            "text": answer,
             "imports": "\n".join(asserts.imports) if not program.written else "",
             "answer": main,
             # Numbered on from the answer's last line, so that a line number tells them apart.

@@ -109,7 +109,7 @@ def _uncaught_functions(tree: ast.Module) -> set[str]:
 class Instrumenter(ast.NodeTransformer):
     def __init__(self, source: str, tree: ast.Module) -> None:
         self.sites: list[Site] = []
-        self._lines = source.encode(errors="replace").split(b"\n")
+        self._lines = source.encode().split(b"\n")
         expects_failures = re.search("xfail|expectedFailure", source)
         self._uncaught = set() if expects_failures else _uncaught_functions(tree)
         self._final = True

@@ -8,6 +8,7 @@ import anyio.to_thread
 
 from mullwork.core.effects.branch import Branch
 from mullwork.core.effects.judge import judge_rubric
+from mullwork.core.text import fix_surrogates
 from mullwork.core.types.attempt import Attempt
 from mullwork.core.types.check import Candidate, Checker, CheckResult, Measurement, Suite, combine
 
@@ -15,6 +16,7 @@ from mullwork.core.types.check import Candidate, Checker, CheckResult, Measureme
 async def submit(branch: Branch, reply: str) -> Attempt:
     """Record a reply as an attempt, and check it."""
     config, attempt_id = branch.config, branch.next_id()
+    reply = fix_surrogates(reply)  # A plug-in, or an escape in a model's JSON, may have made one.
     candidate = await prepared(config.suite, reply)
     attempt = Attempt(
         id=attempt_id,

@@ -12,7 +12,7 @@ from mullwork.core.effects.parallel import map_branches
 from mullwork.core.effects.replay import NOT_RUN, name_of
 from mullwork.core.journal import Entry, digest
 from mullwork.core.json_schema import compile_schema
-from mullwork.core.text import clip, one_line
+from mullwork.core.text import clip, fix_surrogates, one_line
 from mullwork.core.types.errors import ToolError, UnknownTool, unknown_name
 from mullwork.core.types.messages import ToolCall
 from mullwork.core.types.tool import Tool, ToolResult
@@ -96,7 +96,7 @@ async def _respond(branch: Branch, call: ToolCall) -> dict[str, Any]:
         text, failed = f"Error: {error}", True
     except Exception as error:  # A tool is other people's code, and the model may recover.
         text, failed = f"Error: {type(error).__name__}: {error}", True
-    text = clip(text, MAX_RESULT_CHARS).encode(errors="replace").decode()
+    text = fix_surrogates(clip(text, MAX_RESULT_CHARS))
     return {"text": text if text.strip() else EMPTY_RESULT, "failed": failed}
 
 

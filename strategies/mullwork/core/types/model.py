@@ -114,7 +114,7 @@ class ModelSource(Protocol):
 
 def estimate_tokens(text: str) -> int:
     """A token for every three bytes: more than prose or code usually takes."""
-    return -(-len(text.encode(errors="replace")) // 3)
+    return -(-len(text.encode(errors="surrogatepass")) // 3)
 
 
 def estimate_input(request: Request) -> int:

@@ -25,7 +25,7 @@ class HistoryStyle:
 
 def short_id(seed: str) -> str:
     """Nine letters or digits, the only form of tool call id that Mistral accepts."""
-    return hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:9]
+    return hashlib.sha256(seed.encode(errors="surrogatepass")).hexdigest()[:9]
 
 
 def wire_name(name: str) -> str:

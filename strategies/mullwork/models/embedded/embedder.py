@@ -5,6 +5,7 @@ from pathlib import Path
 
 import anyio
 
+from mullwork.core.text import fix_surrogates
 from mullwork.core.types.model import Spend
 from mullwork.models.embedded.loading import BackgroundLoader, require_extra
 from mullwork.models.profile import LOCAL
@@ -55,7 +56,7 @@ class _Encoder:
     def _encode(self, text: str) -> list[float]:
         import numpy as np
 
-        tokens = self._tokenizer.encode(text[:_MAX_CHARACTERS].encode(errors="replace").decode())
+        tokens = self._tokenizer.encode(fix_surrogates(text[:_MAX_CHARACTERS]))
         columns = {
             "input_ids": tokens.ids,
             "attention_mask": tokens.attention_mask,

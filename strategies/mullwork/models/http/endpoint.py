@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import anyio
 import httpx
 
+from mullwork.core.text import fix_surrogates
 from mullwork.core.types.model import current_meter
 from mullwork.models.http.address import Address
 from mullwork.models.http.failures import Cause, Failure, read_failure
@@ -223,7 +224,7 @@ def _is_error(body: Any) -> bool:
 
 def _encode(body: dict[str, Any]) -> bytes:
     text = json.dumps(body, ensure_ascii=False, separators=(",", ":"), default=str)
-    return text.encode(errors="replace")  # a lone surrogate has no encoding
+    return fix_surrogates(text).encode()  # A prompt may quote parsed JSON, or a plug-in's text.
 
 
 def _standard_headers(address: Address, key: str) -> dict[str, str]:
