@@ -14,7 +14,7 @@ from mullwork.core.types.errors import Refused, unknown_name
 from mullwork.core.types.validation import validate
 from mullwork_server.config import Config, McpServer
 from mullwork_server.config.file import read_text
-from mullwork_server.config.servers import map_strings
+from mullwork_server.config.servers import rewrite_server
 
 MAX_FILE_BYTES = 100_000_000
 """Claude Code keeps its history in the same file as its servers."""
@@ -119,7 +119,7 @@ def _server(entry: dict[str, Any], where: str) -> McpServer:
     server = validate(McpServer, given, where, "key")
     if not server.is_complete:
         raise Refused(f"{where}: it has no `command` or `url`.")
-    return map_strings(server, _braced)
+    return rewrite_server(server, _braced)
 
 
 def _braced(text: str) -> str:

@@ -23,7 +23,7 @@ from mullwork.models.http.address import Address
 from mullwork_server.bridge.directory import GUARD_VARIABLE, ServerEntry
 from mullwork_server.config import McpServer
 from mullwork_server.config.environment import expand_user
-from mullwork_server.config.servers import expand_variables, map_strings
+from mullwork_server.config.servers import expand_variables, rewrite_server
 
 MAX_EVENT_BYTES = 64_000_000
 _KEPT_BYTES = 8_000
@@ -76,7 +76,7 @@ async def open_client(entry: ServerEntry, diagnostics: Diagnostics) -> AsyncIter
     # These log URLs and lines from the server, either of which may hold a key.
     for logger in ("mcp.client", "client", "httpx2"):
         logging.getLogger(logger).setLevel(logging.CRITICAL)
-    server = map_strings(entry.server, partial(expand_variables, folder=entry.folder))
+    server = rewrite_server(entry.server, partial(expand_variables, folder=entry.folder))
     async with AsyncExitStack() as stack:
         if server.command:
             errors = stack.enter_context(os.fdopen(diagnostics.listen(), "w"))

@@ -1,4 +1,4 @@
-"""ArgumentCoercer a file of cases: one JSON object per line, each with a tool's arguments."""
+"""Reading a file of cases: one JSON object per line, each with a tool's arguments."""
 
 import json
 from collections.abc import Iterator, Mapping

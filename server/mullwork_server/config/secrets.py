@@ -9,7 +9,7 @@ from mullwork.core.types.errors import Refused
 from mullwork.models.http.redaction import credentials, names_a_secret
 from mullwork_server.config.environment import read_env
 from mullwork_server.config.file import Config
-from mullwork_server.config.servers import VARIABLE, McpServer, expand_variables, map_strings
+from mullwork_server.config.servers import VARIABLE, McpServer, expand_variables, rewrite_server
 
 _RANDOM = re.compile(r"[\w-]*?(?=[A-Za-z]{0,19}\d)(?=\d{0,19}[A-Za-z])[A-Za-z\d]{20}[\w=-]*")
 _PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
@@ -35,7 +35,7 @@ def _of_server(config: Config, server: McpServer) -> Iterator[str]:
         except Refused:  # That is reported when the server is used.
             return ""
 
-    server = map_strings(server, expand)
+    server = rewrite_server(server, expand)
     named += server.env.items()
     named += [(flag, value) for flag, value in pairwise(server.args) if flag.startswith("-")]
     yield from _secrets_in(named)

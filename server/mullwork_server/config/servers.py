@@ -72,7 +72,7 @@ def _text(value: object) -> object:
     return str(value) if isinstance(value, int | float) else value
 
 
-def map_strings(server: McpServer, rewrite: Callable[[str], str]) -> McpServer:
+def rewrite_server(server: McpServer, rewrite: Callable[[str], str]) -> McpServer:
     """The server with `rewrite` applied to each string that may hold a variable."""
     texts = {key: getattr(server, key) for key in ("command", "cwd", "url")}
     return server.model_copy(
