@@ -76,7 +76,7 @@ async def test_a_rollback_undoes_messages_but_keeps_the_tool_calls_that_ran():
     assert result.answer == "slipped: [('user', 'the task'), ('assistant', ''), ('tool', '3')]"
 
 
-async def test_an_error_that_no_hook_mends_fails_the_run_and_keeps_the_best_attempt():
+async def test_an_error_that_no_hook_handles_fails_the_run_and_keeps_the_best_attempt():
     class Broken(Strategy):
         name = "broken"
 
@@ -243,3 +243,26 @@ async def test_one_path_or_tool_may_be_given_without_a_list(tmp_path):
     await solve("react", model, files="notes.txt", tools="files", workspace=tmp_path)
     assert "the fact" in model.requests[0].text
     assert model.requests[0].tools
+
+
+@pytest.mark.parametrize(
+    ("slip", "named"),
+    [
+        (lambda ctx, attempt: ctx.mark(attempt, summary="hi"), "target"),
+        (lambda ctx, attempt: ctx.mark(attempt.branch, score="high"), "score"),
+        (lambda ctx, attempt: ctx.mark(attempt.branch, under=["0"]), "under"),
+        (lambda ctx, attempt: ctx.mark(attempt.branch, model="strong"), "model"),
+    ],
+)
+async def test_a_mistaken_mark_is_noted_and_spoils_nothing(slip, named):
+    class Slips(Strategy):
+        name = "slips"
+
+        async def run(self, ctx):
+            slip(ctx, await ctx.attempt())
+            ctx.mark(ctx.best.branch, summary="the best")
+
+    result = await Engine().run(Slips, "Say hi.", model=FakeModel("hi"))
+    assert (result.answer, len(result.notes)) == ("hi", 1)
+    assert f"ignored: {named}." in result.notes[0]
+    assert "the best" in result.trace[0]

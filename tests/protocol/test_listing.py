@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from mullwork import Check
 from mullwork_server.calls.common_arguments import CommonArguments
 from mullwork_server.protocol.listing import MAX_LIST_CHARS, list_size
 from serving import over_stdio, settings
@@ -65,7 +66,7 @@ async def test_the_list_is_short_with_check_described_in_every_strategy_tool(too
         properties = tools[name].input_schema["properties"]
         assert set(CommonArguments.model_fields) <= set(properties)
         assert tools[name].input_schema["required"] == ["task"]
-        assert len(properties["check"]["properties"]) == 11
+        assert set(properties["check"]["properties"]) == set(Check.model_fields) - {"function"}
         assert "`answer`" in properties["check"]["properties"]["python"]["description"]
 
 

@@ -13,6 +13,7 @@ from mullwork.core.types.check import Check, CheckSource, CommandSource
 from mullwork.core.types.errors import Refused, unknown_name
 from mullwork.core.types.job import Setup
 from mullwork.core.types.model import ModelSource
+from mullwork.core.types.task import Task
 from mullwork.core.types.tool import Toolbox
 
 DEFAULT_STRATEGY = "react"
@@ -27,7 +28,8 @@ def instance_of(given: object) -> Strategy:
     """A strategy from its class or instance, or a refusal that says how it breaks the contract."""
     strategy = given() if isinstance(given, type) and issubclass(given, Strategy) else given
     if not isinstance(strategy, Strategy):
-        raise Refused(f"{given!r:.100} is not a Strategy class or instance.")
+        hint = " Pass a task as `task=`." if isinstance(given, Task) else ""
+        raise Refused(f"{given!r:.100} is not a Strategy class or instance.{hint}")
     kind = type(strategy)
     if not _NAME.fullmatch(str(getattr(strategy, "name", ""))):
         raise Refused(f"{kind.__name__} needs a `name` of up to 64 letters, digits, _ or -.")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
 from mullwork.core.journal import Entry, seconds_run
-from mullwork.core.trace import outline, steps_of
+from mullwork.core.trace import outline, read_mark, steps_of
 from mullwork.core.types import Record
 from mullwork.core.types.attempt import Attempt, Verdict, best_of
 from mullwork.core.types.job import Item, Job
@@ -157,7 +157,12 @@ def _detail_of(attempt: Attempt) -> str:
 def _notes(entries: Iterable[Entry]) -> Iterable[str]:
     for entry in entries:
         if entry.kind == "note":
-            yield entry.response
+            yield str(entry.response)
+        elif entry.kind == "mark" and (wrong := read_mark(entry)[1]):
+            yield (
+                f"The strategy gave an unknown or invalid mark, which was ignored: {wrong[0]}. "
+                "A model or options for an inner strategy go in a Setup."
+            )
         elif entry.kind in ("model", "tool") and entry.response:
             yield from entry.response.get("notes", ())
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+from pydantic import ValidationError
+
 from mullwork.core.journal import Entry, State
 from mullwork.core.text import one_line
 from mullwork.core.types import Record
@@ -14,7 +16,32 @@ from mullwork.core.types.model import Spend
 
 TRACE_FORMAT = 1
 _MAX_LINES = 24
-_MARKS = ("summary", "score", "fate", "revises", "after", "outcome", "feedback")
+
+
+class Mark(Record):
+    """What `ctx.mark` may say of the branch `target`."""
+
+    target: str
+    summary: str = ""
+    score: float | None = None
+    fate: str | None = None
+    revises: str | None = None
+    after: list[str] = []
+    outcome: str | None = None
+    feedback: str = ""
+    under: str | None = None
+    attempt: str | None = None
+    won: bool = False
+
+
+def read_mark(entry: Entry) -> tuple[dict[str, Any], list[str]]:
+    """A mark's valid facts, and the names of the rest. A plug-in's slip must not spoil a run."""
+    try:
+        Mark.model_validate(entry.response)
+    except ValidationError as error:
+        wrong = [str(problem["loc"][0]) for problem in error.errors()]
+        return {key: fact for key, fact in entry.response.items() if key not in wrong}, wrong
+    return entry.response, []
 
 
 class Step(Record):
@@ -58,12 +85,13 @@ def steps_of(entries: Sequence[Entry]) -> list[Step]:
             common = entry.model_dump(include={"kind", "label", "state", "started", "ended"})
             place = {"id": step_id, "parent": _nearest(entry.id, facts), "spend": entry.spend}
             facts[step_id] = common | place | fields
-    marks = sorted((e for e in entries if e.kind == "mark"), key=lambda e: position(e.id))
+    in_order = sorted((e for e in entries if e.kind == "mark"), key=lambda e: position(e.id))
+    marks = [mark for mark, _ in map(read_mark, in_order) if "target" in mark]
     for mark in marks:
-        _apply(mark.response, facts, attempts)
+        _apply(mark, facts, attempts)
     for mark in marks:
-        if mark.response.get("won"):
-            _mark_path(mark.response["target"], facts)
+        if mark.get("won"):
+            _mark_path(mark["target"], facts)
     for fields in facts.values():
         if _only_rates(fields, facts.get(fields["parent"], {})):
             fields["kind"] = "rating"
@@ -209,7 +237,7 @@ def _apply(
         return
     if mark.get("attempt") in attempts:
         step.update(_evidence(attempts[mark["attempt"]]))
-    step.update({key: mark[key] for key in _MARKS if key in mark})
+    step.update({key: mark[key] for key in mark.keys() - {"target", "under", "attempt", "won"}})
     under = mark.get("under")
     if under in facts and position(under) < position(step["id"]):
         step["parent"] = under

@@ -43,8 +43,8 @@ def decode(data: bytes, name: str) -> Decoded:
             f"{name} is a binary file, or has NUL or control bytes. Only text can be read."
         )
     if raw.isascii() and len(raw) == len(data):
-        # Any code page fits ASCII. As UTF-8, an edit can add any character to it.
-        encoding = "utf-8"
+        # As UTF-8, an edit can add any character. That is unsafe if it may have a code page.
+        encoding = "utf-8" if encoding in ("ascii", "utf-8") else "ascii"
     if "\n" not in raw and "\r" in raw:
         return Decoded(raw.replace("\r", "\n"), encoding, "\r")
     endings = _ENDING.findall(raw) or ["\n"]
@@ -68,7 +68,7 @@ def bom(encoding: str) -> str:
 
 def is_guess(encoding: str) -> bool:
     """Only valid UTF-8 or a byte order mark makes the encoding certain."""
-    return encoding != "utf-8" and not bom(encoding)
+    return encoding not in ("ascii", "utf-8") and not bom(encoding)
 
 
 def guess_note(name: str, encoding: str) -> str:
@@ -86,7 +86,6 @@ def _detect(data: bytes) -> str:
         data.replace(b"\x1b", b" "),
         max_bytes=len(data) + 1,  # The first byte beyond ASCII may be anywhere.
         include_encodings=_ENCODINGS,
-        prefer_superset=True,
         compat_names=False,
     )["encoding"]
     if encoding in ("utf-16", "utf-32"):  # chardet omits the byte order, which a patch must keep.

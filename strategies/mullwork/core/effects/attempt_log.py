@@ -28,6 +28,8 @@ class AttemptLog:
     attempts: dict[str, Attempt] = field(default_factory=dict)
     sampled: set[str] = field(default_factory=set)
     """The attempts that a model wrote, which alone may vote."""
+    branches: dict[str, str] = field(default_factory=dict)
+    """The branch that was opened for each attempt."""
     preferred: Attempt | None = None
     """What a strategy would return if the run ended now."""
     _votes: dict[tuple[str, tuple[str, ...]], str | None] = field(default_factory=dict)

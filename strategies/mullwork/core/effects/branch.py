@@ -139,8 +139,11 @@ class Branch:
     @property
     def best(self) -> Attempt | None:
         """A copy of its strategy's best attempt."""
-        best = best_of(self.config.log.under(self.config.strategy.id))
-        return best and best.model_copy(deep=True)
+        log = self.config.log
+        best = best_of(log.under(self.config.strategy.id))
+        return best and best.model_copy(
+            deep=True, update={"branch": log.branches.get(best.id, best.branch)}
+        )
 
     @property
     def reserve_tier(self) -> Tier:

@@ -62,4 +62,5 @@ async def _run(branch: Branch, setup: Setup, marks: dict[str, Any]) -> Attempt:
         if type(error) in RECOVERABLE.values():
             config.breaker.request_failed(str(error), weight=1)
     show_attempt(branch, result)
+    config.log.branches[result.id] = branch.id
     return result.model_copy(deep=True, update={"branch": branch.id})
