@@ -79,7 +79,7 @@ def test_damaged_utf8_is_refused_rather_than_garbled():
     [
         "",
         "x = 1\n",
-        "Page one\n\f\nPage two\n" + "More words follow here.\n" * 9,
+        "Page one\n\f\nPage two\n\x1f\n" + "More words follow here.\n" * 9,
         "\x1b[31mFAILED\x1b(B\x1b[m test_cart.py\n" * 9,
         "+/v8/src/api.cc ~{ab~}\n",
     ],
@@ -140,7 +140,6 @@ def test_whatever_may_be_edited_encodes_to_the_same_bytes(data):
         (b"# -*- coding: latin-1 -*-\nx = 1\n", "ascii"),
         (b'<?xml version="1.0" encoding="ISO-8859-1"?><a/>', "ascii"),
         (b'<meta charset="iso-8859-1">\n', "ascii"),
-        (b"Node one\n\x1f\n" + b"More words follow here.\n" * 9, "ascii"),
         (b"# -*- coding: utf-8 -*-\nx = 1\n", "utf-8"),
         (b"# -*- coding: latin-1 -*-\nx = '\xe9'\n", "iso8859-1"),
     ],

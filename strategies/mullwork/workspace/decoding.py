@@ -42,9 +42,6 @@ def decode(data: bytes, name: str) -> Decoded:
         raise Refused(
             f"{name} is a binary file, or has NUL or control bytes. Only text can be read."
         )
-    if raw.isascii() and len(raw) == len(data):
-        # As UTF-8, an edit can add any character. That is unsafe if it may have a code page.
-        encoding = "utf-8" if encoding in ("ascii", "utf-8") else "ascii"
     if "\n" not in raw and "\r" in raw:
         return Decoded(raw.replace("\r", "\n"), encoding, "\r")
     endings = _ENDING.findall(raw) or ["\n"]
@@ -81,13 +78,18 @@ def _detect(data: bytes) -> str:
     """chardet's answer, spelt as in `Decoded.encoding`. Empty if the data is binary."""
     import chardet
 
-    encoding = chardet.detect(
+    found = chardet.detect(
         # chardet takes a log with colour codes for binary, and has no option to allow them.
         data.replace(b"\x1b", b" "),
         max_bytes=len(data) + 1,  # The first byte beyond ASCII may be anywhere.
         include_encodings=_ENCODINGS,
         compat_names=False,
-    )["encoding"]
+    )
+    encoding = found["encoding"]
+    if encoding and data.isascii() and b"\0" not in data:
+        # As UTF-8, an edit can add any character. That is unsafe if markup declares a code page.
+        declared = found["mime_type"] != "text/plain" and encoding != "utf-8"
+        return "ascii" if declared else "utf-8"
     if encoding in ("utf-16", "utf-32"):  # chardet omits the byte order, which a patch must keep.
         return f"{encoding}-{'le' if data[0] == 0xFF else 'be'}-sig"
     return encoding or ""
