@@ -12,10 +12,9 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 
-from mullwork.core.registry import Registry, instance_of
+from mullwork.core.registry import Registry, instance_of, normalize_name
 from mullwork.core.strategy import Strategy
 from mullwork.core.types.errors import MullworkError, Refused, unknown_name
-from mullwork_server.calls.coercion import normalize_name
 from mullwork_server.calls.common_arguments import COMMON_ARGUMENTS
 from mullwork_server.config import Config
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from mullwork.core.registry import Registry
+from mullwork.core.registry import Registry, normalize_name
 from mullwork.core.runner.strategy_runner import MAX_DEPTH, TOO_DEEP
 from mullwork.core.types import Record
 from mullwork.core.types.budget import Budget
@@ -15,7 +15,6 @@ from mullwork.core.types.errors import Refused, unknown_name
 from mullwork.core.types.job import Setup
 from mullwork.core.types.messages import Message
 from mullwork.core.types.validation import validate
-from mullwork_server.calls.coercion import normalize_name
 from mullwork_server.calls.common_arguments import COMMON_ARGUMENTS
 from mullwork_server.config import Config, Recipe
 from mullwork_server.plugins import require_not_reserved
@@ -95,6 +94,13 @@ def merged(under: Arguments, over: Arguments) -> Arguments:
     if isinstance(under.get("budget"), dict) and isinstance(over.get("budget"), dict):
         both["budget"] = under["budget"] | over["budget"]
     return both
+
+
+def flattened(layers: Sequence[Arguments], replaced: Collection[str] = ()) -> Arguments:
+    """A recipe's layers as the arguments of another tool. Checks in `replaced` are not joined."""
+    whole = reduce(merged, layers)
+    carried = (name for name in CHECKS if name in whole and name not in replaced)
+    return whole | {name: joined(layers, name) for name in carried}
 
 
 def joined(layers: Sequence[Arguments], name: str) -> Arguments:

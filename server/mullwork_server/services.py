@@ -14,7 +14,7 @@ from anyio.abc import TaskGroup
 from mullwork.catalog import built_in_registry
 from mullwork.checks import Checks
 from mullwork.checks.command import Commands
-from mullwork.core.registry import Registry, Runtime
+from mullwork.core.registry import Registry, Runtime, normalize_name
 from mullwork.core.types.budget import DEFAULT_BUDGET, DEFAULT_CEILING
 from mullwork.core.types.errors import Refused, background_tasks, unknown_name
 from mullwork.models import Models
@@ -22,7 +22,6 @@ from mullwork.models.http.redaction import Redactor
 from mullwork.tools import LocalTools
 from mullwork.workspace import Workspace
 from mullwork_server.bridge import Bridge, find_servers, refuse_if_bridged
-from mullwork_server.calls.coercion import normalize_name
 from mullwork_server.config import Config, load_config
 from mullwork_server.config.environment import home_path, workspace_key, workspace_path
 from mullwork_server.config.secrets import secrets_of

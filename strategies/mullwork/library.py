@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from types import TracebackType
 from typing import Any, Self
 
 import anyio
@@ -11,7 +10,7 @@ import anyio
 from mullwork.catalog import built_in_registry
 from mullwork.checks import Checks
 from mullwork.checks.command import Commands
-from mullwork.core.registry import Registry, Runtime, instance_of
+from mullwork.core.registry import Registry, Runtime, instance_of, normalize_name
 from mullwork.core.result import Result
 from mullwork.core.runner.run import Run
 from mullwork.core.strategy import Strategy
@@ -69,9 +68,7 @@ class Engine:
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(
-        self, kind: object, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
+    async def __aexit__(self, *exc_info: object) -> None:
         with anyio.CancelScope(shield=True):
             await self._checks.aclose()
             await self._models.aclose()
@@ -144,7 +141,7 @@ def _register(registry: Registry, using: AnyStrategy) -> str:
         return using
     strategy = instance_of(using)
     name = strategy.name
-    while name.replace("-", "_") in (known.replace("-", "_") for known in registry.names):
+    while normalize_name(name) in map(normalize_name, registry.names):
         name += "_"
     registry.add(strategy, name)
     return name

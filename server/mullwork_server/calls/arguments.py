@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from mullwork.core.result import Result
@@ -13,7 +13,7 @@ from mullwork.core.types.task import Task
 from mullwork.core.types.validation import validate
 from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, is_open, strategy_behind
 from mullwork_server.calls.common_arguments import CommonArguments
-from mullwork_server.recipes import CHECKS, Arguments, joined, layers_of, merged, presets_of
+from mullwork_server.recipes import Arguments, flattened, layers_of, merged, presets_of
 from mullwork_server.runs.settings import Caller
 
 if TYPE_CHECKING:
@@ -161,7 +161,7 @@ def carried_over(
     kept = earlier.arguments
     if earlier.tool != tool:
         if tool not in registry.recipes:
-            kept = _flattened([*layers_of(services, earlier.tool), kept], given)
+            kept = flattened([*layers_of(services, earlier.tool), kept], given)
         was = strategy_behind(registry, earlier.tool) if earlier.tool in registry.names else None
         if was is not strategy_behind(registry, tool):
             kept = {
@@ -171,13 +171,6 @@ def carried_over(
     if "strategy" in given and given["strategy"] != kept.get("strategy"):
         stale.add("options")
     return merged({name: value for name, value in kept.items() if name not in stale}, given)
-
-
-def _flattened(layers: list[Arguments], given: Arguments) -> Arguments:
-    """A call of a recipe, as the arguments that another tool would need."""
-    whole = reduce(merged, layers)
-    carried = (name for name in CHECKS if name in whole and name not in given)
-    return whole | {name: joined(layers, name) for name in carried}
 
 
 def _after(earlier: Sequence[EarlierRun], job: Job) -> Job:

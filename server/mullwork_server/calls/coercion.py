@@ -22,11 +22,6 @@ _OBJECTS = (dict, abc.Mapping)
 _MAX_PATH_DEPTH = 60
 
 
-def normalize_name(name: str) -> str:
-    """The form in which tool names are compared: - and _ are the same."""
-    return name.replace("-", "_")
-
-
 def fields_of(model: type[BaseModel]) -> dict[str, FieldInfo]:
     """The fields that can be sent, by the names under which they are sent."""
     return {

@@ -9,7 +9,6 @@ import anyio
 import click
 
 from mullwork.checks.command import Commands
-from mullwork.core.registry import Registry
 from mullwork.core.types.check import Check
 from mullwork.core.types.errors import MullworkError, Refused, unknown_name
 from mullwork.core.types.job import Setup
@@ -125,7 +124,7 @@ async def _server(connection: Connection) -> AsyncIterator[Finding]:
     except Refused as refusal:
         yield Finding(False, "it cannot be used", str(refusal))
         return
-    safe = sum(tool.read_only or tool.allow_repeats for tool in tools)
+    safe = sum(tool.safe_to_repeat for tool in tools)
     fix = "If some of them only read, name those in its `read_only`." if tools and not safe else ""
     yield Finding(True, f"tools: {len(tools)}; open to parallel branches and retries: {safe}", fix)
     server, offered = connection.entry.server, await connection.offered()
@@ -143,7 +142,7 @@ async def _recipes(services: Services) -> AsyncIterator[Finding]:
 
 
 async def _recipe(services: Services, name: str) -> str:
-    setups = list(_setups(services.runtime.strategies, Setup(name)))
+    setups = [setup for _, setup in services.runtime.strategies.resolve_all(Setup(name))]
     checks = [check for setup in setups for check in setup.checks]
     if holdout := services.config.recipes[name].arguments.get("holdout"):
         checks.append(Check.model_validate(holdout))
@@ -156,13 +155,6 @@ async def _recipe(services: Services, name: str) -> str:
             services.models.get(setup.model)
         await services.bridge.select(setup.tools or ())
     return f"{name}: its checks, models and tools are in order"
-
-
-def _setups(registry: Registry, setup: Setup) -> Iterator[Setup]:
-    strategy, setup = registry.resolve(setup)
-    yield setup
-    for part in strategy.parts():
-        yield from _setups(registry, part)
 
 
 async def _workspaces(services: Services) -> AsyncIterator[Finding]:

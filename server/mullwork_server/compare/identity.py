@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -66,18 +65,13 @@ class ResolvedStrategy(NamedTuple):
 
 def strategies_in(services: Services, job: Job) -> list[ResolvedStrategy]:
     """The job's own strategy comes first. The job must have been validated."""
-
-    def walk(setup: Setup, name: str | None) -> Iterator[ResolvedStrategy]:
-        strategy, setup = services.runtime.strategies.resolve(setup)
-        name = setup.model or name
+    parts = []
+    for strategy, setup in services.runtime.strategies.resolve_all(job.setup):
         try:
-            yield ResolvedStrategy(strategy, setup, services.models.get(name))
+            parts.append(ResolvedStrategy(strategy, setup, services.models.get(setup.model)))
         except Refused:
-            yield ResolvedStrategy(strategy, setup, None)
-        for part in strategy.parts():
-            yield from walk(part, name)
-
-    return list(walk(job.setup, None))
+            parts.append(ResolvedStrategy(strategy, setup, None))
+    return parts
 
 
 def trial_hash(services: Services, job: Job) -> str:

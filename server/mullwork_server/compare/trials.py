@@ -21,7 +21,7 @@ from mullwork_server.calls.common_arguments import CommonArguments
 from mullwork_server.compare.cases import OWN_KEYS, Case, CaseFile, refusal
 from mullwork_server.compare.contenders import ONE_CALL, Contender
 from mullwork_server.compare.identity import strategies_in, trial_hash
-from mullwork_server.recipes import CHECKS, joined, layers_of, presets_of
+from mullwork_server.recipes import CHECKS, flattened, joined, layers_of
 from mullwork_server.runs.service import Runs
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import Services
@@ -145,17 +145,12 @@ class TrialPlanner:
 def _shared_presets(services: Services, contenders: Sequence[Contender]) -> dict[str, Any]:
     """Presets that all the chosen recipes agree on. Baselines need them to get the same task."""
     recipes = services.config.recipes
-    presets = [_merged_presets(services, c.tool) for c in contenders if c.tool in recipes]
+    presets = [flattened(layers_of(services, c.tool)) for c in contenders if c.tool in recipes]
     return {
         key: value
         for key, value in (presets[0] if presets else {}).items()
         if key in _SHARED_PRESET_KEYS and all(other.get(key) == value for other in presets)
     }
-
-
-def _merged_presets(services: Services, recipe: str) -> dict[str, Any]:
-    presets, layers = presets_of(services, recipe), layers_of(services, recipe)
-    return presets | {key: joined(layers, key) for key in CHECKS if key in presets}
 
 
 def _with_presets(presets: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

@@ -3,8 +3,8 @@
 import hashlib
 import hmac
 
+from mullwork.core.registry import normalize_name
 from mullwork.core.types.errors import Refused, unknown_name
-from mullwork_server.calls.coercion import normalize_name
 from mullwork_server.config.environment import read_env
 from mullwork_server.http.settings import TokenConfig
 from mullwork_server.plugins import RESERVED_NAMES

@@ -9,10 +9,9 @@ from mcp import MCPError
 from mcp.server import ServerRequestContext
 from mcp.types import INTERNAL_ERROR, INVALID_PARAMS
 
-from mullwork.core.registry import DEFAULT_STRATEGY
+from mullwork.core.registry import DEFAULT_STRATEGY, normalize_name
 from mullwork.core.text import fix_surrogates
 from mullwork.core.types.errors import MullworkError, Refused, unknown_name
-from mullwork_server.calls.coercion import normalize_name
 from mullwork_server.calls.limits import as_json
 from mullwork_server.runs.service import Runs
 from mullwork_server.runs.settings import Caller

@@ -7,9 +7,10 @@ from typing import Any
 from mcp import types
 from mcp.server.apps import APP_MIME_TYPE
 
+from mullwork.core.registry import normalize_name
 from mullwork.core.text import fix_surrogates
 from mullwork.core.types.errors import Refused, unknown_name
-from mullwork_server.calls.coercion import normalize_name, strategy_behind
+from mullwork_server.calls.coercion import strategy_behind
 from mullwork_server.calls.limits import as_json
 from mullwork_server.calls.schemas import options_schema
 from mullwork_server.protocol.listing import APP_URI, description_of

@@ -7,13 +7,14 @@ import anyio
 from mcp.types import CallToolResult
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
+from mullwork.core.registry import normalize_name
 from mullwork.core.result import Result
 from mullwork.core.text import clip, fix_surrogates, map_strings
 from mullwork.core.types import Record
 from mullwork.core.types.errors import MullworkError, Refused, background_tasks, unknown_name
 from mullwork.core.types.validation import validate
 from mullwork_server.calls.arguments import call_from
-from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, normalize_name
+from mullwork_server.calls.coercion import ArgumentCoercer, fields_of
 from mullwork_server.calls.limits import as_json
 from mullwork_server.plugins import RESERVED_NAMES
 from mullwork_server.protocol import replies

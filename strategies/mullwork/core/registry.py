@@ -1,7 +1,7 @@
 """What the operator provides to every run: strategies and recipes by name, models and tools."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,7 +20,8 @@ DEFAULT_STRATEGY = "react"
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
 
 
-def _canonical(name: str) -> str:
+def normalize_name(name: str) -> str:
+    """The form in which names are compared: - and _ are the same."""
     return name.replace("-", "_")
 
 
@@ -69,7 +70,7 @@ class Registry:
     def spelling(self, name: str) -> str:
         """The registered form of a name, in which - and _ are one."""
         for known in self.names:
-            if _canonical(known) == _canonical(name):
+            if normalize_name(known) == normalize_name(name):
                 return known
         raise Refused(unknown_name("strategy", name, self.names))
 
@@ -99,10 +100,18 @@ class Registry:
             )
         return strategy, resolved
 
+    def resolve_all(self, setup: Setup) -> Iterator[tuple[Strategy, Setup]]:
+        """`resolve` for a strategy and then its parts, each with the model that it inherits."""
+        strategy, setup = self.resolve(setup)
+        yield strategy, setup
+        for part in strategy.parts():
+            for inner, own in self.resolve_all(part):
+                yield inner, replace(own, model=own.model or setup.model)
+
     def _free(self, name: str) -> str:
         if not _NAME.fullmatch(name):
             raise Refused(f"The name {name!r} must be up to 64 letters, digits, _ or -.")
-        if _canonical(name) in map(_canonical, self.names):
+        if normalize_name(name) in map(normalize_name, self.names):
             raise Refused(f"There is already a strategy or recipe named {name!r}.")
         return name
 
