@@ -12,15 +12,16 @@ import sys
 import sysconfig
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness import isolated_env
 from mcp.types import Tool
 
-from mullwork_server.protocol.listing import MAX_LIST_CHARS, list_size
-
 TARGET_RATIO = 1.3
+MAX_LIST_CHARS = 16_000
+"""The target for the default tool list, as `list_size` counts it."""
 LAUNCHES = 15
 BARE = '''
 from mcp.server import MCPServer
@@ -71,6 +72,13 @@ def launch(command: list[str], env: dict[str, str]) -> Launch:
         seconds = time.perf_counter() - began
         server.kill()  # So that its exit is not counted.
     return Launch(seconds, cpu_of_children() - cpu, tools)
+
+
+def list_size(tools: Iterable[Tool]) -> int:
+    """The characters that a calling model reads: names, descriptions and input schemas."""
+    read = {"name", "description", "input_schema"}
+    listed = [tool.model_dump(by_alias=True, include=read) for tool in tools]
+    return len(json.dumps(listed, separators=(",", ":")))
 
 
 def main() -> int:

@@ -11,11 +11,11 @@ import pytest
 
 from mullwork import Check
 from mullwork_server.calls.common_arguments import CommonArguments
-from mullwork_server.protocol.listing import MAX_LIST_CHARS, list_size
 from serving import over_stdio, settings
 
 SNAPSHOT = Path(__file__).with_name("arguments.json")
 DOCS = Path(__file__).parents[2] / "docs"
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 STRATEGIES = ["plan", "tree_search", "self_correct", "route", "react", "vote"]
 
 
@@ -59,9 +59,11 @@ def breaks(before, now):
             yield f"{path} is newly required"
 
 
-async def test_the_list_is_short_with_check_described_in_every_strategy_tool(tools):
+async def test_the_list_is_short_with_check_described_in_every_strategy_tool(tools, monkeypatch):
     assert list(tools) == [*STRATEGIES, "get_run", "cancel_run", "resume_run"]
-    assert list_size(tools.values()) <= MAX_LIST_CHARS == 16_000
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    startup = runpy.run_path(str(BENCHMARKS / "startup.py"))
+    assert startup["list_size"](tools.values()) <= startup["MAX_LIST_CHARS"] == 16_000
     for name in STRATEGIES:
         properties = tools[name].input_schema["properties"]
         assert set(CommonArguments.model_fields) <= set(properties)

@@ -130,9 +130,9 @@ async def test_a_run_is_cancelled_only_when_every_call_that_wants_it_gives_up(mo
         await begin(other)
         await give_up(runs, run_id)
         await give_up(runs, run_id, cancel_if_abandoned=lambda: False)
-        await give_up(runs, run_id, cancel_if_abandoned=True)
+        await give_up(runs, run_id, cancel_if_abandoned=lambda: True)
         assert (await other.wait(run_id, ME, 0.5)).status == "running"
-        await give_up(other, run_id, cancel_if_abandoned=True)
+        await give_up(other, run_id, cancel_if_abandoned=lambda: True)
         assert (await other.wait(run_id, ME, PATIENCE)).status == "cancelled"
 
 
@@ -147,7 +147,7 @@ async def test_another_callers_run_is_as_unknown_as_one_that_never_was(model):
                     await route(run_id, ME)
             with pytest.raises(UnknownRun):
                 await runs.wait(run_id, ME, 0)
-        await give_up(other, anns, cancel_if_abandoned=True)
+        await give_up(other, anns, cancel_if_abandoned=lambda: True)
         assert await runs.recent(ME) == []
         model.release()
         assert (await runs.wait(anns, ann, PATIENCE)).status == "completed"

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, Self
 
@@ -85,7 +85,7 @@ def rewrite_server(server: McpServer, rewrite: Callable[[str], str]) -> McpServe
     )
 
 
-def expand_variables(text: str, folder: Path, environ: Mapping[str, str] = os.environ) -> str:
+def expand_variables(text: str, folder: Path) -> str:
     """Raises Refused for a variable that has no value."""
     built_in = {
         "workspaceFolder": str(folder),
@@ -104,8 +104,8 @@ def expand_variables(text: str, folder: Path, environ: Mapping[str, str] = os.en
             )
         if not kind and name in built_in:
             return built_in[name]
-        given = environ.get(name, "").strip("\r\n\ufeff")
-        if default is None and name not in environ:
+        given = os.environ.get(name, "").strip("\r\n\ufeff")
+        if default is None and name not in os.environ:
             raise Refused(f"The variable {name} is not set. Set it in Mullwork's environment.")
         return given or default or ""
 

@@ -1,8 +1,7 @@
 """What a calling model is told when it connects: the server's instructions and its tools."""
 
 import inspect
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from mcp.types import Tool, ToolAnnotations
@@ -19,8 +18,6 @@ from mullwork_server.calls.schemas import Schema, input_schema, model_schema
 from mullwork_server.services import Services
 
 APP_URI = "ui://mullwork/trace.html"
-MAX_LIST_CHARS = 16_000
-"""The target for the default list, as `list_size` counts it."""
 _GUIDE = """\
 Mullwork has another model work on a task until a `check` passes, outside your context, and \
 returns a short answer, a verdict and the cost.
@@ -116,13 +113,6 @@ def run_tools() -> list[Tool]:
         destructive_hint=False, idempotent_hint=True, open_world_hint=False
     )
     return [get, cancel, paid_tool(resume.name, resume.description or "", resume.input_schema)]
-
-
-def list_size(tools: Iterable[Tool]) -> int:
-    """The characters that a calling model reads: names, descriptions and input schemas."""
-    read = {"name", "description", "input_schema"}
-    listed = [tool.model_dump(by_alias=True, include=read) for tool in tools]
-    return len(json.dumps(listed, separators=(",", ":")))
 
 
 def _one_paragraph(text: str | None) -> str:

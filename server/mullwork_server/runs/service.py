@@ -96,23 +96,20 @@ class Runs:
         seconds: float,
         on_progress: OnProgress | None = None,
         *,
-        cancel_if_abandoned: bool | Callable[[], bool] = False,
+        cancel_if_abandoned: Callable[[], bool] = lambda: False,
     ) -> Result:
         """The whole result, when the run ends or after `seconds`.
 
         `cancel_if_abandoned` is for the call that began, joined or resumed the run. If that call
-        is cancelled here, and every other such call was too, so is the run. A function is asked
-        at that moment.
+        is cancelled here, and every other such call was too, so is the run. It is asked at that
+        moment.
         """
         try:
             row = await self._row(run_id, caller)
             await self._waiter.wait(run_id, seconds, on_progress)
             return await self._result(row)
         except anyio.get_cancelled_exc_class():
-            give_up = (
-                cancel_if_abandoned() if callable(cancel_if_abandoned) else cancel_if_abandoned
-            )
-            if give_up and _RUN_ID.fullmatch(run_id):
+            if cancel_if_abandoned() and _RUN_ID.fullmatch(run_id):
                 with anyio.CancelScope(shield=True), suppress(JournalError):
                     last = await self._supervisor.store.write(
                         leases.release_holder, run_id, caller.name

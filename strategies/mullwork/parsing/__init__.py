@@ -2,13 +2,11 @@
 
 from mullwork.parsing.answers import final_answer
 from mullwork.parsing.equality import answer_key, group_answers, same_answer
-from mullwork.parsing.json_values import FoundJson, find_json
+from mullwork.parsing.json_values import find_json
 from mullwork.parsing.judgments import read_score, read_verdict
-from mullwork.parsing.markdown import CodeBlock, code_blocks, unfence
+from mullwork.parsing.markdown import code_blocks, unfence
 
 __all__ = [
-    "CodeBlock",
-    "FoundJson",
     "answer_key",
     "code_blocks",
     "final_answer",
