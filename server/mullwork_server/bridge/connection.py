@@ -219,10 +219,8 @@ def _reason_for(error: BaseException) -> str:
         return str(error)
     if type(error).__name__ in ("ConnectError", "ConnectTimeout"):
         return f"Nothing answers at its `url` ({error}). Start the server, or correct the URL."
-    if (
-        type(error).__name__ == "HTTPStatusError"
-    ):  # Its text holds the URL. The diagnostics say enough.
-        return ""
+    if type(error).__name__ == "HTTPStatusError":
+        return ""  # Its text holds the URL. The diagnostics say enough.
     return f"{str(error).rstrip('.') or type(error).__name__}."
 
 

@@ -15,6 +15,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from mullwork.core.result import Result
+from mullwork.core.types.errors import background_tasks
 from mullwork_server.calls.arguments import call_from
 from mullwork_server.runs.service import Runs, Started, open_runs
 from mullwork_server.runs.settings import Caller
@@ -131,9 +132,6 @@ async def _progress(
         yield on_progress
         return
     with Live(console=console, transient=True, redirect_stdout=False) as live:
-        async with anyio.create_task_group() as group:
+        async with background_tasks() as group:
             group.start_soon(refresh, live)
-            try:
-                yield on_progress
-            finally:
-                group.cancel_scope.cancel()
+            yield on_progress

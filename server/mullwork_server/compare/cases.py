@@ -62,7 +62,7 @@ def read_cases(stream: BinaryIO, file: str) -> CaseFile:
         if position == MAX_CASES:
             raise Refused(f"{file} has more than the limit of {MAX_CASES:,} cases.")
         try:
-            case = _case(location, _parsed(value) if isinstance(value, _Line) else value)
+            case = _case(location, _parsed(value) if location.unit == "line" else value)
             if seen.setdefault(case.id, location) != location:
                 raise ValueError(f"The id {case.id!r} is taken by {seen[case.id]}.")
         except ValueError as error:
@@ -90,11 +90,8 @@ def _listed(locations: list[str]) -> str:
     return ", ".join(locations[:_MAX_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-class _Line(str):
-    """Text that is still to be parsed."""
-
-
 def _entries(text: str) -> Iterator[tuple[Location, Any]]:
+    """The items of a JSON array, or else the lines, which are still to be parsed."""
     try:
         whole = _parsed(text) if text.lstrip().startswith("[") else None
     except ValueError:
@@ -106,7 +103,7 @@ def _entries(text: str) -> Iterator[tuple[Location, Any]]:
     for number, raw in enumerate(text.split("\n"), 1):
         line = raw.strip().strip("\ufeff\x1a").removesuffix(",")
         if line and line not in ("[", "]") and not line.startswith(("#", "//", "```")):
-            yield Location(number), _Line(line)
+            yield Location(number), line
 
 
 def _parsed(text: str) -> Any:

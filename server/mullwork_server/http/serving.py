@@ -4,7 +4,7 @@ import ipaddress
 import json
 import socket
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -136,7 +136,8 @@ async def serve_http(host: str, port: int) -> None:
                     _announce(listener)
                     await anext(signals)
                     app.draining = True
-                    await _drain(runs, config.drain_seconds, signals)
+                    # A second signal cuts it short.
+                    await _race(lambda: runs.drain(config.drain_seconds), lambda: anext(signals))
                 app.closing.set()
                 web.should_exit = True
 
@@ -201,17 +202,16 @@ def _announce(listener: socket.socket) -> None:
     print(f"mullwork: serving at http://{host}:{port}/mcp", file=sys.stderr, flush=True)
 
 
-async def _drain(runs: Runs, seconds: float, signals: AsyncIterator[object]) -> None:
-    """A second signal cuts it short."""
+async def _race(*works: Callable[[], Awaitable[object]]) -> None:
+    """Return when the first of them does, and cancel the rest."""
 
-    async def drain() -> None:
-        await runs.drain(seconds)
+    async def run(work: Callable[[], Awaitable[object]]) -> None:
+        await work()
         group.cancel_scope.cancel()
 
     async with anyio.create_task_group() as group:
-        group.start_soon(drain)
-        await anext(signals)
-        group.cancel_scope.cancel()
+        for work in works:
+            group.start_soon(run, work)
 
 
 def _reads_a_resource(body: bytes) -> bool:
@@ -249,13 +249,6 @@ async def _stream_until(
         is_open = message.get("more_body", message["type"] == "http.response.start")
         await send(message)
 
-    async def stream() -> None:
-        await app(scope, receive, send_and_watch)
-        group.cancel_scope.cancel()
-
-    async with anyio.create_task_group() as group:
-        group.start_soon(stream)
-        await closing.wait()
-        group.cancel_scope.cancel()
+    await _race(lambda: app(scope, receive, send_and_watch), closing.wait)
     if is_open:
         await send({"type": "http.response.body", "body": b""})

@@ -1,8 +1,7 @@
 """What a calling model is told when it connects: the server's instructions and its tools."""
 
-import inspect
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from mcp.types import Tool, ToolAnnotations
 from pydantic import Field
@@ -56,13 +55,6 @@ class ResumeRun(Record):
     wait: float = Field(DEFAULT_WAIT, ge=0)
 
 
-RUN_TOOLS: dict[str, type[Record]] = {
-    "get_run": GetRun,
-    "cancel_run": CancelRun,
-    "resume_run": ResumeRun,
-}
-
-
 def instructions_for(services: Services) -> str:
     lines = [_GUIDE, _models(services)]
     if services.workspace is None:
@@ -104,19 +96,21 @@ def paid_tool(name: str, description: str, schema: Schema) -> Tool:
 
 
 def run_tools() -> list[Tool]:
-    get, cancel, resume = (
-        Tool(name=name, description=_one_paragraph(model.__doc__), input_schema=model_schema(model))
-        for name, model in RUN_TOOLS.items()
-    )
-    get.annotations = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-    cancel.annotations = ToolAnnotations(
-        destructive_hint=False, idempotent_hint=True, open_world_hint=False
-    )
-    return [get, cancel, paid_tool(resume.name, resume.description or "", resume.input_schema)]
+    return [
+        _free_tool("get_run", GetRun, read_only_hint=True),
+        _free_tool("cancel_run", CancelRun, destructive_hint=False, idempotent_hint=True),
+        paid_tool("resume_run", _one_paragraph(ResumeRun.__doc__), model_schema(ResumeRun)),
+    ]
+
+
+def _free_tool(name: str, model: type[Record], **hints: Any) -> Tool:
+    about, schema = _one_paragraph(model.__doc__), model_schema(model)
+    annotations = ToolAnnotations(**hints, open_world_hint=False)
+    return Tool(name=name, description=about, input_schema=schema, annotations=annotations)
 
 
 def _one_paragraph(text: str | None) -> str:
-    return " ".join(inspect.cleandoc(text or "").split())
+    return " ".join((text or "").split())
 
 
 def _models(services: Services) -> str:

@@ -63,18 +63,14 @@ def resources_for(scope: RequestScope) -> list[types.Resource]:
 
 async def read(scope: RequestScope, uri: str) -> types.TextResourceContents:
     if uri == APP_URI:
-        return app_page()
+        from mullwork_server.viewer import page
+
+        return types.TextResourceContents(
+            uri=uri, mime_type=APP_MIME_TYPE, text=page(), _meta=_APP_META
+        )
     with scope.protocol_errors({"uri": uri}):
         text = fix_surrogates(json.dumps(await _value(scope, uri), ensure_ascii=False, default=str))
     return types.TextResourceContents(uri=uri, mime_type=_JSON, text=text)
-
-
-def app_page() -> types.TextResourceContents:
-    from mullwork_server.viewer import page
-
-    return types.TextResourceContents(
-        uri=APP_URI, mime_type=APP_MIME_TYPE, text=page(), _meta=_APP_META
-    )
 
 
 async def _value(scope: RequestScope, uri: str) -> Any:

@@ -16,12 +16,10 @@ from mcp.server.apps import EXTENSION_ID as APPS
 
 from mullwork.catalog import built_in_registry
 from mullwork_server.calls.schemas import strategy_schema
-from mullwork_server.protocol import listing, prompts, resources
-from mullwork_server.protocol.listing import instructions_for
+from mullwork_server.protocol import listing, prompts, resources, tools
 from mullwork_server.protocol.replies import refusal
 from mullwork_server.protocol.request import Permissions, RequestContext, RequestScope
 from mullwork_server.protocol.tasks import RunTasks, add_tasks
-from mullwork_server.protocol.tools import call_tool
 from mullwork_server.runs.service import Runs
 from mullwork_server.services import UNLISTED, Services
 
@@ -34,67 +32,56 @@ _ESCAPE_OR_PAIR = re.compile(
 )
 
 
-class _Handlers:
-    def __init__(
-        self, scope_of: Callable[[RequestContext], RequestScope], services: Services
-    ) -> None:
-        self._scope_of = scope_of
-        self._tools = cache(lambda: listing.strategy_tools(services))
-
-    async def list_tools(self, ctx: RequestContext, params: object) -> types.ListToolsResult:
-        permissions = self._scope_of(ctx).permissions
-        granted = [tool for name, tool in self._tools().items() if permissions.allows(name)]
-        return types.ListToolsResult(tools=[*granted, *listing.run_tools()])
-
-    async def call_tool(self, ctx: RequestContext, params: types.CallToolRequestParams) -> Any:
-        return await call_tool(ctx, self._scope_of(ctx), params.name, params.arguments or {})
-
-    async def list_resources(
-        self, ctx: RequestContext, params: object
-    ) -> types.ListResourcesResult:
-        return types.ListResourcesResult(resources=resources.resources_for(self._scope_of(ctx)))
-
-    async def list_templates(
-        self, ctx: RequestContext, params: object
-    ) -> types.ListResourceTemplatesResult:
-        return types.ListResourceTemplatesResult(resource_templates=resources.templates())
-
-    async def read_resource(
-        self, ctx: RequestContext, params: types.ReadResourceRequestParams
-    ) -> types.ReadResourceResult:
-        contents = await resources.read(self._scope_of(ctx), params.uri)
-        return types.ReadResourceResult(contents=[contents])
-
-    async def list_prompts(self, ctx: RequestContext, params: object) -> types.ListPromptsResult:
-        return types.ListPromptsResult(prompts=prompts.prompts_for(self._scope_of(ctx).listed))
-
-    async def get_prompt(
-        self, ctx: RequestContext, params: types.GetPromptRequestParams
-    ) -> types.GetPromptResult:
-        return prompts.prompt_text(self._scope_of(ctx).listed, params.name, params.arguments or {})
-
-    async def complete(
-        self, ctx: RequestContext, params: types.CompleteRequestParams
-    ) -> types.CompleteResult:
-        return types.CompleteResult(
-            completion=await resources.complete(self._scope_of(ctx), params)
-        )
-
-
 def build_server(
     services: Services,
     runs: Runs,
     permissions_of: Callable[[RequestContext], Permissions] = lambda ctx: Permissions(),
 ) -> Server[Any]:
+    strategy_tools = cache(lambda: listing.strategy_tools(services))
+
     def scope_of(ctx: RequestContext) -> RequestScope:
         return RequestScope(services, runs, permissions_of(ctx))
 
-    handlers = _Handlers(scope_of, services)
+    async def list_tools(ctx: RequestContext, params: object) -> types.ListToolsResult:
+        permissions = scope_of(ctx).permissions
+        granted = [tool for name, tool in strategy_tools().items() if permissions.allows(name)]
+        return types.ListToolsResult(tools=[*granted, *listing.run_tools()])
+
+    async def call_tool(ctx: RequestContext, params: types.CallToolRequestParams) -> Any:
+        return await tools.call_tool(ctx, scope_of(ctx), params.name, params.arguments or {})
+
+    async def list_resources(ctx: RequestContext, params: object) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=resources.resources_for(scope_of(ctx)))
+
+    async def list_templates(
+        ctx: RequestContext, params: object
+    ) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=resources.templates())
+
+    async def read_resource(
+        ctx: RequestContext, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        contents = await resources.read(scope_of(ctx), params.uri)
+        return types.ReadResourceResult(contents=[contents])
+
+    async def list_prompts(ctx: RequestContext, params: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=prompts.prompts_for(scope_of(ctx).listed))
+
+    async def get_prompt(
+        ctx: RequestContext, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
+        return prompts.prompt_text(scope_of(ctx).listed, params.name, params.arguments or {})
+
+    async def complete(
+        ctx: RequestContext, params: types.CompleteRequestParams
+    ) -> types.CompleteResult:
+        return types.CompleteResult(completion=await resources.complete(scope_of(ctx), params))
+
     server = Server[Any](
         NAME,
         version=version(NAME),
         title="Mullwork",
-        instructions=instructions_for(services),
+        instructions=listing.instructions_for(services),
         cache_hints={
             "tools/list": _UNTIL_RESTART,
             "prompts/list": _UNTIL_RESTART,
@@ -103,14 +90,14 @@ def build_server(
         },
         # No argument is mirrored in a header. Without this, each HTTP call lists the tools first.
         get_tool_input_schema=lambda name: None,
-        on_list_tools=handlers.list_tools,
-        on_call_tool=handlers.call_tool,
-        on_list_resources=handlers.list_resources,
-        on_list_resource_templates=handlers.list_templates,
-        on_read_resource=handlers.read_resource,
-        on_list_prompts=handlers.list_prompts,
-        on_get_prompt=handlers.get_prompt,
-        on_completion=handlers.complete,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        on_list_resources=list_resources,
+        on_list_resource_templates=list_templates,
+        on_read_resource=read_resource,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
+        on_completion=complete,
     )
     server.extensions[APPS] = {}
     add_tasks(server, RunTasks(scope_of))
@@ -122,13 +109,13 @@ def broken_server(problem: str) -> Server[Any]:
     message = f"Mullwork cannot run. {problem} Fix that, then restart the server."
 
     async def list_tools(ctx: RequestContext, params: object) -> types.ListToolsResult:
-        tools = [
+        paid = [
             listing.paid_tool(name, listing.purpose_of(strategy), strategy_schema(strategy))
             for name, strategy in built_in_registry().strategies.items()
             if name not in UNLISTED
         ]
         return types.ListToolsResult(
-            tools=[tool.model_copy(update={"meta": None}) for tool in tools + listing.run_tools()]
+            tools=[tool.model_copy(update={"meta": None}) for tool in paid + listing.run_tools()]
         )
 
     async def refuse(ctx: RequestContext, params: object) -> types.CallToolResult:
