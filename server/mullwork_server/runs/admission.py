@@ -20,8 +20,6 @@ from mullwork_server.store.database import Transaction, encode
 from mullwork_server.store.migrations import format_of
 from mullwork_server.store.rows import RunRow, StoredCall
 
-ALREADY_RUNNING = "That run is running already. Call get_run to wait for it."
-
 
 @dataclass(frozen=True)
 class Admission:

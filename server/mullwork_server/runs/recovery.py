@@ -52,11 +52,6 @@ def force_cancel(tx: Transaction, run_id: str) -> None:
         end(tx, row, "cancelled", CANCELLED)
 
 
-def from_journal(tx: Transaction, run_id: str, status: Status, reason: str) -> Result:
-    job = rows.call_of(tx, run_id).job
-    return result_of(run_id, job, rows.journal_of(tx, run_id), status, reason=reason)
-
-
 def end(tx: Transaction, row: RunRow, status: Status, reason: str) -> None:
     try:
         journal = rows.journal_of(tx, row.id)

@@ -138,13 +138,11 @@ class Runs:
         if row.status == "running":
             ended = await self._result(row)
             if ended.status == "running":
-                raise Refused(admission.ALREADY_RUNNING)
+                raise Refused("That run is running already. Call get_run to wait for it.")
             if (row := await self._row(run_id, caller)).status == "running":
                 raise JournalError("That run cannot be resumed until the store can be written to.")
-        ended, call = (
-            await store.read(rows.result_of, run_id),
-            await store.read(rows.call_of, run_id),
-        )
+        ended = await store.read(rows.result_of, run_id)
+        call = await store.read(rows.call_of, run_id)
         call = call._replace(job=admission.topped_up(call.job, ended, budget))
         gate = await self._validate(call, caller, timeout)
         journal = await store.read(rows.journal_of, run_id)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import anyio
 
-from mullwork.core.result import Result, Status, Usage, usage_of
+from mullwork.core.result import Result, Status, Usage, result_of, usage_of
 from mullwork.core.types import Record
 from mullwork.core.types.attempt import Verdict
 from mullwork_server.runs import recovery
@@ -47,14 +47,16 @@ def stored_result(tx: Transaction, run_id: str) -> Result:
     row = rows.get(tx, run_id)
     if row.status != "running":
         return rows.result_of(tx, run_id)
-    if not tx.has_workers and recovery.orphans(tx, run_id):  # Recovery could not be stored.
-        return recovery.from_journal(tx, run_id, "interrupted", INTERRUPTED)
+    status: Status = "running"
     reason = ""
-    if row.owner is None:
+    if not tx.has_workers and recovery.orphans(tx, run_id):  # Recovery could not be stored.
+        status, reason = "interrupted", INTERRUPTED
+    elif row.owner is None:
         reason = (
             "queued" if tx.live_owners() else "queued, but no worker is up: start `mullwork worker`"
         )
-    return recovery.from_journal(tx, run_id, "running", reason)
+    job = rows.call_of(tx, run_id).job
+    return result_of(run_id, job, rows.journal_of(tx, run_id), status, reason=reason)
 
 
 def summaries(tx: Transaction, caller: str, limit: int) -> list[RunSummary]:

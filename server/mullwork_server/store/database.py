@@ -1,8 +1,8 @@
 """What the queries build on: the interface of a database, and the encoding of stored values."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol, TypeVar, TypeVarTuple
 
 from pydantic import BaseModel
@@ -39,18 +39,24 @@ class Transaction(Protocol):
         """Have a worker take this run, if there are workers."""
 
 
-class Store(Protocol):
+class Store(ABC):
     """Opens on first use. `work` runs in a thread, all or not at all, and is never cancelled.
 
     Whatever goes wrong with the database is raised as JournalError.
     """
 
-    async def read(self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments) -> T: ...
+    async def read(self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments) -> T:
+        return await self._in_thread(lambda tx: work(tx, *args), writes=False)
 
-    async def write(self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments) -> T: ...
+    async def write(self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments) -> T:
+        return await self._in_thread(lambda tx: work(tx, *args), writes=True)
 
+    @abstractmethod
     async def aclose(self) -> None:
         """A late reader is still served, but no connection stays open."""
+
+    @abstractmethod
+    async def _in_thread(self, work: Callable[[Transaction], T], *, writes: bool) -> T: ...
 
 
 class DamagedRecord(JournalError):
@@ -74,13 +80,17 @@ def encode(value: object, *, sort_keys: bool = False) -> str:
 
 
 def decode(text: str) -> Any:
-    with _as_damaged_record():
+    try:
         return json.loads(text)
+    except (TypeError, ValueError):
+        raise DamagedRecord from None
 
 
 def decode_as(model: type[M], text: str) -> M:
-    with _as_damaged_record():
-        return model.model_validate(json.loads(text))
+    try:
+        return model.model_validate(decode(text))
+    except (TypeError, ValueError):
+        raise DamagedRecord from None
 
 
 def _plain(value: object) -> object:
@@ -89,11 +99,3 @@ def _plain(value: object) -> object:
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
     return to_jsonable_python(value)
-
-
-@contextmanager
-def _as_damaged_record() -> Iterator[None]:
-    try:
-        yield
-    except (TypeError, ValueError):
-        raise DamagedRecord from None

@@ -44,8 +44,7 @@ def append(
     """Store entries, and say whether the run has been asked to cancel."""
     cancel = _lock_lease(tx, lease)
     rows.put_entries(tx, lease.id, batch, place)
-    if lines:
-        rows.put_lines(tx, lease.id, lines)
+    rows.put_lines(tx, lease.id, lines)
     return cancel
 
 

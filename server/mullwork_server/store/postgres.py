@@ -12,7 +12,7 @@ from procrastinate.exceptions import ConnectorException
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from mullwork.core.types.errors import JournalError, Refused
-from mullwork_server.store.database import Arguments, T, Transaction
+from mullwork_server.store.database import Store, T, Transaction
 from mullwork_server.store.migrations import migrate
 
 QUEUE = "mullwork"
@@ -59,7 +59,7 @@ class _PostgresTransaction:
         self.jobs.configure_task(TASK, queue=QUEUE, connection=self.connection).defer(run_id=run_id)
 
 
-class PostgresStore:
+class PostgresStore(Store):
     """A Store with a small pool of connections, which reconnects after a restart."""
 
     def __init__(self, url: str, lease_seconds: float) -> None:
@@ -79,20 +79,13 @@ class PostgresStore:
         self._migrated = False
         self._closed = False
 
-    async def read(self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments) -> T:
-        return await self._in_thread(self._reading, lambda tx: work(tx, *args))
-
-    async def write(self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments) -> T:
-        return await self._in_thread(self._writing, lambda tx: work(tx, *args))
-
     async def aclose(self) -> None:
         self._closed = True
         while self._idle:
             self._idle.pop().close()
 
-    async def _in_thread(
-        self, limiter: anyio.CapacityLimiter, work: Callable[[Transaction], T]
-    ) -> T:
+    async def _in_thread(self, work: Callable[[Transaction], T], *, writes: bool) -> T:
+        limiter = self._writing if writes else self._reading
         try:
             if not self._migrated:
                 await anyio.to_thread.run_sync(self._transact, _migrate, limiter=limiter)

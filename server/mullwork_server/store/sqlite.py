@@ -12,7 +12,7 @@ import anyio
 import anyio.to_thread
 
 from mullwork.core.types.errors import JournalError
-from mullwork_server.store.database import Arguments, T, Transaction
+from mullwork_server.store.database import Store, T, Transaction
 from mullwork_server.store.migrations import is_current, migrate
 from mullwork_server.store.private import create_private, private_folder
 
@@ -114,23 +114,15 @@ class _SerialConnection:
         self.connection = None
 
 
-class SqliteStore:
+class SqliteStore(Store):
     """A Store in `runs.db`, with one connection for reads and one for writes."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder.absolute() / "runs.db"
         self._liveness = Liveness(self.path.parent / "owners")
-        self._reading, self._writing = (
-            _SerialConnection("BEGIN"),
-            _SerialConnection("BEGIN IMMEDIATE"),
-        )
+        self._reading = _SerialConnection("BEGIN")
+        self._writing = _SerialConnection("BEGIN IMMEDIATE")
         self._closed = False
-
-    async def read(self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments) -> T:
-        return await self._in_thread(self._reading, lambda tx: work(tx, *args))
-
-    async def write(self, work: Callable[[Transaction, *Arguments], T], *args: *Arguments) -> T:
-        return await self._in_thread(self._writing, lambda tx: work(tx, *args))
 
     async def aclose(self) -> None:
         self._closed = True
@@ -139,7 +131,9 @@ class SqliteStore:
                 await anyio.to_thread.run_sync(serial.close, limiter=serial.limiter)
             self._liveness.close()
 
-    async def _in_thread(self, serial: _SerialConnection, work: Callable[[Transaction], T]) -> T:
+    async def _in_thread(self, work: Callable[[Transaction], T], *, writes: bool) -> T:
+        serial = self._writing if writes else self._reading
+
         def transact() -> T:
             serial.connection = serial.connection or self._open()
             try:
