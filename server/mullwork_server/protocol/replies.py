@@ -15,7 +15,7 @@ from mcp.types import CallToolResult, TextContent
 
 from mullwork.core.journal import digest
 from mullwork.core.text import one_line
-from mullwork.core.trace import Step, describe
+from mullwork.core.trace import Step, depth_first, describe
 from mullwork.core.types.errors import Refused
 from mullwork_server.calls.arguments import rows_of
 
@@ -240,19 +240,12 @@ def _with_advice(page: Payload, advice: str = "") -> Payload:
 
 def _trace_lines(steps: Sequence[Step]) -> list[str]:
     """Every step, where the result has only an outline. Prompts are left to the resource."""
-    depths: dict[str | None, int] = {}
-    children: dict[str | None, list[Step]] = {}
-    for step in steps:
-        children.setdefault(step.parent, []).append(step)
-    lines, waiting = [], children.get(None, [])[::-1]
-    while waiting:
-        step = waiting.pop()
-        depths[step.id] = depths.get(step.parent, -1) + 1
-        waiting += children.get(step.id, [])[::-1]
+    lines = []
+    for step, depth in depth_first(steps):
         kind = "" if step.kind == "branch" else f"[{step.kind}] "
         feedback = f" | {one_line(step.feedback, 300)}" if step.kind == "check" else ""
         words = f"{kind}{describe(step)}{feedback if step.feedback else ''}"
-        lines.append("  " * min(depths[step.id], _MAX_INDENT) + words)
+        lines.append("  " * min(depth, _MAX_INDENT) + words)
     return lines
 
 

@@ -1,7 +1,7 @@
 """The journal as a tree of steps, for people and for the viewer."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -98,20 +98,22 @@ def steps_of(entries: Sequence[Entry]) -> list[Step]:
     return [Step(**fields) for fields in _without_idle(list(facts.values()))]
 
 
+def depth_first(steps: Sequence[Step], kinds: Sequence[str] = ()) -> Iterator[tuple[Step, int]]:
+    """Each step and its depth, in the order of the tree. With `kinds`, only those steps count."""
+    children: dict[str | None, list[Step]] = {}
+    for step in reversed(steps):
+        children.setdefault(step.parent, []).append(step)
+    waiting = [(step, 0) for step in children.get(None, ())]
+    while waiting:
+        step, depth = waiting.pop()
+        if counts := not kinds or step.kind in kinds:
+            yield step, depth
+        waiting += [(child, depth + counts) for child in children.get(step.id, ())]
+
+
 def outline(steps: Sequence[Step]) -> list[str]:
     """A line for each branch and tool call. Of many, the ends and the winning path are kept."""
-    children: dict[str | None, list[Step]] = {}
-    for step in steps:
-        children.setdefault(step.parent, []).append(step)
-
-    def under(parent: str | None, depth: int) -> Iterator[tuple[Step, int]]:
-        for step in children.get(parent, ()):
-            shown = step.kind in ("branch", "tool", "message")
-            if shown:
-                yield step, depth
-            yield from under(step.id, depth + shown)
-
-    rows = list(under(None, 0))
+    rows = list(depth_first(steps, ("branch", "tool", "message")))
     kept = _worth_a_line([step for step, _ in rows])
     lines: list[str] = []
     for shown, group in groupby(range(len(rows)), key=kept.__contains__):
@@ -194,10 +196,8 @@ def _fields(entry: Entry) -> dict[str, Any] | None:
         case "tool":
             text = response.get("text", "")
             outcome = "failed" if response.get("failed") else None
-            arguments = entry.request["arguments"]
-            return {"arguments": arguments, "reply": text, "summary": one_line(text)} | {
-                "outcome": outcome
-            }
+            said = {"reply": text, "summary": one_line(text)}
+            return said | {"arguments": entry.request["arguments"], "outcome": outcome}
         case "check":
             wanted = ("outcome", "score", "summary", "feedback")
             return {"kind": "check"} | {key: response[key] for key in wanted if key in response}
@@ -243,14 +243,12 @@ def _apply(
         step["parent"] = under
 
 
-def _ancestors(step_id: str) -> Iterable[str]:
-    while "." in step_id:
-        step_id = step_id.rpartition(".")[0]
-        yield step_id
-
-
 def _nearest(step_id: str, facts: dict[str, dict[str, Any]]) -> str | None:
-    return next((each for each in _ancestors(step_id) if each in facts), None)
+    """The closest ancestor that is a step."""
+    while step_id := step_id.rpartition(".")[0]:
+        if step_id in facts:
+            return step_id
+    return None
 
 
 def _mark_path(target: str, facts: dict[str, dict[str, Any]]) -> None:
