@@ -7,13 +7,14 @@ import re
 import tomllib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 from anyio import to_thread
 
 from mullwork.checks.results import failed, passed
 from mullwork.core.types.check import Candidate, CheckResult
 from mullwork.parsing import code_blocks, unfence
+from mullwork.parsing.json_values import finite
 
 MAX_YAML_NODES = 1_000_000
 """Counted with every alias expanded."""
@@ -56,7 +57,7 @@ class JsonFormat(DocumentChecker):
 
     def check_text(self, text: str) -> CheckResult:
         try:
-            value = json.loads(text, parse_constant=_refuse_constant, parse_float=_finite)
+            value = json.loads(text, parse_constant=finite, parse_float=finite)
         except (ValueError, RecursionError) as error:
             return failed(
                 "invalid_json",
@@ -71,14 +72,6 @@ class JsonFormat(DocumentChecker):
                 "backslash of LaTeX is doubled.",
             )
         return self.check_value(value)
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a JSON number")
-
-
-def _finite(number: str) -> float:
-    return float(number) if abs(float(number)) != float("inf") else _refuse_constant(number[:40])
 
 
 class Format(DocumentChecker):

@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from mullwork.core.text import map_strings
 from mullwork.parsing.json_values import find_json
 from mullwork.parsing.markdown import unfence
 from mullwork.parsing.numbers import read_words
@@ -187,7 +188,8 @@ def _key(answer: str) -> _Key:
     text = unfence(answer) if answer.lstrip().startswith("`") else answer
     text = unwrap(unicodedata.normalize("NFC", text))
     if (document := json_document(text)) is not None:
-        return _Key(json.dumps(_canonical(document), sort_keys=True, ensure_ascii=False))
+        canonical = map_strings(document, str, _whole_as_int)
+        return _Key(json.dumps(canonical, sort_keys=True, ensure_ascii=False))
     if "\n" in text:  # It may be code, in which case and indentation count.
         return _Key("\n".join(line.rstrip() for line in text.splitlines() if line.strip()))
     text = " ".join(text.split())
@@ -224,9 +226,5 @@ def _unit(word: str) -> str:
     return _UNITS.get(word, word)
 
 
-def _canonical(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _canonical(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_canonical(item) for item in value]
+def _whole_as_int(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -145,9 +145,10 @@ def _end_of_value(text: str, start: int) -> int | None:
     return None
 
 
-def _finite(number: str) -> float:
+def finite(number: str) -> float:
+    """For `json.loads`, which would take NaN, Infinity and 1e999."""
     if not math.isfinite(value := float(number)):
-        raise ValueError(f"{number} is not a JSON number")
+        raise ValueError(f"{number[:40]} is not a JSON number")
     return value
 
 
@@ -167,7 +168,7 @@ def _decode(text: str) -> FoundJson | None:
         return None
     strict = _with_backslashes_escaped(text)
     try:
-        return FoundJson(json.loads(strict, parse_constant=_finite, parse_float=_finite), strict)
+        return FoundJson(json.loads(strict, parse_constant=finite, parse_float=finite), strict)
     except (ValueError, RecursionError):
         return None
 

@@ -11,20 +11,6 @@ _TEXT_KEYS = ("do", "description", "task", "instruction", "action", "step")
 _NEEDS_KEYS = ("depends_on", "needs", "dependencies")
 DECISIONS = ("continue", "revise", "finish")
 
-_STEPS = {
-    "type": "array",
-    "items": {
-        "type": "object",
-        "properties": {
-            "id": {"type": "integer"},
-            "do": {"type": "string"},
-            "depends_on": {"type": "array", "items": {"type": "integer"}},
-        },
-        "required": ["id", "do", "depends_on"],
-        "additionalProperties": False,
-    },
-}
-
 
 def _object(**properties: object) -> dict[str, Any]:
     return {
@@ -35,8 +21,12 @@ def _object(**properties: object) -> dict[str, Any]:
     }
 
 
+_ID = {"type": "integer"}
+_STEP = _object(id=_ID, do={"type": "string"}, depends_on={"type": "array", "items": _ID})
+_STEPS = {"type": "array", "items": _STEP}
+_DECISION = {"type": "string", "enum": list(DECISIONS)}
 PLAN_SCHEMA = _object(steps=_STEPS)
-REFLECTION_SCHEMA = _object(decision={"type": "string", "enum": list(DECISIONS)}, steps=_STEPS)
+REFLECTION_SCHEMA = _object(decision=_DECISION, steps=_STEPS)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ the examples themselves, and is compared with the fit of examples that were held
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from typing import TypedDict
 
 import numpy as np
 
@@ -27,14 +27,15 @@ _MAX_THRESHOLD = 0.5
 """Examples that nearly repeat one another must not shut out every other wording."""
 
 
-@dataclass(frozen=True)
-class Prediction:
-    """The likeliest label, and the confidence in it, as `semantic.Match` describes."""
-
-    label: int
+class Match(TypedDict):
+    route: str
+    """The likeliest route, whether or not the text belongs to any."""
     plausible: bool
+    """The text is at least as like the routes as their oddest examples are."""
     sure: bool
+    """It is as like them as most examples are."""
     clear: bool
+    """No other route is nearly as likely."""
 
 
 class Router:
@@ -47,11 +48,11 @@ class Router:
         fits = _held_out_fits(vectors, labels, unrelated, checkpoint)
         self._sure, self._plausible = _threshold(fits, SURE_LOSS), _threshold(fits, PLAUSIBLE_LOSS)
 
-    def choose(self, vector: Floats) -> Prediction:
+    def choose(self, vector: Floats, routes: Sequence[str]) -> Match:
         (logits,), (fit,) = self._scorer.score(vector[None])
         best, second = [*np.sort(logits)[::-1][:2], -math.inf][:2]
-        return Prediction(
-            int(logits.argmax()),
+        return Match(
+            route=routes[int(logits.argmax())],
             plausible=bool(fit > self._plausible),
             sure=bool(fit > self._sure),
             clear=bool(best - second >= math.log(_CLEAR_ODDS)),

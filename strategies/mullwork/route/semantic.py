@@ -6,7 +6,7 @@ from collections import OrderedDict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any
 
 import anyio
 import anyio.from_thread
@@ -14,7 +14,7 @@ import anyio.from_thread
 from mullwork.core.types.model import Embedder
 
 if TYPE_CHECKING:
-    from mullwork.route.router import Router
+    from mullwork.route.router import Match, Router
 
 MAX_ROUTERS = 16
 MAX_VECTOR_BYTES = 64 * 2**20
@@ -23,20 +23,9 @@ MAX_TEXT_CHARS = 2_000
 _TEXTS_AT_ONCE = 256
 
 
-class Match(TypedDict):
-    route: str
-    """The likeliest route, whether or not the text belongs to any."""
-    plausible: bool
-    """The text is at least as like the routes as their oddest examples are."""
-    sure: bool
-    """It is as like them as most examples are."""
-    clear: bool
-    """No other route is nearly as likely."""
-
-
 async def match(
     text: str, examples: Mapping[str, Sequence[str]], embedder: Embedder, cache: dict[str, Any]
-) -> Match:
+) -> "Match":
     import numpy as np
 
     routers: _Cache = cache.setdefault(__name__, _Cache())
@@ -50,9 +39,7 @@ async def match(
             vectors = await routers.vectors(list(map(_shortened, texts)), embedder, model)
             counts = [len(route) for route in examples.values()]
             slot.router = await anyio.to_thread.run_sync(_fit, vectors, counts)
-    choice = slot.router.choose(np.array(query, np.float32))
-    route = list(examples)[choice.label]
-    return Match(route=route, plausible=choice.plausible, sure=choice.sure, clear=choice.clear)
+    return slot.router.choose(np.array(query, np.float32), list(examples))
 
 
 def _shortened(text: str) -> str:

@@ -4,13 +4,14 @@ import ast
 import re
 import textwrap
 import typing
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 
 from mullwork.checks.python.asserts import Asserts
 from mullwork.checks.python.syntax import (
     DEFINITIONS,
     IMPORTS,
+    bound_names,
     definitions,
     global_names,
     is_main_guard,
@@ -165,16 +166,10 @@ def _with_imports(code: str, subjects: Set[str], task: str) -> str:
     if not missing or "import *" in code or "from __future__" in code:
         return code
     lines = []
-    for line, names in _imports_in(task):
-        if names & missing:
+    for line in _IMPORT_LINE.findall(task):
+        if "__future__" not in line and (names := bound_names(line) & missing):
             lines.append(line)
             missing -= names
     if hints := sorted(missing & set(typing.__all__) - {"Counter", "OrderedDict", "ChainMap"}):
         lines.append(f"from typing import {', '.join(hints)}")
     return "\n".join([*lines, "", code.lstrip("\n")]) if lines else code
-
-
-def _imports_in(task: str) -> Iterator[tuple[str, set[str]]]:
-    for line in _IMPORT_LINE.findall(task):
-        if "__future__" not in line and try_parse(line):
-            yield line, global_names(line)[0]
