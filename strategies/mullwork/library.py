@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import anyio
 
-from mullwork.catalog import built_in_registry
+from mullwork.catalog import BUILT_IN
 from mullwork.checks import Checks
 from mullwork.checks.command import Commands
 from mullwork.core.registry import Registry, Runtime, instance_of, normalize_name
@@ -98,9 +98,7 @@ class Engine:
         """A run that has not begun, for those who want to cancel it or read its journal."""
         files, edit = ([given] if isinstance(given, str) else given for given in (files, edit))
         tools = [tools] if isinstance(tools, str) else tools
-        registry = built_in_registry()
-        for extra in self._strategies:
-            registry.add(extra)
+        registry = Registry([*BUILT_IN, *self._strategies])
         own = [
             t if isinstance(t, Tool) else as_tool(t) for t in tools or () if not isinstance(t, str)
         ]

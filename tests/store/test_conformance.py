@@ -6,6 +6,7 @@ import anyio
 import pytest
 
 from mullwork.core.journal import Entry
+from mullwork.core.ledger import Amount
 from mullwork.core.result import Result, Usage
 from mullwork.core.types.errors import JournalError
 from mullwork_server.runs import recovery
@@ -139,5 +140,8 @@ async def test_a_run_that_ends_twice_is_charged_once_for_each_token(open_store):
     store = open_store()
     await store.write(end, await store.write(add, "a", "ann"), 100, 0.5)
     await store.write(end, await store.read(rows.get, "a"), 150, 0.75)
-    assert await store.read(rows.spent_and_held, "ann", 1) == ((0.75, 150), (0, 0))
-    assert await store.read(rows.spent_and_held, "bob", 1) == ((0, 0), (0, 0))
+    assert await store.read(rows.spent_and_held, "ann", 1) == (
+        Amount(usd=0.75, tokens=150),
+        Amount(),
+    )
+    assert await store.read(rows.spent_and_held, "bob", 1) == (Amount(), Amount())

@@ -12,7 +12,7 @@ from mullwork.core.runner.batch import task_for
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import File
 from mullwork.workspace import Workspace
-from mullwork.workspace.edits import patch_bytes
+from mullwork.workspace.edits import patch_in
 from mullwork_server.store import rows
 from mullwork_server.store.database import Transaction
 from mullwork_server.store.private import write_private
@@ -52,11 +52,7 @@ class _PatchSaver:
         self.problems: set[str] = set()
 
     def save(self, answer: str, files: Sequence[File]) -> dict[str, str]:
-        if not answer.startswith("--- "):
-            return {}
-        try:
-            patch = patch_bytes(answer, files)
-        except Refused:
+        if (patch := patch_in(answer, files)) is None:
             return {}
         self.based_on |= {file.path: file for file in files}
         # Named by its content, so that a path given out earlier still holds what it did then.

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from mullwork.core.journal import Entry
+from mullwork.core.ledger import Amount
 from mullwork.core.result import Result, Status
 from mullwork.core.text import one_line
 from mullwork.core.types.budget import Budget
@@ -198,24 +199,17 @@ def lines_after(tx: Transaction, run_id: str, place: int) -> list[ProgressLine]:
     return [ProgressLine(at, bool(said), decode(line)) for at, said, line in rows]
 
 
-class Totals(NamedTuple):
-    """An amount spent or reserved."""
-
-    usd: float
-    tokens: int
-
-
 def charge(tx: Transaction, row: RunRow, usd: float, tokens: int) -> None:
     """Record what the run has spent since it last ended, given what it has spent in all."""
-    more = Totals(max(0, usd - row.charged_usd), max(0, tokens - row.charged_tokens))
-    if any(more):
+    usd, tokens = max(0, usd - row.charged_usd), max(0, tokens - row.charged_tokens)
+    if usd or tokens:
         sql = "INSERT INTO mullwork_spending VALUES (?, ?, ?, ?)"
-        tx.execute(sql, row.caller, time.time(), *more)
-        usd, tokens = row.charged_usd + more.usd, row.charged_tokens + more.tokens
+        tx.execute(sql, row.caller, time.time(), usd, tokens)
+        usd, tokens = row.charged_usd + usd, row.charged_tokens + tokens
         update(tx, row.id, charged_usd=usd, charged_tokens=tokens)
 
 
-def spent_and_held(tx: Transaction, caller: str, days: float) -> tuple[Totals, Totals]:
+def spent_and_held(tx: Transaction, caller: str, days: float) -> tuple[Amount, Amount]:
     """What ended runs have cost lately, and the most that live ones can add."""
     # One statement, so that a run which ends meanwhile is counted exactly once.
     found = tx.execute(
@@ -224,5 +218,5 @@ def spent_and_held(tx: Transaction, caller: str, days: float) -> tuple[Totals, T
         "FROM mullwork_runs WHERE caller = ? AND status = 'running' ORDER BY 1",
         *(caller, time.time() - days * DAY, caller),
     )
-    spent, held = (Totals(float(usd or 0), int(tokens or 0)) for _, usd, tokens in found)
+    spent, held = (Amount(usd=float(usd or 0), tokens=int(tokens or 0)) for _, usd, tokens in found)
     return spent, held

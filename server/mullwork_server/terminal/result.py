@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import click
@@ -10,9 +9,8 @@ from rich.console import Console
 from rich.text import Text
 
 from mullwork.core.result import Result
-from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import File
-from mullwork.workspace.edits import patch_bytes
+from mullwork.workspace.edits import patch_in
 from mullwork_server.terminal.console import open_console
 from mullwork_server.terminal.sanitize import sanitize, sanitize_line
 
@@ -82,7 +80,7 @@ def print_result(result: Result, files: Sequence[File], stderr: Console) -> None
     if stderr.is_interactive:  # The live progress view was erased, so show the steps again.
         for line in result.trace:
             stderr.print(sanitize(line), style="dim")
-    patch = None if sys.stdout.isatty() else _patch_in(result.answer, files)
+    patch = None if sys.stdout.isatty() else patch_in(result.answer, files)
     if patch is not None:
         click.echo(patch, nl=False)
     elif result.answer:
@@ -95,14 +93,6 @@ def print_result(result: Result, files: Sequence[File], stderr: Console) -> None
     stderr.print(
         f"{cost}. For the steps: mullwork trace {result.run_id[:SHORT_ID_LENGTH]}", style="dim"
     )
-
-
-def _patch_in(answer: str, files: Sequence[File]) -> bytes | None:
-    """The bytes that `git apply` needs, if the answer is an edit of these files."""
-    if answer.startswith("--- ") and any(file.editable for file in files):
-        with suppress(Refused):
-            return patch_bytes(answer, files)
-    return None
 
 
 def _print_answer(answer: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from mullwork.core.prompts import Prompt, fenced
 from mullwork.core.types.check import Candidate, CheckResult
@@ -14,7 +15,7 @@ from mullwork.workspace.edits.reply import ParsedReply, read_reply
 from mullwork.workspace.edits.suspect_lines import find_marker, find_placeholder
 from mullwork.workspace.edits.syntax import is_prose
 
-__all__ = ["edit_requirements", "file_bytes", "patch_bytes", "prepare_edits"]
+__all__ = ["edit_requirements", "file_bytes", "patch_bytes", "patch_in", "prepare_edits"]
 
 _REQUIREMENTS = Prompt(__file__, "requirements.j2")
 _SENTENCE_END = re.compile(r"\.?\n|(?<!\.)\.(?: (?=[A-Z])|\Z)")
@@ -66,6 +67,13 @@ def patch_bytes(answer: str, files: Sequence[File]) -> bytes:
     if candidate.failure:
         raise Refused(f"The answer is not a patch. {candidate.failure.feedback}")
     return byte_patch(candidate.edits, files)
+
+
+def patch_in(answer: str, files: Sequence[File]) -> bytes | None:
+    """The bytes that `git apply` needs, if the answer is a diff of these files."""
+    with suppress(Refused):
+        return patch_bytes(answer, files) if answer.startswith("--- ") else None
+    return None
 
 
 def _without_literal(reply: str) -> tuple[str, bool]:
