@@ -74,13 +74,9 @@ def add_recipes(registry: Registry, config: Config, broken: Collection[str]) -> 
 
 def layers_of(services: "Services", name: str) -> list[Arguments]:
     """What each recipe sets, the innermost first. None, for a name that is not a recipe's."""
-    registry, recipes = services.runtime.strategies, services.config.recipes
-    layers: list[Arguments] = []
-    for _ in recipes:
-        if recipe := recipes.get(name):
-            layers.insert(0, recipe.arguments)
-            name = registry.spelling(recipe.use)
-    return layers
+    recipes = services.config.recipes
+    names = services.runtime.strategies.chain(name)[0] if name in recipes else []
+    return [recipes[each].arguments for each in reversed(names)]
 
 
 def presets_of(services: "Services", name: str) -> Arguments:

@@ -11,7 +11,7 @@ from mullwork.core.types.job import Job
 from mullwork.core.types.messages import Message, assistant, user
 from mullwork.core.types.task import Task
 from mullwork.core.types.validation import validate
-from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, is_open, strategy_behind
+from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, is_open
 from mullwork_server.calls.common_arguments import CommonArguments
 from mullwork_server.recipes import Arguments, flattened, layers_of, merged, presets_of
 from mullwork_server.runs.settings import Caller
@@ -48,7 +48,7 @@ async def call_from(
     """Takes any strategy or recipe, listed or not. Raises Refused."""
     registry = services.runtime.strategies
     tool = registry.spelling(tool)
-    options = strategy_behind(registry, tool).Options
+    options = registry.behind(tool).Options
     fields, coercer = fields_of(options) | fields_of(CommonArguments), ArgumentCoercer(registry)
     given = coercer.arguments(arguments, fields, open_ended=is_open(options))
     earlier: list[EarlierRun] = []
@@ -162,8 +162,8 @@ def carried_over(
     if earlier.tool != tool:
         if tool not in registry.recipes:
             kept = flattened([*layers_of(services, earlier.tool), kept], given)
-        was = strategy_behind(registry, earlier.tool) if earlier.tool in registry.names else None
-        if was is not strategy_behind(registry, tool):
+        was = registry.behind(earlier.tool) if earlier.tool in registry.names else None
+        if was is not registry.behind(tool):
             kept = {
                 name: value for name, value in kept.items() if name in fields_of(CommonArguments)
             }

@@ -9,8 +9,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from mullwork.core.registry import DEFAULT_STRATEGY, Registry
-from mullwork.core.strategy import Strategy
+from mullwork.core.registry import Registry
 from mullwork.core.text import fix_surrogates, map_strings
 from mullwork.core.types.errors import Refused, unknown_name
 from mullwork_server.calls.limits import refuse_past_limits
@@ -29,17 +28,6 @@ def fields_of(model: type[BaseModel]) -> dict[str, FieldInfo]:
         for name, field in model.model_fields.items()
         if not field.exclude
     }
-
-
-def strategy_behind(registry: Registry, name: str | None) -> Strategy:
-    """The strategy of this name, or the one that the recipe of this name comes down to."""
-    name = registry.spelling(name or DEFAULT_STRATEGY)
-    for _ in registry.recipes:
-        if name in registry.recipes:
-            name = registry.spelling(str(registry.recipes[name].strategy or DEFAULT_STRATEGY))
-    if name not in registry.strategies:
-        raise Refused(f"The recipe {name!r} uses itself.")
-    return registry.strategies[name]
 
 
 def is_open(model: type[BaseModel]) -> bool:
@@ -86,7 +74,7 @@ class ArgumentCoercer:
         if name:
             read["strategy"] = self._registry.spelling(name)
         if isinstance(read.get("options"), dict):
-            model = strategy_behind(self._registry, name).Options
+            model = self._registry.behind(name).Options
             # With no name here, a recipe or an earlier run may give one. The rest is checked later.
             open_ended = is_open(model) or not name
             inside = (*path, "options")

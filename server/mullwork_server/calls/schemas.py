@@ -7,7 +7,6 @@ from pydantic import BaseModel
 
 from mullwork.core.json_schema import inline_refs
 from mullwork.core.strategy import Strategy
-from mullwork_server.calls.coercion import strategy_behind
 from mullwork_server.calls.common_arguments import CommonArguments
 from mullwork_server.recipes import presets_of
 
@@ -25,7 +24,7 @@ _FOR_RECIPES = ("task", "files", "edit", "each", "from_run", "wait")
 def input_schema(services: "Services", tool: str) -> Schema:
     registry = services.runtime.strategies
     name = registry.spelling(tool)
-    whole = strategy_schema(strategy_behind(registry, name))
+    whole = strategy_schema(registry.behind(name))
     if name not in registry.recipes:
         return whole
     shown = {argument: whole["properties"][argument] for argument in _FOR_RECIPES}

@@ -9,7 +9,7 @@ from typing import Any
 
 from mullwork.core.registry import Registry
 from mullwork.core.types.errors import Refused
-from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, is_open, strategy_behind
+from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, is_open
 from mullwork_server.calls.common_arguments import CommonArguments
 from mullwork_server.compare.cases import Case
 
@@ -52,7 +52,7 @@ def _parse_spec(spec: str, registry: Registry) -> Iterator[Contender]:
     options = _options(spec, parts[2].strip())
     for name in parts[1].strip(",").split(","):
         tool = registry.spelling(name)
-        own = strategy_behind(registry, tool).Options
+        own = registry.behind(tool).Options
         if fixed := sorted(options.keys() & fields_of(CommonArguments).keys() - set(_MAY_DIFFER)):
             raise Refused(f"--strategy {tool}: `{fixed[0]}` must be the same for every strategy.")
         fields = fields_of(own) | {key: fields_of(CommonArguments)[key] for key in _MAY_DIFFER}

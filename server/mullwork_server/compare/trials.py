@@ -16,7 +16,7 @@ from mullwork.core.types.job import Job
 from mullwork.core.types.model import Model
 from mullwork.core.types.validation import validate
 from mullwork_server.calls.arguments import call_from
-from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, is_open, strategy_behind
+from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, is_open
 from mullwork_server.calls.common_arguments import CommonArguments
 from mullwork_server.compare.cases import OWN_KEYS, Case, CaseFile, refusal
 from mullwork_server.compare.contenders import ONE_CALL, Contender
@@ -65,7 +65,7 @@ class TrialPlanner:
         self._model = {"model": model} if model else {}
         self._repeats = Counter[str]()
         registry = services.runtime.strategies
-        self._options = {c.tool: strategy_behind(registry, c.tool).Options for c in contenders}
+        self._options = {c.tool: registry.behind(c.tool).Options for c in contenders}
         self._presets = _shared_presets(services, contenders)
 
     async def plan(self, cases: CaseFile) -> list[Trial]:

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import platformdirs
 
+from mullwork.core.text import unpasted
+
 
 def read_env(name: str) -> str:
-    """A variable or "", without the newline, byte order mark or quotes that pasting adds."""
-    return os.environ.get(name, "").strip(" \t\r\n\ufeff\"'")
+    return unpasted(os.environ.get(name, ""))
 
 
 def expand_user(path: str | Path) -> Path:

@@ -11,7 +11,6 @@ from mullwork.core.text import one_line
 from mullwork.core.types import Record
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import Refused
-from mullwork_server.calls.coercion import strategy_behind
 from mullwork_server.calls.common_arguments import DEFAULT_WAIT
 from mullwork_server.calls.schemas import Schema, input_schema, model_schema
 from mullwork_server.services import Services
@@ -69,7 +68,7 @@ def instructions_for(services: Services) -> str:
 def description_of(services: Services, name: str) -> str:
     recipe = services.config.recipes.get(name)
     own = recipe.description if recipe else ""
-    return own or purpose_of(strategy_behind(services.runtime.strategies, name))
+    return own or purpose_of(services.runtime.strategies.behind(name))
 
 
 def purpose_of(strategy: Strategy) -> str:

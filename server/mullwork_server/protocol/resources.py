@@ -10,7 +10,6 @@ from mcp.server.apps import APP_MIME_TYPE
 from mullwork.core.registry import normalize_name
 from mullwork.core.text import fix_surrogates
 from mullwork.core.types.errors import Refused, unknown_name
-from mullwork_server.calls.coercion import strategy_behind
 from mullwork_server.calls.limits import as_json
 from mullwork_server.calls.schemas import options_schema
 from mullwork_server.protocol.listing import APP_URI, description_of
@@ -88,7 +87,7 @@ async def _value(scope: RequestScope, uri: str) -> Any:
 
 
 def _strategy_summary(scope: RequestScope, name: str) -> dict[str, Any]:
-    strategy = strategy_behind(scope.services.runtime.strategies, name)
+    strategy = scope.services.runtime.strategies.behind(name)
     return {
         "name": name,
         "when_to_use": description_of(scope.services, name),
@@ -105,7 +104,7 @@ def _strategy_details(scope: RequestScope, given: str) -> dict[str, Any]:
     )
     if name is None:
         raise Refused(unknown_name("strategy", given, scope.usable))
-    strategy = strategy_behind(scope.services.runtime.strategies, name)
+    strategy = scope.services.runtime.strategies.behind(name)
     about = _strategy_summary(scope, name) | {"options": options_schema(strategy)}
     recipe = scope.services.config.recipes.get(name)
     if recipe is None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any
 
 from pydantic import BaseModel
@@ -74,21 +75,28 @@ class Registry:
                 return known
         raise Refused(unknown_name("strategy", name, self.names))
 
+    def chain(self, given: object) -> tuple[list[str], object]:
+        """The recipes that a name leads through, outermost first, and the strategy at their end."""
+        recipes: list[str] = []
+        while isinstance(given := given or DEFAULT_STRATEGY, str):
+            name = self.spelling(given)
+            if name in self.strategies:
+                return recipes, self.strategies[name]
+            if name in recipes:
+                raise Refused(f"Recipes refer to one another in a cycle: {', '.join(recipes)}.")
+            recipes.append(name)
+            given = self.recipes[name].strategy
+        return recipes, given
+
+    def behind(self, name: str | None) -> Strategy:
+        """The strategy of this name, or the one that the recipe of this name comes down to."""
+        return instance_of(self.chain(name)[1])
+
     def resolve(self, setup: Setup) -> tuple[Strategy, Setup]:
         """A strategy ready for one run, and the setup with any recipes' presets filled in."""
-        given = setup.strategy or DEFAULT_STRATEGY
-        followed: list[str] = []
-        while isinstance(given, str):
-            name = self.spelling(given)
-            if name in followed:
-                raise Refused(f"Recipes refer to one another in a cycle: {', '.join(followed)}.")
-            followed.append(name)
-            if name in self.strategies:
-                given = self.strategies[name]
-            else:
-                setup = _with_presets(setup, self.recipes[name])
-                given = self.recipes[name].strategy or DEFAULT_STRATEGY
-        return instance_of(given).for_run(setup.options), setup
+        recipes, strategy = self.chain(setup.strategy)
+        setup = reduce(_with_presets, (self.recipes[name] for name in recipes), setup)
+        return instance_of(strategy).for_run(setup.options), setup
 
     def resolve_inner(self, setup: Setup) -> tuple[Strategy, Setup]:
         """`resolve` for a step of another strategy, where a holdout would be skipped."""

@@ -52,6 +52,11 @@ def levels_of(value: object) -> Iterator[list[object]]:
         level += [item for table in tables for item in table.values()]
 
 
+def unpasted(value: str) -> str:
+    """A setting without the newline, invisible characters or quotes that pasting adds."""
+    return value.strip(" \t\r\n\ufeff\u200b\xa0\"'")
+
+
 def clip(text: str, limit: int) -> str:
     """Keep the start and the end of a long text."""
     if len(text) <= limit:

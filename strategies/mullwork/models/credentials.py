@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
+from mullwork.core.text import unpasted
 from mullwork.core.types.errors import Refused
 from mullwork.models.http.address import Address
 from mullwork.models.http.redaction import Redactor, credentials
@@ -26,8 +27,7 @@ class Credentials:
         self._throttles: dict[str, Throttle] = {}
 
     def setting(self, name: str) -> str:
-        """A variable's value, without the newline, byte order mark or quotes that pasting adds."""
-        return self._environ.get(name, "").strip(" \t\r\n\ufeff\u200b\xa0\"'")
+        return unpasted(self._environ.get(name, ""))
 
     def default_address(self) -> Address | None:
         url = self.setting("OPENAI_BASE_URL") or (_OPENAI if self.setting(DEFAULT_KEY) else None)
