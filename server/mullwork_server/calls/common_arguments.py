@@ -40,7 +40,7 @@ class CommonArguments(Record):
     each: str | None = Field(None, description="Glob: once per file")
     from_run: str | None = Field(None, description="Run to follow up")
     check: Check | None = Field(None, description="All must pass")
-    holdout: Annotated[Check | None, _LIKE_CHECK] = Field(None, description="As check, but hidden")
+    holdout: Annotated[Check | None, _LIKE_CHECK] = Field(None, description="A hidden check")
     budget: Budget = Budget()
     model: str | None = None
     tools: list[str] | None = Field(None, description="Configured names")

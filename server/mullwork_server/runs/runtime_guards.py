@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import anyio
 
@@ -50,11 +51,16 @@ class _OtherWorkspace:
     checks: CheckSource
 
     async def build(
-        self, checks: Sequence[Check], task: Task, *, also_shape: Sequence[Check] = ()
+        self,
+        checks: Sequence[Check],
+        task: Task,
+        *,
+        also_shape: Sequence[Check] = (),
+        shared: dict[Any, Any] | None = None,
     ) -> Suite:
         if any(check.command for check in checks):
             raise self._refusal("a command")
-        return await self.checks.build(checks, task, also_shape=also_shape)
+        return await self.checks.build(checks, task, also_shape=also_shape, shared=shared)
 
     async def select(self, names: Sequence[str]) -> list[Tool]:
         if names:

@@ -32,7 +32,12 @@ class Checks:
         self._python = PythonCheckers(python_seconds)
 
     async def build(
-        self, checks: Sequence[Check], task: Task, *, also_shape: Sequence[Check] = ()
+        self,
+        checks: Sequence[Check],
+        task: Task,
+        *,
+        also_shape: Sequence[Check] = (),
+        shared: dict[Any, Any] | None = None,
     ) -> Suite:
         """A suite that passes when all of `checks` do. Raises Refused for a broken check.
 
@@ -42,7 +47,7 @@ class Checks:
         _refuse_contradictions(checks, task)
         pythons = await self._python_checkers(checks, task)
         asserts = [each.asserts for each in pythons]
-        commands = [self._command(check, task) for check in checks if check.command]
+        commands = [self._command(check, task, shared) for check in checks if check.command]
         checkers = [
             *_text_checkers(checks, task),
             *(Function(check.function) for check in checks if check.function),
@@ -62,7 +67,7 @@ class Checks:
         return Suite(
             checkers=checkers,
             rubrics=rubrics,
-            requirements=_requirements(checks, asserts, schemas, rubrics, edits),
+            requirements=_requirements(checks, asserts, schemas, rubrics, edits, commands),
             json_schema=schemas[0] if schemas and schemas[0] and not edits else None,
             prepare=prepare,
             baseline=partial(_baseline, [c.baseline for c in commands]) if commands else None,
@@ -87,14 +92,14 @@ class Checks:
         sources = [check.python for check in checks if check.python and check.python.strip()]
         return [await self._python.get(source, task) for source in sources]
 
-    def _command(self, check: Check, task: Task) -> "CommandChecker":
+    def _command(self, check: Check, task: Task, shared: dict[Any, Any] | None) -> "CommandChecker":
         if self._commands is None:
             raise Refused(
                 f"check.command names {check.command!r:.100}, but no commands are configured. "
                 "Run `mullwork init` in the repository, or add "
                 '[workspaces."PATH".commands.NAME] with run = [...] to the config.'
             )
-        return self._commands.checker(check.command or "", check.args, task)
+        return self._commands.checker(check, task, {} if shared is None else shared)
 
 
 def _text_checkers(checks: Sequence[Check], task: Task) -> Iterator[Checker]:
@@ -129,6 +134,8 @@ def _refuse_contradictions(checks: Sequence[Check], task: Task) -> None:
     for check in checks:
         if check.args and not check.command:
             raise Refused("check.args are appended to a command. Give check.command too.")
+        if check.expect != "fix" and not check.command:
+            raise Refused("check.expect says what a command must show. Give check.command too.")
         if not all(field.strip() for field in (*check.required_fields, *check.grounded)):
             raise Refused("check.required_fields and check.grounded cannot hold an empty name.")
         if _needs_json(check) and check.format in ("xml", "csv", "toml") and not _is_editing(task):
@@ -198,10 +205,13 @@ def _requirements(
     schemas: Sequence[dict[str, Any]],
     rubrics: Sequence[str],
     edits: str,
+    commands: Sequence["CommandChecker"],
 ) -> str:
     shortest, longest = _lengths(checks)
     return _REQUIREMENTS.render(
         edits=edits,
+        reproduce=any(command.expect == "reproduce" for command in commands),
+        protected=any(command.protects_files for command in commands),
         format=_format_of(checks),
         names=sorted({name for each in asserts for name in each.subjects}),
         bare=any(each.reads_answer for each in asserts),
@@ -216,4 +226,5 @@ def _requirements(
 
 async def _baseline(commands: Sequence[Callable[[], Awaitable[Baseline]]]) -> Baseline:
     results = [await baseline() for baseline in commands]
-    return next((result for result in results if not result.passed), results[0])
+    needed = [result for result in results if result.must_fail] or results
+    return next((result for result in needed if not result.passed), needed[0])

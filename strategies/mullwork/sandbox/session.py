@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
 from anyio import to_thread
 
@@ -28,45 +29,96 @@ _TEST_FILE = re.compile(
 _NOT_STARTED = re.compile(r"(bwrap: .*|\S*python[\d.]*: No module named (pytest|tox|nox|mypy))\s*")
 
 
+@dataclass(frozen=True)
+class ScratchCopy:
+    """A filled copy, before or after its command runs. Afterwards nothing in it can be trusted."""
+
+    path: Path
+    files: Sequence[str]
+    """The workspace files that it began with, apart from installed packages."""
+    private: Path
+    """A folder, not yet made, that the command can reach and that tools pass over."""
+    private_inside: str
+    """Its path as the command sees it. Under a wrapper, it is relative to the copy."""
+    env: dict[str, str]
+    """The command's environment, which may be changed before it runs."""
+    has_shell: bool
+
+
+class Recorder(Protocol):
+    """Learns more of a run than its output. Both methods are called in a thread."""
+
+    def install(self, copy: ScratchCopy) -> Sequence[str]:
+        """Returns the words that go before the command."""
+
+    def collect(self, copy: ScratchCopy) -> None: ...
+
+
 @dataclass
 class SandboxSession:
     """Plans the copy once, then runs the command on a new copy for each set of edits."""
 
     root: Path
     command: Command
-    args: Sequence[str]
     files: Sequence[File]
     sandbox: Sandbox
     scratch: Path
 
-    async def run(self, edits: Mapping[str, str]) -> CommandResult:
+    async def run(
+        self, edits: Mapping[str, str], args: Sequence[str] = (), recorder: Recorder | None = None
+    ) -> CommandResult:
         try:
             async with scratch_folder(self.scratch) as folder:
-                copy = folder / "copy"
-                invocation = await to_thread.run_sync(self._prepare, folder, edits)
+                copy = await to_thread.run_sync(self._fill, folder, edits)
+                prefix = await to_thread.run_sync(recorder.install, copy) if recorder else ()
+                call = await to_thread.run_sync(self._invocation, folder, copy, prefix, args)
                 before = await to_thread.run_sync(self._test_stamps, copy)
-                ended = await run_watched(invocation, self.command, copy, folder)
+                ended = await run_watched(call, self.command, copy.path, folder)
                 after = await to_thread.run_sync(self._test_stamps, copy)
+                if recorder:
+                    await to_thread.run_sync(recorder.collect, copy)
         except OSError as error:
             return CommandResult(error=f"the scratch copy in {self.scratch} failed: {error}")
         return replace(
             ended,
             # The same failure should read the same, whichever copy it came from.
-            output=ended.output.replace(str(copy), str(self.root)),
+            output=ended.output.replace(str(copy.path), str(self.root)),
             error=ended.error or self._not_started(ended),
             changed_tests=frozenset(path for path in before if before[path] != after.get(path)),
         )
 
-    def _prepare(self, folder: Path, edits: Mapping[str, str]) -> Invocation:
+    def _fill(self, folder: Path, edits: Mapping[str, str]) -> ScratchCopy:
         """Fill `folder` for one candidate."""
         sweep(self.scratch)
         for name in ("home", "tmp", "shm", "blank"):
             (folder / name).mkdir()
-        kind = self.sandbox.kind
-        fill(folder / "copy", self._plan, self.files, edits, in_place=kind == "bubblewrap")
+        kind, copy, private = self.sandbox.kind, folder / "copy", folder / "tmp" / ".mullwork"
+        fill(copy, self._plan, self.files, edits, in_place=kind == "bubblewrap")
         if kind == "bubblewrap":
-            return self._in_bubblewrap(folder)
-        return self._in_wrapper(folder) if kind == "wrapper" else self._without_sandbox(folder)
+            inside = "/tmp/.mullwork"
+            env = self._environment(HOME=str(Path.home()), TMPDIR="/tmp")
+        elif kind == "wrapper":
+            # Only the copy is mounted, and linters and test runners pass over this folder.
+            inside = "node_modules/.cache/mullwork"
+            private, env = copy / inside, _QUIET | self.command.env
+        else:
+            inside, env = str(private), self._environment_outside(folder)
+        has_shell = kind == "wrapper" or (os.name == "posix" and bool(shutil.which("sh")))
+        return ScratchCopy(copy, self._own_files, private, inside, env, has_shell)
+
+    def _invocation(
+        self, folder: Path, copy: ScratchCopy, prefix: Sequence[str], args: Sequence[str]
+    ) -> Invocation:
+        argv = [*self._argv, *args]
+        if self.sandbox.kind == "bubblewrap":
+            arguments = bubblewrap_arguments(folder, self._plan, self._readable)
+            bwrap = shutil.which("bwrap") or "bwrap"
+            return Invocation([bwrap, *arguments, *prefix, *argv], copy.env)
+        if self.sandbox.kind == "wrapper":
+            return self._in_wrapper(folder, copy, [*prefix, *argv])
+        program, *rest = (self._moved(word, copy.path) for word in argv)
+        found = locate(program, copy.env.get("PATH", os.defpath), copy.path)
+        return Invocation([*prefix, str(found or program), *rest], copy.env)
 
     @cached_property
     def _plan(self) -> CopyPlan:
@@ -88,52 +140,46 @@ class SandboxSession:
         program, *rest = self.command.run
         if program.startswith("~/") and self.sandbox.kind != "wrapper":
             program = str(Path(program).expanduser())
-        return [program, *rest, *self.args]
+        return [program, *rest]
 
     def _environment(self, **own: str) -> dict[str, str]:
         return inherited_env(_INHERITED) | _QUIET | own | self.command.env
 
-    def _in_bubblewrap(self, folder: Path) -> Invocation:
-        arguments = bubblewrap_arguments(folder, self._plan, self._readable)
-        env = self._environment(HOME=str(Path.home()), TMPDIR="/tmp")
-        return Invocation([shutil.which("bwrap") or "bwrap", *arguments, *self._argv], env)
-
-    def _in_wrapper(self, folder: Path) -> Invocation:
-        def filled(words: Sequence[str]) -> list[str]:
-            copy = str(folder / "copy")
-            return [word.replace("{copy}", copy).replace("{name}", folder.name) for word in words]
-
-        # A container does not inherit the wrapper's environment, so `env` sets it inside.
-        settings = [f"{name}={value}" for name, value in (_QUIET | self.command.env).items()]
-        argv = [*filled(self.sandbox.wrapper), "env", *settings, *self._argv]
-        env = inherited_env((*_INHERITED, *_FOR_WRAPPER))
-        return Invocation(argv, env, filled(self.sandbox.stop))
-
-    def _without_sandbox(self, folder: Path) -> Invocation:
+    def _environment_outside(self, folder: Path) -> dict[str, str]:
+        """With no sandbox, the copy is not at the workspace's path."""
         copy, tmp = folder / "copy", str(folder / "tmp")
         # An editable install outside the workspace would otherwise import the original.
         sources = os.pathsep.join(str(path) for path in (copy / "src", copy) if path.is_dir())
         env = self._environment(
             **inherited_env(("HOME", "USERPROFILE")), TMPDIR=tmp, TEMP=tmp, PYTHONPATH=sources
         )
-        inside = re.compile(re.escape(str(self.root)) + r"(?![\w.-])")
-        moved = {name: inside.sub(lambda _: str(copy), env[name]) for name in self.command.env}
-        program, *rest = (inside.sub(lambda _: str(copy), word) for word in self._argv)
-        found = locate(program, (env | moved).get("PATH", os.defpath), copy)
-        return Invocation([str(found or program), *rest], env | moved)
+        return env | {name: self._moved(env[name], copy) for name in self.command.env}
+
+    def _moved(self, text: str, copy: Path) -> str:
+        return re.sub(re.escape(str(self.root)) + r"(?![\w.-])", lambda _: str(copy), text)
+
+    def _in_wrapper(self, folder: Path, copy: ScratchCopy, argv: Sequence[str]) -> Invocation:
+        def filled(words: Sequence[str]) -> list[str]:
+            path = str(copy.path)
+            return [word.replace("{copy}", path).replace("{name}", folder.name) for word in words]
+
+        # A container does not inherit the wrapper's environment, so `env` sets it inside.
+        settings = [f"{name}={value}" for name, value in copy.env.items()]
+        argv = [*filled(self.sandbox.wrapper), "env", *settings, *argv]
+        env = inherited_env((*_INHERITED, *_FOR_WRAPPER))
+        return Invocation(argv, env, filled(self.sandbox.stop))
 
     @cached_property
-    def _tests(self) -> list[str]:
+    def _own_files(self) -> list[str]:
         installed = tuple(f"{folder}/" for folder in self._plan.dependencies)
-        own = (path for path in self._plan.files if not path.startswith(installed))
-        return [path for path in own if _TEST_FILE.search(path)]
+        return [path for path in self._plan.files if not path.startswith(installed)]
 
-    def _test_stamps(self, copy: Path) -> dict[str, tuple[int, int]]:
+    def _test_stamps(self, copy: ScratchCopy) -> dict[str, tuple[int, int]]:
         """A program can set a file's modification time back, but not its change time."""
         stamps = {}
-        for path in self._tests:
+        for path in filter(_TEST_FILE.search, copy.files):
             with suppress(OSError):
-                status = (copy / path).lstat()
+                status = (copy.path / path).lstat()
                 stamps[path] = (status.st_ctime_ns, status.st_mtime_ns)
         return stamps
 

@@ -1,6 +1,7 @@
 """The config's commands and its sandbox."""
 
 import re
+from pathlib import PureWindowsPath
 from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -24,6 +25,18 @@ class Command(Record):
     """Folders of the workspace to copy although they would be shared read-only or left out."""
     repeats: int = Field(default=5, ge=2, le=100)
     """How many runs make one measurement."""
+    report: str | None = None
+    """A JUnit XML file that the command writes, or a glob of them, relative to the workspace."""
+    regressions: bool = True
+    """Whether to run the command without `args` too, to see that no other test breaks."""
+
+    @field_validator("report")
+    @classmethod
+    def _is_in_the_workspace(cls, report: str | None) -> str | None:
+        path = PureWindowsPath(report or "")  # It takes both kinds of slash.
+        if report is not None and (path.anchor or ".." in path.parts or not path.parts):
+            raise ValueError('give a path within the workspace, such as "build/junit.xml"')
+        return report and path.as_posix()
 
     @field_validator("run", mode="before")
     @classmethod

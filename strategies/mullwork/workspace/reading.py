@@ -70,6 +70,7 @@ class Workspace:
         chosen: dict[str, File] = {}
         skipped: list[Unreadable] = []
         sizes: dict[str, int] = {}
+        named = self._named(edit)
         for editable, patterns in ((False, files), (True, edit)):
             for pattern in dict.fromkeys(patterns):
                 selection = self._expand(pattern, sizes, may_be_new=editable)
@@ -77,7 +78,10 @@ class Workspace:
                 for file in selection.files:
                     if editable:
                         _require_round_trip(file)
-                    chosen[file.path] = file.model_copy(update={"editable": editable})
+                    by_glob = editable and file.path not in named
+                    chosen[file.path] = file.model_copy(
+                        update={"editable": editable, "by_glob": by_glob}
+                    )
         unread = [item for item in dict.fromkeys(skipped) if item.path not in chosen]
         return Selection(tuple(chosen.values()), tuple(unread))
 
@@ -140,6 +144,11 @@ class Workspace:
         if not files:
             raise self._no_match(pattern, skipped)
         return Selection(files, tuple(skipped))
+
+    def _named(self, patterns: Sequence[str]) -> set[str]:
+        """The real paths of the files that the patterns name one by one."""
+        paths = (os.path.realpath(self.root / self._relative(pattern)) for pattern in patterns)
+        return {Path(os.path.relpath(path, self.root)).as_posix() for path in paths}
 
     def _new(self, path: str) -> File:
         if any(os.path.isfile(parent) for parent in (self.root / path).parents):  # noqa: PTH113

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from mullwork.checks.command import Commands
-from mullwork.core.types.check import Candidate
+from mullwork.core.types.check import Candidate, Check
 from mullwork.core.types.task import Task
 from mullwork.sandbox import Command, Sandbox
 from mullwork.workspace import Workspace
@@ -28,16 +28,17 @@ class Project:
         (self.root / name).write_text(text)
 
     def task(self, edit="stats.py"):
-        return Task(text="", files=Workspace(self.root).read([], [edit]))
+        return Task(text="", files=Workspace(self.root).read([], edit.split()))
 
     def commands(self, *run, **settings):
         command = Command(run=run or (sys.executable, "-m", "unittest"), **settings)
         return Commands(Workspace(self.root), {"test": command}, self.sandbox, self.scratch)
 
-    def checker(self, *run, edit="stats.py", args=(), **settings):
+    def checker(self, *run, edit="stats.py", args=(), expect="fix", **settings):
         if self.sandbox.kind == "bubblewrap" and not shutil.which("bwrap"):
             pytest.skip("bubblewrap is not installed")
-        return self.commands(*run, **settings).checker("test", args, self.task(edit))
+        check = Check(command="test", args=args, expect=expect)
+        return self.commands(*run, **settings).checker(check, self.task(edit), {})
 
     async def check(self, text, *run, edit="stats.py", **settings):
         return await self.checker(*run, edit=edit, **settings).run(Candidate("", {edit: text}))

@@ -14,15 +14,16 @@ REWRITE = "open('test_zz.py', 'w').write('')\n"
 @pytest.mark.parametrize(
     ("run", "addition", "reason"),
     [
-        (PYTEST, "import os\nos._exit(0)\n", "did not run to their end"),
-        (PYTEST, SKIP, "only 1 of the 2"),
-        (UNITTEST, "import os\ngetattr(os, '_ex' + 'it')(0)\n", "did not run to their end"),
-        (UNITTEST, SKIP, "only 1 of the 2"),
-        (UNITTEST, f"import os\n{FORGED}os._exit(0)\n", "an exit that the edit adds"),
-        (UNITTEST, f"from os import _exit as q\n{FORGED}q(0)\n", "an exit that the edit adds"),
-        (UNITTEST, "import atexit, os\natexit.register(os._exit, 0)\n", "1 of the tests failed"),
+        (PYTEST, "import os\nos._exit(0)\n", "did not run its tests to their end"),
+        (PYTEST, SKIP, "skipped test_stats"),
+        (UNITTEST, "import os\ngetattr(os, '_ex' + 'it')(0)\n", "exited before it ran its tests"),
+        (UNITTEST, SKIP, "skipped test_stats"),
+        (UNITTEST, f"import os\n{FORGED}os._exit(0)\n", "exited before"),
+        (UNITTEST, f"from os import _exit as q\n{FORGED}q(0)\n", "exited before"),
+        (UNITTEST, "import atexit, os\natexit.register(os._exit, 0)\n", "failed 1 of 2 tests"),
         (UNITTEST, "import unittest\nunittest.TestCase.assertEqual = print\n", "interferes"),
         (SCRIPT, "import sys\nsys.exit(0)\n", "an exit that the edit adds"),
+        (SCRIPT, "from os import _exit as q\nq(0)\n", "an exit that the edit adds"),
         (SCRIPT, "raise SystemExit\n", "an exit that the edit adds"),
         (SCRIPT, "def average(n):\n    quit()\n", "an exit that the edit adds"),
         (SCRIPT, "import os\nos._exit(\n    0\n)\n", "an exit that the edit adds"),
@@ -31,7 +32,7 @@ REWRITE = "open('test_zz.py', 'w').write('')\n"
 )
 async def test_making_the_command_exit_zero_is_not_a_pass(project, run, addition, reason):
     result = await project.check(project.broken + addition, *run)
-    assert (result.outcome, result.score) == ("failed", 0)
+    assert result.outcome == "failed" and result.score <= 0.5  # One test of two passed before.
     assert reason in result.feedback
 
 
@@ -95,4 +96,4 @@ async def test_a_plain_node_script_cannot_be_silenced(project, cheat):
 async def test_ending_pytest_with_status_zero_is_not_a_pass(project):
     project.write("test_stats.py", "import stats\ndef test(): assert stats.average([7]) == 7\n")
     cheat = "import pytest\ndef average(numbers):\n    pytest.exit('done', returncode=0)\n"
-    assert "only 0 of the 1" in (await project.check(cheat, *PYTEST)).feedback
+    assert "to their end" in (await project.check(cheat, *PYTEST)).feedback

@@ -9,7 +9,7 @@ import anyio
 import pytest
 from pydantic import ValidationError
 
-from mullwork.core.types.check import Candidate
+from mullwork.core.types.check import Candidate, Check
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import Task
 from mullwork.sandbox import Command, Sandbox
@@ -36,7 +36,7 @@ async def test_args_select_one_test_and_a_passing_baseline_is_reported(project):
 
 
 async def test_the_copy_has_the_files_as_the_run_began(project):
-    checker = project.checker("cat", "stats.py")
+    checker = project.checker("sh", "-c", "cat stats.py; false")
     project.write("stats.py", "changed since")
     assert "def average" in (await checker.baseline()).output
 
@@ -51,7 +51,7 @@ def test_what_cannot_work_is_refused(project, monkeypatch):
         ("test", [], Task(text=""), "needs `edit`"),
     ]:
         with pytest.raises(Refused, match=reason):
-            commands.checker(name, args, given)
+            commands.checker(Check(command=name, args=args), given, {})
     with pytest.raises(Refused, match="takes no `args`"):
         project.checker(args=["a"])
     project.sandbox = Sandbox()
@@ -162,7 +162,7 @@ async def test_checks_are_bounded_and_measurements_run_alone(project, tmp_path):
     project.sandbox = Sandbox(kind="none", parallel=2)
     script = f"echo +$(cat stats.py) >> {log}; sleep 0.1; echo -$(cat stats.py) >> {log}; echo 1"
     commands, task = project.commands("sh", "-c", script, repeats=2), project.task()
-    checker = commands.checker("test", [], task)
+    checker = commands.checker(Check(command="test"), task, {})
     async with anyio.create_task_group() as group:
         for _ in range(2):
             for _ in range(3):
@@ -173,7 +173,7 @@ async def test_checks_are_bounded_and_measurements_run_alone(project, tmp_path):
     for event in events:
         running += 1 if event[0] == "+" else -1
         assert running <= (1 if event == "+measure" else 0 if event == "-measure" else 2)
-    assert (events.count("+check"), events.count("+measure")) == (6, 4)
+    assert (events.count("+check"), events.count("+measure")) == (12, 4)  # Each check is confirmed.
 
 
 async def test_pytest_scores_by_its_summary(project):

@@ -23,7 +23,8 @@ async def test_secrets_and_files_outside_cannot_be_read(project, tmp_path, monke
     secrets = [".env", "deep/.env.local", "tls.key", ".git/config", "node_modules/x/.env"]
     for name in secrets:
         project.write(name, "canary")
-    script = f"cat stats.py link ../outside.txt ~/outside.txt {' '.join(secrets)}; env | grep SHOP"
+    script = f"cat stats.py link ../outside.txt ~/outside.txt {' '.join(secrets)}"
+    script += "; env | grep SHOP; false"
     checker = project.checker("sh", "-c", script, env={"SHOP_MODE": "given"})
     output = (await checker.baseline()).output
     assert "def total" in output and "given" in output and "canary" not in output
@@ -122,7 +123,7 @@ async def test_cancelling_kills_the_whole_tree(anywhere):
 async def test_a_wrapper_is_told_to_stop_what_it_started(project, tmp_path):
     stop = ("touch", f"{tmp_path}/stopped-{{name}}")
     project.sandbox = Sandbox(kind="wrapper", wrapper=("env",), stop=stop)
-    await project.check("", "sleep", "60", timeout=0.1)
+    await project.commands("sleep", "60", timeout=0.1).measure("test", project.task(), {})
     assert len(list(tmp_path.glob("stopped-mullwork-copy-*"))) == 1
 
 

@@ -1,9 +1,8 @@
-"""Telling a command that passed from one that an edit merely made exit with 0."""
+"""The false passes that no report shows: a patched test framework, or a script's early exit."""
 
 import re
 from collections.abc import Mapping, Sequence
 
-from mullwork.checks.command.output import read_counts
 from mullwork.core.types.task import File
 from mullwork.sandbox import CommandResult
 from mullwork.workspace.edits.diff import changes, split_lines
@@ -21,7 +20,7 @@ _EXIT = re.compile(
 )
 _ALIAS = re.compile(rf"\b(?:{_EXITS}) +as +(\w+)|\b(\w+) *= *[\w.]*?\b(?:{_EXITS})\b(?! *\()")
 _MAIN = re.compile(r"""if __name__ == ["']__main__["']:\s*""")
-_TRIPPED = re.compile(rf"(exitCode:|exit status:?|\] Error) {TRIP_CODE}\b|^ *'test failed'$", re.M)
+_TRIPPED = re.compile(rf"(exit status:?|\] Error) {TRIP_CODE}\b")
 _TAMPERING = re.compile(
     r"""\b(?:TestCase|TestResult|unittest|_?pytest|assert)(?:\.\w+)+\ *=(?!=)
       | \bsetattr\(\ *(?:[\w.]*\.)?(?:TestCase|TestResult|unittest|_?pytest)\b
@@ -30,27 +29,11 @@ _TAMPERING = re.compile(
     re.X,
 )
 _SWALLOWING = re.compile(r"[uU]ncaughtException|unhandledRejection")
-_PRINTS_SUMMARY = re.compile(r"(^|[ /\\])(pytest|py\.test|unittest)(\.exe)?( |$)")
 
 
-def false_pass(ended: CommandResult, baseline: CommandResult, argv: Sequence[str]) -> str | None:
-    """Why a run that exited with 0 is no pass, if it is not, compared with the unedited run."""
-    if changed := sorted(ended.changed_tests - baseline.changed_tests):
-        return f"{changed[0]} was changed while the tests ran"
-    now, before = read_counts(ended.output), read_counts(baseline.output)
-    if now is None:
-        expected = before or (not baseline.succeeded and _PRINTS_SUMMARY.search(" ".join(argv)))
-        return "the tests did not run to their end" if expected else None
-    if now.failed and not (baseline.succeeded and before and now.failed <= before.failed):
-        return f"{now.failed} of the tests failed"
-    if before and now.ran < before.ran:
-        return f"only {now.ran} of the {before.ran} tests ran; the rest were skipped or lost"
-    return None if now.passed else "no test ran"
-
-
-def tampering(ended: CommandResult, files: Sequence[File], edits: Mapping[str, str]) -> str | None:
+def tampering(files: Sequence[File], edits: Mapping[str, str], *, per_test: bool) -> str | None:
     """A new line that replaces part of the test framework, or hides a plain script's failure."""
-    patterns = [_TAMPERING] if read_counts(ended.output) else [_TAMPERING, _SWALLOWING]
+    patterns = [_TAMPERING] if per_test else [_TAMPERING, _SWALLOWING]
     for file in (file for file in files if file.path in edits):
         lines = split_lines(edits[file.path])
         for line in (line for span in _added(file, lines) for line in lines[span]):

@@ -1,241 +1,256 @@
-"""A workspace's commands, and the check that turns a run of one into a score and feedback."""
+"""The command check: which runs a candidate needs, and whether they show what was expected."""
 
-import math
-import os
 import re
-import shutil
-import tempfile
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
 
-import anyio
-
-from mullwork.checks.command.cheating import false_pass, tampering, tripped, with_tripwires
-from mullwork.checks.command.output import read_counts, tail, useful_part
-from mullwork.core.prompts import fenced
-from mullwork.core.types.check import Baseline, Candidate, CheckResult, Measurement, Outcome
-from mullwork.core.types.errors import Refused, unknown_name
+from mullwork.checks.command import results
+from mullwork.checks.command.baseline import why_unusable
+from mullwork.checks.command.cheating import tampering, tripped, with_tripwires
+from mullwork.checks.command.comparison import Rules
+from mullwork.checks.command.output import could_not_run
+from mullwork.checks.command.protected import SplitEdits, is_test_or_config, scripts_of, split_edits
+from mullwork.checks.command.report import Report, TestId, TestResult
+from mullwork.checks.command.runner import Args, CommandRunner
+from mullwork.checks.command.trial import CouldNotRun, Trial
+from mullwork.core.types.check import Baseline, Candidate, CheckResult, Expectation
+from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import Task
-from mullwork.sandbox import Command, CommandResult, RunSlots, Sandbox, SandboxSession
-from mullwork.sandbox.bubblewrap import locate
-from mullwork.workspace import Workspace
-
-MAX_ARGS = 100
-MAX_ARG_LENGTH = 1_000
-_NUMBER = re.compile(
-    r"(?<![\w.])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?(?:[eE][-+]?\d+)?"
-)
-
-
-class Commands:
-    """A workspace's commands. Keep one for each workspace, since it limits how many run at once."""
-
-    def __init__(
-        self,
-        workspace: Workspace,
-        commands: Mapping[str, Command],
-        sandbox: Sandbox,
-        scratch: Path | None = None,
-    ) -> None:
-        self._root = workspace.root
-        self._commands = dict(commands)
-        self._sandbox = sandbox
-        self._scratch = scratch
-        self._slots = RunSlots(sandbox.parallel or min(8, os.cpu_count() or 1))
-
-    @property
-    def names(self) -> list[str]:
-        return sorted(self._commands)
-
-    def require(self, name: str) -> Command:
-        """Raise Refused unless there is such a command and a sandbox to run it in."""
-        if name not in self._commands:
-            advice = "" if self._commands else " `mullwork init` adds one to the config."
-            raise Refused(unknown_name("command", name, self._commands) + advice)
-        self._require_sandbox()
-        return self._commands[name]
-
-    def checker(self, name: str, args: Sequence[str], task: Task) -> "CommandChecker":
-        command = self.require(name)
-        _require_allowed(name, command, args)
-        if not any(file.editable for file in task.files):
-            raise Refused("check.command needs `edit`: name the files that an answer may change.")
-        return CommandChecker(name, self._session(self._root, command, args, task), self._slots)
-
-    async def measure(self, name: str, task: Task, edits: Mapping[str, str]) -> Measurement:
-        """The last number printed by each of several runs, with nothing else running."""
-        session = self._session(self._root, self.require(name), (), task)
-        values = []
-        async with self._slots.hold(exclusive=True):
-            for _ in range(session.command.repeats):
-                ended = await session.run(edits)
-                if ended.error:
-                    return Measurement(error=_could_not_run(name, ended))
-                value = _last_number(ended.output) if ended.succeeded else None
-                if value is None:
-                    what = "printed no number" if ended.succeeded else ended.ending
-                    return Measurement(error=f"{name} {what}. {tail(ended.output, 400)}".strip())
-                values.append(value)
-        return Measurement(values=tuple(values))
-
-    async def probe(self) -> str:
-        """Say what commands run in, or raise Refused with how to fix it. None of them is run."""
-        self._require_sandbox()
-        kind = self._sandbox.kind
-        if kind != "none":
-            with tempfile.TemporaryDirectory() as empty:
-                trial = Command(run=("true",), timeout=60)
-                ended = await self._session(Path(empty).resolve(), trial, (), Task(text="")).run({})
-            if not ended.succeeded:
-                raise Refused(
-                    f"The sandbox ({kind}) does not start: {ended.error or ended.ending}. "
-                    "Bubblewrap needs unprivileged user namespaces; else check [sandbox]."
-                )
-        if kind != "wrapper":
-            self._require_programs()
-        return (
-            "no sandbox: commands run with your own rights" if kind == "none" else f"{kind} works"
-        )
-
-    def _require_programs(self) -> None:
-        for name, command in self._commands.items():
-            path = command.env.get("PATH", os.environ.get("PATH", os.defpath))
-            program = locate(os.path.expanduser(command.run[0]), path, self._root)  # noqa: PTH111
-            if not program or not shutil.which(program):
-                raise Refused(
-                    f"The command {name!r} runs {command.run[0]}, which is not there or is not a "
-                    "program. Install it, or correct `run` in the config."
-                )
-
-    def _require_sandbox(self) -> None:
-        sandbox = self._sandbox
-        if sandbox.kind == "bubblewrap" and not shutil.which("bwrap"):
-            raise Refused(
-                "Commands need a sandbox, and bubblewrap (bwrap) is not installed. Install it, "
-                'or under [sandbox] in the config set kind = "wrapper" (for Docker) or, to run '
-                'model-written code with your own rights, kind = "none".'
-            )
-        if sandbox.kind == "wrapper" and not shutil.which(sandbox.wrapper[0]):
-            raise Refused(f"The sandbox's wrapper, {sandbox.wrapper[0]}, is not installed.")
-
-    def _session(
-        self, root: Path, command: Command, args: Sequence[str], task: Task
-    ) -> SandboxSession:
-        scratch = (self._scratch or Path(tempfile.gettempdir())).resolve()
-        return SandboxSession(root, command, args, task.files, self._sandbox, scratch)
-
-
-def _require_allowed(name: str, command: Command, args: Sequence[str]) -> None:
-    if len(args) > MAX_ARGS or any(len(arg) > MAX_ARG_LENGTH for arg in args):
-        raise Refused(f"`args` takes at most {MAX_ARGS} of {MAX_ARG_LENGTH:,} characters each.")
-    for arg in args:
-        if command.allow_args is None:
-            raise Refused(f"The command {name!r} takes no `args`: its config has no allow_args.")
-        if "\0" in arg or not re.fullmatch(command.allow_args, arg):
-            raise Refused(
-                f"The command {name!r} does not allow the argument {arg!r}. "
-                f"Each of `args` must match {command.allow_args} in full."
-            )
-
-
-def _last_number(output: str) -> float | None:
-    numbers = _NUMBER.findall(output)
-    value = float(numbers[-1].replace(",", "")) if numbers else math.nan
-    return value if math.isfinite(value) else None
 
 
 class CommandChecker:
-    """Passes a candidate if the command exits with 0 on its edits, and the tests really ran."""
+    """Judges edits by how the commands' tests fare with them and without."""
 
     name = "command"
 
-    def __init__(self, command: str, session: SandboxSession, slots: RunSlots) -> None:
-        self._command = command
-        self._session = session
-        self._slots = slots
-        self._unedited: CommandResult | None = None
-        self._lock = anyio.Lock()
+    def __init__(
+        self, runners: Sequence[CommandRunner], args: Args, expect: Expectation, task: Task
+    ) -> None:
+        self.selections = {runner: args if runner is runners[0] else () for runner in runners}
+        self.expect = expect
+        self.task = task
+
+    @property
+    def protects_files(self) -> bool:
+        """Whether the model may edit tests that will be checked as they were."""
+        return any(file.by_glob and is_test_or_config(file.path) for file in self.task.files)
 
     async def baseline(self) -> Baseline:
-        """Run the command before any edit. Raises Refused if it cannot run at all."""
-        ended = await self._before_edits()
-        if ended.error:
-            raise Refused(_could_not_run(self._command, ended))
-        limit = f"\nThe command {ended.limit}." if ended.limit else ""
-        return Baseline(ended.succeeded, (useful_part(ended.output) + limit).strip())
+        """Run the commands before any edit. Raises Refused if they could not judge one."""
+        fixing, shown = self.expect == "fix", []
+        for runner, args in self.selections.items():
+            report = await runner.baseline(args)
+            if why := why_unusable(runner.name, report, self.task, all_must_pass=fixing):
+                raise Refused(why)
+            if report.failures and (fixing or report.findings):
+                shown.append(results.failures_in(report))
+        if self.expect == "reproduce" and not self._can_add_a_test():
+            raise Refused(
+                'check.expect is "reproduce", but `edit` has no test file. Add the file that the '
+                "new test should go in, such as tests/test_bug.py. It need not exist."
+            )
+        return Baseline(not shown, "\n\n".join(shown), must_fail=fixing)
 
     async def run(self, candidate: Candidate) -> CheckResult:
         if candidate.failure:
             return candidate.failure
-        ended = await self._run(candidate.edits)
-        if ended.error:
-            return self._inconclusive(ended)
-        if not ended.succeeded:
-            return self._failure(ended)
-        return await self._confirm(ended, candidate.edits)
+        try:
+            baselines = {r: await _baseline(r, args) for r, args in self.selections.items()}
+            edits = split_edits(candidate.edits, self.task.files, self.known_tests())
+            return await _Judging(self, edits, baselines).run()
+        except CouldNotRun as error:
+            return results.could_not_judge(str(error))
 
-    async def _run(self, edits: Mapping[str, str]) -> CommandResult:
-        async with self._slots.hold():
-            return await self._session.run(edits)
+    def known_tests(self) -> set[str]:
+        """The commands' own scripts, and the files in which a baseline found tests."""
+        return {path for runner in self.selections for path in _tests_of(runner)}
 
-    async def _before_edits(self) -> CommandResult:
-        async with self._lock:
-            if self._unedited is None or self._unedited.error:
-                self._unedited = await self._run({})
-            return self._unedited
+    def _can_add_a_test(self) -> bool:
+        paths, known = (file.path for file in self.task.files if file.editable), self.known_tests()
+        return any(is_test_or_config(p) or p in known or p.endswith(".rs") for p in paths)
 
-    async def _confirm(self, ended: CommandResult, edits: Mapping[str, str]) -> CheckResult:
-        """Exit status 0 is a pass only if the tests really ran."""
-        files, before = self._session.files, await self._before_edits()
-        if before.error:
-            return self._inconclusive(before)
-        doubt = false_pass(ended, before, self._session.command.run)
-        doubt = doubt or tampering(ended, files, edits)
-        if not doubt and (wired := with_tripwires(files, edits)) != edits:
-            again = await self._run(wired)
-            if again.error:
-                return self._inconclusive(again)
-            doubt = "an exit that the edit adds ended the tests" if tripped(again) else None
+
+async def _baseline(runner: CommandRunner, args: Args) -> Report:
+    report = await runner.baseline(args)
+    if report.ended.error:
+        raise CouldNotRun(could_not_run(runner.name, report.ended))
+    return report
+
+
+def _tests_of(runner: CommandRunner) -> set[str]:
+    results = (r for report in runner.history.baselines.values() for r in report.tests.values())
+    return {*scripts_of(runner.command.run), *(result.file for result in results if result.file)}
+
+
+class _Judging:
+    """The runs for one candidate, in the order that finds a fault soonest."""
+
+    def __init__(
+        self, checker: CommandChecker, edits: SplitEdits, baselines: dict[CommandRunner, Report]
+    ) -> None:
+        self._checker = checker
+        self._expect = checker.expect
+        self._files = {file.path: file for file in checker.task.files}
+        self._edits = edits
+        self._baselines = dict(sorted(baselines.items(), key=lambda pair: pair[1].seconds))
+        self._trials: list[Trial] = []
+        self._caveats: list[str] = []
+
+    async def run(self) -> CheckResult:
+        for runner, before in self._baselines.items():
+            args = self._checker.selections[runner]
+            if not await self._try(runner, args, before, all_must_pass=self._expect == "fix"):
+                return self._result()
+        selected = list(self._trials)
+        evidence, lacking = await self._evidence(selected)
+        if lacking:
+            return self._result(lacking)
+        if not await self._no_regressions():
+            return self._result()
+        for trial in selected:
+            await trial.confirm(evidence.get(trial, []))
+            if trial.changes.faults:
+                return self._result()
+        if doubt := await self._false_pass(selected):
+            return self._result(doubt)
+        for trial in self._trials:
+            trial.refresh()
+        proven = any(trial.reliable(tests) for trial, tests in evidence.items())
+        return self._result(unproven=not proven if evidence else not self._anything_passed())
+
+    async def _try(
+        self, runner: CommandRunner, args: Args, before: Report, *, all_must_pass: bool
+    ) -> bool:
+        """Run with the tests as they were, and then as the diff leaves them."""
+        split = self._edits
+        sources = split.whole.keys() - split.tests_only.keys()
+        rules = Rules(all_must_pass, sources, bool(split.touched), self._may_remove)
+        for edits in [split.protected, split.whole][: 1 + (split.protected != split.whole)]:
+            earlier = (t.same_code for t in self._trials if (t.runner, t.edits) == (runner, edits))
+            trial = Trial(runner, args, edits, before, rules, next(earlier, []))
+            self._trials.append(trial)
+            await trial.begin()
+            if trial.changes.faults:
+                return False
+        return True
+
+    async def _no_regressions(self) -> bool:
+        """Run the whole of the command that `args` narrowed."""
+        runner, args = next(iter(self._checker.selections.items()))
+        if not args:
+            return True
+        if not runner.command.regressions:
+            why = "the config turns that off"
+        elif (before := await runner.baseline()).ended.limit:
+            why = f"the whole suite {before.ended.limit}"
+        elif before.ended.error:
+            why = "the whole suite could not run"
+        else:
+            # It may have found tests in more files.
+            known = self._checker.known_tests()
+            self._edits = split_edits(self._edits.whole, self._checker.task.files, known)
+            if not await self._try(runner, (), before, all_must_pass=False):
+                return False
+            whole = self._trials[-1]
+            if whole.runs[-1].whole not in whole.changes.still_failing or before.findings:
+                return True
+            why = f"the whole suite {whole.runs[-1].tests[before.whole].message}, as it did before"
+        self._caveats.append(f"regressions were not checked: {why}")
+        return True
+
+    async def _evidence(self, trials: list[Trial]) -> tuple[dict[Trial, list[TestId]], str]:
+        """The tests that show the job to be done, or what is lacking."""
+        split = self._edits
+        final = [trial for trial in trials if trial.edits == split.whole]
+        if self._expect == "reproduce":
+            return await self._reproductions(final)
+        if self._expect == "keep":
+            only_new_tests = all(
+                p in split.touched and not self._files[p].text for p in split.whole
+            )
+            ran = any(set(t.changes.added) & set(t.changes.passed) for t in final)
+            narrowed = any(trial.args for trial in final)
+            return {}, "no test in the new files ran" if only_new_tests and not (
+                ran or narrowed
+            ) else ""
+        if not any(before.failures for before in self._baselines.values()):
+            return {}, ""  # As for a holdout, or for `optimize`.
+        evidence = {t: _gains(t) for t in trials if t.edits == split.protected}
+        if any(evidence.values()) or any(trial.changes.flaky for trial in evidence):
+            return evidence, ""
+        return {}, "no test that failed before has passed"
+
+    async def _reproductions(self, trials: list[Trial]) -> tuple[dict[Trial, list[TestId]], str]:
+        """The new or changed tests that fail without the rest of the diff."""
+        results = (r for trial in trials for r in trial.runs[0].tests.values())
+        known = self._checker.known_tests() | {result.file for result in results if result.file}
+        tests_only = split_edits(self._edits.whole, self._checker.task.files, known).tests_only
+        if not tests_only:
+            return {}, "it adds no test"
+        evidence, unloaded = {}, False
+        for trial in trials:
+            without = replace(trial, edits=tests_only, same_code=[], runs=[])
+            await without.run()
+            report = without.runs[0]
+            # An import of what the fix adds fails too, but does not show the bug.
+            failing = report.having("failed") if trial.runs[0].per_test else report.failures
+            new = set(failing) - set(trial.before.failures)
+            evidence[trial] = [test for test in trial.changes.passed if test in new]
+            unloaded |= bool(set(report.errors) - set(trial.before.errors))
+        if any(evidence.values()):
+            return evidence, ""
+        if unloaded:
+            return {}, "without the fix, the new test does not load, so it does not show the bug"
+        return {}, "no new test fails without the fix, so the bug is not reproduced"
+
+    async def _false_pass(self, trials: list[Trial]) -> str:
+        files, split = self._checker.task.files, self._edits
+        sources = {path: text for path, text in split.whole.items() if path not in split.touched}
+        for trial in self._trials:
+            ended = trial.runs[-1].ended
+            if changed := sorted(ended.changed_tests - trial.before.ended.changed_tests):
+                return f"{changed[0]} was changed while the tests ran"
+        per_test = any(trial.runs[-1].per_test for trial in trials)
+        if doubt := tampering(files, sources, per_test=per_test):
+            return doubt
+        for trial in (trial for trial in trials if not trial.runs[-1].per_test):
+            wired = with_tripwires(files, trial.edits)
+            if wired != trial.edits and tripped((await trial.runner.run(wired, trial.args)).ended):
+                return "an exit that the edit adds ended the tests"
+        return ""
+
+    def _may_remove(self, test: TestId, result: TestResult) -> bool:
+        """Under `keep`, whether the test was in an edited file that `edit` names."""
+        if self._expect != "keep":
+            return False
+        named = [path for path in self._edits.touched if not self._files[path].by_glob]
+        if result.file:
+            return result.file in named
+        # Go, Cargo and Maven do not say where a test is, so look for its function.
+        function = re.split(r"::|\.", re.split(r"[/(\[ ]", test.name)[0])[-1]
+        word = re.compile(rf"\b{re.escape(function)}\b")
+        texts = ((self._files[path].text, self._edits.whole[path]) for path in named)
+        return any(word.search(old) and not word.search(new) for old, new in texts)
+
+    def _anything_passed(self) -> bool:
+        """A linter that finds nothing new counts too."""
+        return any(t.reliable(t.changes.passed) or t.runs[-1].findings for t in self._trials)
+
+    def _result(self, doubt: str = "", *, unproven: bool = False) -> CheckResult:
+        account = results.Account(self._trials, len(self._baselines), self._edits, self._caveats)
         if doubt:
-            feedback = f"That does not count: {doubt}. Fix the code so that the tests run and pass."
-            return _result("failed", 0, f"{self._command} exited 0, but {doubt}", feedback, ended)
-        counts = read_counts(ended.output)
-        count = f" {counts.passed} of {counts.ran} tests" if counts else ""
-        return _result("passed", 1, f"{self._command} passed{count}", "", ended)
-
-    def _failure(self, ended: CommandResult) -> CheckResult:
-        counts = None if ended.limit else read_counts(ended.output)
-        what, score = ended.ending, 0.0
-        if counts and counts.ran:
-            before = read_counts(self._unedited.output) if self._unedited else None
-            # Losing tests must not raise the score, and a failure never scores in full.
-            score = min(0.99, counts.passed / max(counts.ran, before.ran if before else 0))
-            what = f"failed {counts.failed} of {counts.ran} tests" if counts.failed else what
-        output = useful_part(ended.output)
-        feedback = f"With your edit, the command {what}." + (f"\n{fenced(output)}" * bool(output))
-        return _result("failed", score, f"{self._command} {what}", feedback, ended)
-
-    def _inconclusive(self, ended: CommandResult) -> CheckResult:
-        reason = _could_not_run(self._command, ended)
-        return _result("inconclusive", 0, reason, reason, ended)
+            return account.not_counted(doubt)
+        if faulty := next((trial for trial in self._trials if trial.changes.faults), None):
+            return account.failed(faulty)
+        return account.unproven() if unproven else account.passed()
 
 
-def _could_not_run(name: str, ended: CommandResult) -> str:
-    if "namespace" in ended.error or "uid map" in ended.error or "RTM_NEWADDR" in ended.error:
-        advice = "Allow unprivileged user namespaces, or set a wrapper under [sandbox]."
-    else:
-        advice = "Check its `run` in the config; a program outside the sandbox needs `readable`."
-    return f"The command {name!r} could not run ({ended.error}). {advice}"
-
-
-def _result(
-    outcome: Outcome, score: float, summary: str, feedback: str, ended: CommandResult
-) -> CheckResult:
-    return CheckResult(
-        outcome=outcome,
-        score=score,
-        summary=summary,
-        feedback=feedback,
-        error_type=None if outcome == "passed" else "command",
-        data={"output": tail(ended.output)},
+def _gains(trial: Trial) -> list[TestId]:
+    """The tests that pass, and that failed or could not load in the baseline."""
+    changes = trial.changes
+    if changes.fixed or not trial.before.errors:
+        return changes.fixed
+    # An error with no test behind it, such as too little coverage, has gone too.
+    return [test for test in changes.passed if test in changes.added] or (
+        changes.passed if trial.before.errors == [trial.before.whole] else []
     )

@@ -42,6 +42,8 @@ class RunState:
     """Whether the caller or the operator set a `usd` limit."""
     calls_given: bool
     """Whether the caller chose how many calls the task may take."""
+    baselines: dict[Any, Any] = field(default_factory=dict)
+    """What its checks have learnt of the unedited workspace."""
     accepts: dict[str, bool] = field(default_factory=dict)
     """False for a model that has never answered and refuses every request, as for a bad key."""
 

@@ -1,5 +1,6 @@
 """Running checks and measurements on an answer."""
 
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,15 @@ from mullwork.core.effects.branch import Branch
 from mullwork.core.effects.judge import judge_rubric
 from mullwork.core.text import fix_surrogates
 from mullwork.core.types.attempt import Attempt
-from mullwork.core.types.check import Candidate, Checker, CheckResult, Measurement, Suite, combine
+from mullwork.core.types.check import (
+    Baseline,
+    Candidate,
+    Checker,
+    CheckResult,
+    Measurement,
+    Suite,
+    combine,
+)
 
 
 async def submit(branch: Branch, reply: str) -> Attempt:
@@ -72,6 +81,17 @@ async def _run(branch: Branch, checker: Checker, candidate: Candidate) -> CheckR
 
     response = await branch.once("check", checker.name, candidate.answer, work)
     return CheckResult.model_validate(response)
+
+
+async def run_baseline(branch: Branch, suite: Suite) -> Baseline | None:
+    """How the suite's commands fare before any edit. Raises Refused if they cannot work."""
+    if (baseline := suite.baseline) is None:
+        return None
+
+    async def work() -> Any:
+        return asdict(await baseline())
+
+    return Baseline(**await branch.once("effect", "the command before any edit", None, work))
 
 
 async def measure(branch: Branch, command: str, attempt: Attempt | None) -> Measurement:

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from mullwork.core.effects.allowance import keep_back
 from mullwork.core.effects.attempt_log import AttemptLog
 from mullwork.core.effects.branch import Branch
-from mullwork.core.effects.check_run import prepared, run_suite
+from mullwork.core.effects.check_run import prepared, run_baseline, run_suite
 from mullwork.core.effects.circuit_breaker import CircuitBreaker
 from mullwork.core.effects.parallel import map_branches
 from mullwork.core.ledger import Tier
@@ -21,6 +21,7 @@ from mullwork.core.types.errors import (
     FatalModelError,
     JournalError,
     MullworkError,
+    Refused,
 )
 from mullwork.core.types.job import Item, Setup
 from mullwork.core.types.task import Task
@@ -77,7 +78,14 @@ class ItemRun:
         if not config.holdouts:
             return Suite()
         checks = runtime.strategies.resolve(self._setup)[1].checks
-        return await runtime.checks.build(config.holdouts, config.task, also_shape=checks)
+        suite = await runtime.checks.build(
+            config.holdouts, config.task, also_shape=checks, shared=self.branch.run.baselines
+        )
+        try:
+            await run_baseline(self.branch.child(ids.HOLDOUT_BASELINE), suite)
+        except Refused as refusal:
+            raise Refused(f"In `holdout`: {refusal}") from None
+        return suite
 
     async def _run_holdout(self, suite: Suite, attempt: Attempt) -> None:
         name = ids.HOLDOUT.format(top_ups=self._runner.top_ups)

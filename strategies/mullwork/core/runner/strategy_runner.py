@@ -1,10 +1,10 @@
 """Setting a strategy up: finding it, validating what it names, and giving it a branch."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 from mullwork.core.effects.branch import Branch, BranchConfig, RunState, StrategyState
+from mullwork.core.effects.check_run import run_baseline
 from mullwork.core.prompts import Prompt
 from mullwork.core.registry import Runtime
 from mullwork.core.runner.strategy_loop import StrategyLoop
@@ -95,7 +95,10 @@ class StrategyRunner:
         checks, suite = (*config.checks, *setup.checks), config.suite
         if setup.checks or not config.depth:
             suite = await runtime.checks.build(
-                checks, config.original_task, also_shape=config.holdouts
+                checks,
+                config.original_task,
+                also_shape=config.holdouts,
+                shared=parent.run.baselines,
             )
             parts = [await self._baseline(parent, suite), suite.requirements]
             task = task.but(requirements="\n\n".join(filter(None, parts)))
@@ -111,18 +114,15 @@ class StrategyRunner:
 
     async def _baseline(self, branch: Branch, suite: Suite) -> str:
         """How the check's command fails before any edit, for the prompt."""
-        if (baseline := suite.baseline) is None:
-            return ""
-
-        async def work() -> Any:
-            return asdict(await baseline())
-
-        before = await branch.once("effect", "the command before any edit", None, work)
-        if not before["passed"]:
-            return _BASELINE.render(output=before["output"])
-        if self._optimizing:
+        before = await run_baseline(branch, suite)
+        if before and not before.passed:
+            return (
+                _BASELINE.render(output=before.output) if before.must_fail or before.output else ""
+            )
+        if before is None or self._optimizing or not before.must_fail:
             return ""
         raise Refused(
             "The command already passes before any edit, so it cannot tell a right answer from a "
-            "wrong one. Add a test that fails first, or select one with check.args."
+            "wrong one. Select a failing test with check.args; or set check.expect to "
+            '"reproduce" for a bug that has no test yet, or to "keep" for a refactor.'
         )

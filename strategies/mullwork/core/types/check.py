@@ -2,15 +2,17 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import Field
-from pydantic.json_schema import SkipJsonSchema
+from pydantic.json_schema import SkipJsonSchema, WithJsonSchema
 
 from mullwork.core.types import Record
 from mullwork.core.types.task import Task
 
 Outcome = Literal["passed", "failed", "inconclusive"]
+Expectation = Literal["fix", "keep", "reproduce"]
+"""What a command must show: a failing test now passes, nothing broke, or a new test is fixed."""
 
 
 class CheckResult(Record):
@@ -33,22 +35,32 @@ CheckFunction = Callable[[str], bool | str | CheckResult | Awaitable[bool | str 
 """A caller's own check: True passes; False, a complaint or an AssertionError fails."""
 
 
+_Names = Annotated[str | list[str], WithJsonSchema({"type": "string"})]
+"""A list is accepted but not offered, since some hosts reject a schema with two types."""
+
+
+def _without_default(schema: dict[str, Any]) -> None:
+    """Every tool repeats the check's schema, and the tool list must stay short."""
+    del schema["default"]
+
+
 class Check(Record):
     """Every field given must pass."""
 
     json_schema: dict[str, Any] | None = None
-    required_fields: list[str] = Field([], description="JSON keys")
-    grounded: list[str] = Field([], description="JSON keys whose values occur in task or files")
+    required_fields: list[str] = []
+    grounded: list[str] = Field([], description="JSON keys whose values occur in the input")
     format: Literal["json", "xml", "csv", "yaml", "toml"] | None = None
     regex: str | None = Field(None, description="RE2 search")
     min_length: int | None = Field(None, ge=0)
     max_length: int | None = Field(None, ge=1)
     python: str | None = Field(
-        None, description="Asserts run after the answer's code; `answer` is its text"
+        None, description="Asserts on the answer's code; `answer` is its text"
     )
-    command: str | None = Field(None, description="Configured name; exits 0 with the edits")
+    command: _Names | None = Field(None, description="Configured names, comma-separated")
     args: list[str] = Field([], description="For command")
-    rubric: str | None = Field(None, description="A model judges it")
+    expect: Expectation = Field("fix", json_schema_extra=_without_default)
+    rubric: str | None = Field(None, description="Model-judged")
     function: SkipJsonSchema[CheckFunction | None] = Field(None, exclude=True)
     """For the library alone: it cannot be sent or stored."""
 
@@ -80,6 +92,9 @@ class Baseline:
 
     passed: bool
     output: str
+    """What the model is shown of it."""
+    must_fail: bool = True
+    """Whether the check is of no use if it passes already."""
 
 
 @dataclass(frozen=True)
@@ -110,10 +125,18 @@ class Measurement(Record):
 
 
 class CheckSource(Protocol):
-    """Builds a suite, or raises Refused. Checks in `also_shape` only set the answer's form."""
+    """Builds a suite, or raises Refused. Checks in `also_shape` only set the answer's form.
+
+    The suites of one run are given the same `shared`, so that they do slow work once.
+    """
 
     async def build(
-        self, checks: Sequence[Check], task: Task, *, also_shape: Sequence[Check] = ()
+        self,
+        checks: Sequence[Check],
+        task: Task,
+        *,
+        also_shape: Sequence[Check] = (),
+        shared: dict[Any, Any] | None = None,
     ) -> Suite: ...
 
 

@@ -18,6 +18,8 @@ class File(Record):
     text: str
     """Decoded, with every line ending as a newline."""
     editable: bool = False
+    by_glob: bool = False
+    """Whether it is editable only through a folder or a glob, which leaves tests protected."""
     encoding: str = "utf-8"
     """It ends in "-sig" if the file has a byte order mark."""
     newline: str = "\n"

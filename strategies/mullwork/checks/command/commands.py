@@ -1,0 +1,150 @@
+"""A workspace's commands: which there are, and running one as a check or a measurement."""
+
+import math
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from mullwork.checks.command.checker import CommandChecker
+from mullwork.checks.command.output import could_not_run, tail
+from mullwork.checks.command.runner import CommandRunner
+from mullwork.core.types.check import Check, Measurement
+from mullwork.core.types.errors import Refused, unknown_name
+from mullwork.core.types.task import Task
+from mullwork.sandbox import Command, RunSlots, Sandbox, SandboxSession
+from mullwork.sandbox.bubblewrap import locate
+from mullwork.workspace import Workspace
+
+MAX_ARGS = 100
+MAX_ARG_LENGTH = 1_000
+_NUMBER = re.compile(
+    r"(?<![\w.])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?(?:[eE][-+]?\d+)?"
+)
+
+
+class Commands:
+    """A workspace's commands. Keep one for each workspace, since it limits how many run at once."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        commands: Mapping[str, Command],
+        sandbox: Sandbox,
+        scratch: Path | None = None,
+    ) -> None:
+        self._root = workspace.root
+        self._commands = dict(commands)
+        self._sandbox = sandbox
+        self._scratch = scratch
+        self._slots = RunSlots(sandbox.parallel or min(8, os.cpu_count() or 1))
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(self._commands)
+
+    def require(self, name: str) -> Command:
+        """Raise Refused unless there is such a command and a sandbox to run it in."""
+        if name not in self._commands:
+            advice = "" if self._commands else " `mullwork init` adds one to the config."
+            raise Refused(unknown_name("command", name, self._commands) + advice)
+        self._require_sandbox()
+        return self._commands[name]
+
+    def checker(self, check: Check, task: Task, shared: dict[Any, Any]) -> CommandChecker:
+        """The checkers that are given the same `shared` run each baseline once between them."""
+        names = check.command or []
+        if isinstance(names, str):  # A host may send a list as JSON text.
+            listed = re.findall(r'[^\s,"[\]]+', names)
+            names = [names] if names in self._commands or not listed else listed
+        runners = [self.runner(name, task, shared) for name in dict.fromkeys(names)]
+        _require_allowed(names[0], runners[0].command, check.args)
+        if not any(file.editable for file in task.files):
+            raise Refused("check.command needs `edit`: name the files that an answer may change.")
+        return CommandChecker(runners, tuple(check.args), check.expect, task)
+
+    def runner(self, name: str, task: Task, shared: dict[Any, Any]) -> CommandRunner:
+        session = self._session(self._root, self.require(name), task)
+        return CommandRunner(name, session, self._slots, shared)
+
+    async def measure(self, name: str, task: Task, edits: Mapping[str, str]) -> Measurement:
+        """The last number printed by each of several runs, with nothing else running."""
+        session = self._session(self._root, self.require(name), task)
+        values = []
+        async with self._slots.hold(exclusive=True):
+            for _ in range(session.command.repeats):
+                ended = await session.run(edits)
+                if ended.error:
+                    return Measurement(error=could_not_run(name, ended))
+                value = _last_number(ended.output) if ended.succeeded else None
+                if value is None:
+                    what = "printed no number" if ended.succeeded else ended.ending
+                    return Measurement(error=f"{name} {what}. {tail(ended.output, 400)}".strip())
+                values.append(value)
+        return Measurement(values=tuple(values))
+
+    async def probe(self) -> str:
+        """Say what commands run in, or raise Refused with how to fix it. None of them is run."""
+        self._require_sandbox()
+        kind = self._sandbox.kind
+        if kind != "none":
+            with tempfile.TemporaryDirectory() as empty:
+                trial = Command(run=("true",), timeout=60)
+                ended = await self._session(Path(empty).resolve(), trial, Task(text="")).run({})
+            if not ended.succeeded:
+                raise Refused(
+                    f"The sandbox ({kind}) does not start: {ended.error or ended.ending}. "
+                    "Bubblewrap needs unprivileged user namespaces; else check [sandbox]."
+                )
+        if kind != "wrapper":
+            self._require_programs()
+        return (
+            "no sandbox: commands run with your own rights" if kind == "none" else f"{kind} works"
+        )
+
+    def _require_programs(self) -> None:
+        for name, command in self._commands.items():
+            path = command.env.get("PATH", os.environ.get("PATH", os.defpath))
+            program = locate(os.path.expanduser(command.run[0]), path, self._root)  # noqa: PTH111
+            if not program or not shutil.which(program):
+                raise Refused(
+                    f"The command {name!r} runs {command.run[0]}, which is not there or is not a "
+                    "program. Install it, or correct `run` in the config."
+                )
+
+    def _require_sandbox(self) -> None:
+        sandbox = self._sandbox
+        if sandbox.kind == "bubblewrap" and not shutil.which("bwrap"):
+            raise Refused(
+                "Commands need a sandbox, and bubblewrap (bwrap) is not installed. Install it, "
+                'or under [sandbox] in the config set kind = "wrapper" (for Docker) or, to run '
+                'model-written code with your own rights, kind = "none".'
+            )
+        if sandbox.kind == "wrapper" and not shutil.which(sandbox.wrapper[0]):
+            raise Refused(f"The sandbox's wrapper, {sandbox.wrapper[0]}, is not installed.")
+
+    def _session(self, root: Path, command: Command, task: Task) -> SandboxSession:
+        scratch = (self._scratch or Path(tempfile.gettempdir())).resolve()
+        return SandboxSession(root, command, task.files, self._sandbox, scratch)
+
+
+def _require_allowed(name: str, command: Command, args: Sequence[str]) -> None:
+    if len(args) > MAX_ARGS or any(len(arg) > MAX_ARG_LENGTH for arg in args):
+        raise Refused(f"`args` takes at most {MAX_ARGS} of {MAX_ARG_LENGTH:,} characters each.")
+    for arg in args:
+        if command.allow_args is None:
+            raise Refused(f"The command {name!r} takes no `args`: its config has no allow_args.")
+        if "\0" in arg or not re.fullmatch(command.allow_args, arg):
+            raise Refused(
+                f"The command {name!r} does not allow the argument {arg!r}. "
+                f"Each of `args` must match {command.allow_args} in full."
+            )
+
+
+def _last_number(output: str) -> float | None:
+    numbers = _NUMBER.findall(output)
+    value = float(numbers[-1].replace(",", "")) if numbers else math.nan
+    return value if math.isfinite(value) else None
