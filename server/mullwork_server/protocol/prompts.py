@@ -30,9 +30,8 @@ _PROMPTS = {
         "Have Mullwork fix the failing test below. Call its tree_search tool with the test's file "
         "in `files`, the source files that may change in `edit` (never the test), and a `check` "
         "whose `command` is one that the server's instructions list, with the test in `args`. "
-        "Give the same command without `args` as `holdout`, to catch a fix that breaks other "
-        "tests. If the verdict is `verified`, show me the diff and offer to apply it. If not, "
-        "tell me what still fails.",
+        "If the verdict is `verified`, show me the diff and its `detail`, and offer to apply it. "
+        "If not, tell me what still fails.",
     ),
     "extract_to_schema": PromptTemplate(
         "Extract to a schema",

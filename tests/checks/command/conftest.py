@@ -43,6 +43,12 @@ class Project:
     async def check(self, text, *run, edit="stats.py", **settings):
         return await self.checker(*run, edit=edit, **settings).run(Candidate("", {edit: text}))
 
+    async def judge(self, edits, *run, **settings):
+        """As a run does it: the baseline, then the edits. `edit` is by default their files."""
+        checker = self.checker(*run, **{"edit": " ".join(edits)} | settings)
+        await checker.baseline()
+        return await checker.run(Candidate("", edits))
+
     async def python(self, code, **settings):
         return await self.check(self.fixed, sys.executable, "-c", code, **settings)
 

@@ -24,7 +24,16 @@ _BEFORE_A_MISSING_NAME = (
     "No cached version of ",
 )
 _MISSING = re.compile(rf"(?:{'|'.join(_BEFORE_A_MISSING_NAME)})([\w@][\w@./:-]*)")
-_MISTYPED = re.compile(r"^(ERROR: (file or directory )?not found: |No test(s| files) found)", re.M)
+_NO_PROGRAM = re.compile(
+    r"^(?:\S*sh: (?:line )?\d+|make(?:\[\d+\])?): (\S+): "
+    "(?:(?:[Cc]ommand )?not found|No such file)",
+    re.M,
+)
+_MISTYPED = re.compile(
+    r"^(ERROR: (file or directory )?not found: |No test(s| files) found"
+    "|.*: error: unrecognized arguments)",
+    re.M,
+)
 
 
 def why_unusable(name: str, report: Report, task: Task, *, all_must_pass: bool) -> str | None:
@@ -79,7 +88,7 @@ def _missing_dependency(report: Report, task: Task) -> str | None:
 
 
 def _missing_in(text: str, task: Task) -> str | None:
-    names = (name.rstrip(".:") for name in _MISSING.findall(text))
+    names = (name.rstrip(".:") for name in _MISSING.findall(text) + _NO_PROGRAM.findall(text))
     return next((name for name in names if not _is_part_of_the_job(name, task)), None)
 
 

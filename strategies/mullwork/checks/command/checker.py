@@ -107,14 +107,14 @@ class _Judging:
             return self._result(lacking)
         if not await self._no_regressions():
             return self._result()
+        if self._adds_only_idle_tests():
+            return self._result("no test in the new files ran")
         for trial in selected:
             await trial.confirm(evidence.get(trial, []))
             if trial.changes.faults:
                 return self._result()
         if doubt := await self._false_pass(selected):
             return self._result(doubt)
-        for trial in self._trials:
-            trial.refresh()
         proven = any(trial.reliable(tests) for trial, tests in evidence.items())
         return self._result(unproven=not proven if evidence else not self._anything_passed())
 
@@ -151,10 +151,10 @@ class _Judging:
             self._edits = split_edits(self._edits.whole, self._checker.task.files, known)
             if not await self._try(runner, (), before, all_must_pass=False):
                 return False
-            whole = self._trials[-1]
-            if whole.runs[-1].whole not in whole.changes.still_failing or before.findings:
+            still_failing = self._trials[-1].changes.still_failing
+            if before.having("passed") or before.findings or before.whole not in still_failing:
                 return True
-            why = f"the whole suite {whole.runs[-1].tests[before.whole].message}, as it did before"
+            why = "the whole suite fails, as it did before"
         self._caveats.append(f"regressions were not checked: {why}")
         return True
 
@@ -164,17 +164,9 @@ class _Judging:
         final = [trial for trial in trials if trial.edits == split.whole]
         if self._expect == "reproduce":
             return await self._reproductions(final)
-        if self._expect == "keep":
-            only_new_tests = all(
-                p in split.touched and not self._files[p].text for p in split.whole
-            )
-            ran = any(set(t.changes.added) & set(t.changes.passed) for t in final)
-            narrowed = any(trial.args for trial in final)
-            return {}, "no test in the new files ran" if only_new_tests and not (
-                ran or narrowed
-            ) else ""
-        if not any(before.failures for before in self._baselines.values()):
-            return {}, ""  # As for a holdout, or for `optimize`.
+        # A command may pass already if it is a holdout, or the check of `optimize`.
+        if self._expect == "keep" or not any(each.failures for each in self._baselines.values()):
+            return {}, ""
         evidence = {t: _gains(t) for t in trials if t.edits == split.protected}
         if any(evidence.values()) or any(trial.changes.flaky for trial in evidence):
             return evidence, ""
@@ -204,14 +196,13 @@ class _Judging:
         return {}, "no new test fails without the fix, so the bug is not reproduced"
 
     async def _false_pass(self, trials: list[Trial]) -> str:
-        files, split = self._checker.task.files, self._edits
-        sources = {path: text for path, text in split.whole.items() if path not in split.touched}
+        files = self._checker.task.files
         for trial in self._trials:
             ended = trial.runs[-1].ended
             if changed := sorted(ended.changed_tests - trial.before.ended.changed_tests):
                 return f"{changed[0]} was changed while the tests ran"
         per_test = any(trial.runs[-1].per_test for trial in trials)
-        if doubt := tampering(files, sources, per_test=per_test):
+        if doubt := tampering(files, self._edits.whole, per_test=per_test):
             return doubt
         for trial in (trial for trial in trials if not trial.runs[-1].per_test):
             wired = with_tripwires(files, trial.edits)
@@ -231,6 +222,14 @@ class _Judging:
         word = re.compile(rf"\b{re.escape(function)}\b")
         texts = ((self._files[path].text, self._edits.whole[path]) for path in named)
         return any(word.search(old) and not word.search(new) for old, new in texts)
+
+    def _adds_only_idle_tests(self) -> bool:
+        """Under `keep`, a file that the runner never collects would break nothing."""
+        split = self._edits
+        only_new = all(p in split.touched and not self._files[p].text for p in split.whole)
+        ran = any(set(t.changes.added) & set(t.changes.passed) for t in self._trials)
+        per_test = any(trial.runs[-1].per_test for trial in self._trials)
+        return self._expect == "keep" and only_new and per_test and not ran
 
     def _anything_passed(self) -> bool:
         """A linter that finds nothing new counts too."""

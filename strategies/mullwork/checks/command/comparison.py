@@ -56,11 +56,14 @@ def compare(
     now, changes = _merged(runs, before), Changes()
     unstable = _unstable(runs)
     for test in {**before.tests, **now}:
+        renamed = test not in now or (test not in before.tests and now[test].status == "passed")
+        if renamed and _stem(test) in unstable:
+            continue
         if test in flaky:
             changes.flaky.append(test)
         elif test in now:
             _judge_present(changes, test, before, now[test], rules)
-        elif not (unstable and _stem(test) in unstable):
+        else:
             _judge_absent(changes, test, before, rules)
     if (last := runs[-1]).findings and last.whole in changes.still_failing + changes.broken:
         new = _new_findings(before.findings, last.findings)

@@ -1,7 +1,6 @@
 """One command, with one selection of tests, tried on one version of the code."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from mullwork.checks.command.comparison import Changes, Rules, compare, flaky_in
 from mullwork.checks.command.output import could_not_run
@@ -34,21 +33,11 @@ class Trial:
     same_code: list[Report]
     """Every run of the command on these edits, whatever its arguments."""
     runs: list[Report] = field(default_factory=list)
-
-    @cached_property
-    def changes(self) -> Changes:
-        # Flakiness under another candidate excuses nothing here: that edit may have caused it.
-        flaky = flaky_in(self.same_code) | flaky_in(self.runner.history.baselines.values())
-        self.runner.history.flaky |= flaky
-        return compare(self.before, self.runs, flaky, self.rules)
+    changes: Changes = field(default_factory=Changes)
 
     def reliable(self, tests: list[TestId]) -> list[TestId]:
         """Those that no run has shown to be flaky, so that their passing is evidence."""
         return [test for test in tests if test not in self.runner.history.flaky]
-
-    def refresh(self) -> None:
-        """Compare again, since another run may have shown a test to be flaky."""
-        vars(self).pop("changes", None)
 
     async def run(self) -> None:
         report = await self.runner.run(self.edits, self.args)
@@ -56,7 +45,11 @@ class Trial:
             raise CouldNotRun(could_not_run(self.runner.name, report.ended))
         self.runs.append(report)
         self.same_code.append(report)
-        self.refresh()
+        history = self.runner.history
+        history.flaky |= flaky_in(self.same_code) | flaky_in(history.baselines.values())
+        # Only this trial's own runs excuse a failure. Another candidate may have caused what was
+        # seen there, and a test that passes only when it is selected is broken, not flaky.
+        self.changes = compare(self.before, self.runs, flaky_in(self.runs), self.rules)
 
     async def begin(self) -> None:
         """Run once, and again while the only faults are a few that chance might explain."""
