@@ -24,3 +24,4 @@ def own_settings(monkeypatch, tmp_path_factory):
     (home / "config.toml").touch()
     monkeypatch.setenv("MULLWORK_HOME", str(home))
     monkeypatch.setenv("MULLWORK_CONFIG", str(home / "config.toml"))
+    monkeypatch.setattr("mullwork.sandbox.build_cache.store_path", lambda: home / "builds")

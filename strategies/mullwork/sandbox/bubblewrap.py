@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mullwork.sandbox.copy_plan import CopyPlan
+from mullwork.sandbox.toolchains import CACHE_INSIDE, download_folders
 
 _Mount = tuple[Path, list[str]]
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
@@ -25,22 +26,28 @@ _ETC = (
 # Each holds installed programs or public packages. Their parent folders may hold credentials.
 _IN_HOME = (
     ".pyenv .local/share/uv/python .local/share/uv/tools .local/lib .nvm/versions .volta/tools "
-    ".bun/bin .rustup .cargo/bin .cargo/registry .cargo/git go/pkg/mod .rbenv .asdf "
-    ".tool-versions .local/share/mise .sdkman/candidates .m2/repository .nuget/packages"
+    ".bun/bin .rbenv .asdf .tool-versions .local/share/mise .sdkman/candidates .nuget/packages"
 )
 _PARTS = ("bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg")
-_STARTED_BY_OTHERS = ("python", "python3", "pytest", "node", "npm")
+# Go keeps its standard library beside bin, a JDK its settings, and Maven its class loader.
+_MORE_PARTS = {
+    "go": ("src", "pkg", "go.env", "VERSION"),
+    "java": ("conf", "release", "jre", "jmods"),
+    "mvn": ("boot", "conf/logging"),
+}
+_STARTED_BY_OTHERS = ("python", "python3", "pytest", "node", "npm", "go", "java", "mvn", "gradle")
 _MAX_HOPS = 20
 
 
 def bubblewrap_arguments(folder: Path, plan: CopyPlan, readable: Iterable[Path]) -> list[str]:
-    """`folder` holds `copy`, `home`, `tmp`, `shm` and `blank`: all that the command can write to.
+    """`folder` holds all that the command can write to: copy, home, tmp, shm, cache and blank.
 
     They are on disk, since what is written to a tmpfs would escape the limit on memory.
     """
     root = plan.root
     exposed = _outermost([*readable, *(root / path for path in plan.shared)], root)
     places = {"tmp": Path("/tmp"), "shm": Path("/dev/shm"), "home": Path.home(), "copy": root}
+    places["cache"] = CACHE_INSIDE
     mounts: list[_Mount] = [
         (place, ["--bind", str(folder / name)])
         for name, place in places.items()
@@ -105,8 +112,11 @@ def readable_paths(program: str, path: str, root: Path, environments: Iterable[P
     found = {Path(name) for name in _SYSTEM}
     found.update(match for name in _ETC.split() for match in Path("/etc").glob(name))
     found.update(Path.home() / name for name in _IN_HOME.split())
+    found.update(download_folders())
     programs = [locate(name, path, root) for name in (program, *_STARTED_BY_OTHERS)]
     programs += [folder / "bin" / "python" for folder in environments]
+    if java_home := os.environ.get("JAVA_HOME"):
+        programs.append(Path(java_home, "bin", "java").absolute())
     for start in filter(None, programs):
         for hop in _chain(start, path, root):
             found.update(_installation(hop))
@@ -158,6 +168,4 @@ def _installation(program: Path) -> list[Path]:
     shared_with_data = home.is_relative_to(prefix) or prefix == home / ".local"
     if program.parent.name != "bin" or shared_with_data:
         return [program]
-    # Go keeps its standard library beside bin, and a JDK its settings.
-    extra = {"go": ("src", "pkg", "go.env", "VERSION"), "java": ("conf",)}.get(program.name, ())
-    return [prefix / part for part in (*_PARTS, *extra)]
+    return [prefix / part for part in (*_PARTS, *_MORE_PARTS.get(program.name, ()))]

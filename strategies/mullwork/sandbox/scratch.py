@@ -97,11 +97,7 @@ def fill(
     copy.mkdir()
     for folder in plan.folders:
         (copy / folder).mkdir()
-    # Neighbouring files go to one thread, since a folder takes one new file at a time.
-    size = len(plan.files) // _THREADS + 1
-    shares = [plan.files[at : at + size] for at in range(0, len(plan.files), size)]
-    with ThreadPoolExecutor(_THREADS) as pool:
-        list(pool.map(partial(_copy_files, str(plan.root), str(copy)), shares))
+    copy_files(plan.root, copy, plan.files)
     for file in files:
         _write(copy / file.path, file, edits.get(file.path))
     if not in_place:
@@ -112,7 +108,16 @@ def fill(
             _link(copy, plan, path, in_place)
 
 
-def _copy_files(root: str, copy: str, paths: list[str]) -> None:
+def copy_files(source: Path, target: Path, paths: list[str]) -> None:
+    """The folders that they go in must exist."""
+    # Neighbouring files go to one thread, since a folder takes one new file at a time.
+    size = len(paths) // _THREADS + 1
+    shares = [paths[at : at + size] for at in range(0, len(paths), size)]
+    with ThreadPoolExecutor(_THREADS) as pool:
+        list(pool.map(partial(_copy_share, str(source), str(target)), shares))
+
+
+def _copy_share(root: str, copy: str, paths: list[str]) -> None:
     for path in paths:
         with suppress(FileNotFoundError, PermissionError):
             _copy_file(f"{root}/{path}", f"{copy}/{path}")

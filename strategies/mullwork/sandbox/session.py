@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Protocol
 
@@ -14,10 +14,12 @@ from anyio import to_thread
 
 from mullwork.core.types.task import File
 from mullwork.sandbox.bubblewrap import bubblewrap_arguments, locate, readable_paths
+from mullwork.sandbox.build_cache import BuildCache
 from mullwork.sandbox.copy_plan import CopyPlan
 from mullwork.sandbox.process import CommandResult, Invocation, inherited_env, run_watched
 from mullwork.sandbox.scratch import fill, scratch_folder, sweep
 from mullwork.sandbox.settings import Command, Sandbox
+from mullwork.sandbox.toolchains import link_gradle_downloads, toolchain_env
 
 _INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "JAVA_HOME", "SYSTEMROOT", "COMSPEC", "PATHEXT")
 _FOR_WRAPPER = ("HOME", "USERPROFILE", "XDG_RUNTIME_DIR", "DOCKER_HOST", "DOCKER_CONTEXT")
@@ -77,6 +79,9 @@ class SandboxSession:
                 after = await to_thread.run_sync(self._test_stamps, copy)
                 if recorder:
                     await to_thread.run_sync(recorder.collect, copy)
+                if not edits:
+                    keep = partial(self._cache.keep, folder / "cache", finished=not ended.limit)
+                    await to_thread.run_sync(keep)
         except OSError as error:
             return CommandResult(error=f"the scratch copy in {self.scratch} failed: {error}")
         return replace(
@@ -90,13 +95,15 @@ class SandboxSession:
     def _fill(self, folder: Path, edits: Mapping[str, str]) -> ScratchCopy:
         """Fill `folder` for one candidate."""
         sweep(self.scratch)
-        for name in ("home", "tmp", "shm", "blank"):
+        for name in ("home", "tmp", "shm", "cache", "blank"):
             (folder / name).mkdir()
         kind, copy, private = self.sandbox.kind, folder / "copy", folder / "tmp" / ".mullwork"
         fill(copy, self._plan, self.files, edits, in_place=kind == "bubblewrap")
         if kind == "bubblewrap":
             inside = "/tmp/.mullwork"
-            env = self._environment(HOME=str(Path.home()), TMPDIR="/tmp")
+            env = self._environment(HOME=str(Path.home()), TMPDIR="/tmp", **toolchain_env())
+            self._cache.restore(folder / "cache")
+            link_gradle_downloads(folder / "cache")
         elif kind == "wrapper":
             # Only the copy is mounted, and linters and test runners pass over this folder.
             inside = "node_modules/.cache/mullwork"
@@ -127,6 +134,10 @@ class SandboxSession:
         if not can_share:
             wanted += self.command.readable
         return CopyPlan(self.root, wanted, self.scratch, can_share)
+
+    @cached_property
+    def _cache(self) -> BuildCache:
+        return BuildCache(self.root, self.sandbox.cache_mb)
 
     @cached_property
     def _readable(self) -> set[Path]:

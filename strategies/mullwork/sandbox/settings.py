@@ -65,6 +65,8 @@ class Sandbox(Record):
     """Ends what the wrapper started elsewhere, such as the container {name}."""
     parallel: int | None = Field(default=None, ge=1)
     """How many commands may run at once. By default one for each core, up to 8."""
+    cache_mb: int = Field(default=2048, ge=0)
+    """How much of what Go and Gradle build is kept between runs, for all workspaces together."""
 
     @model_validator(mode="after")
     def _wrapper_goes_with_its_kind(self) -> Self:
