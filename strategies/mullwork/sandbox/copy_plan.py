@@ -20,6 +20,14 @@ MAX_COPIED_BYTES = 4_000_000_000
 _SMALL_FILES = 1_000
 _SMALL_BYTES = 50_000_000
 _LARGE_FILE_BYTES = 20_000_000
+# Maven's and Gradle's output cannot be read-only. Past this size, it is left to be built again.
+_OUTPUT_FILES = 20_000
+_OUTPUT_BYTES = 500_000_000
+_BUILD_FILES = {
+    "target": ("pom.xml",),
+    "build": ("build.gradle", "build.gradle.kts", "build/classes"),
+    ".gradle": (".gradle",),
+}
 
 
 class CopyPlan:
@@ -39,6 +47,8 @@ class CopyPlan:
         """Secrets and sockets inside what is shared."""
         self._size = 0
         self._wanted = {Path(path).as_posix() for path in wanted}
+        self._writable = set(self._wanted)
+        """Nothing at or below these is shared for its size."""
         self._above_wanted = {p.as_posix() for path in wanted for p in Path(path).parents}
         self._scratch = scratch
         self._can_share = can_share
@@ -68,12 +78,18 @@ class CopyPlan:
         # Before the test for a cache, since uv tags its environments as caches.
         dependencies = not installed and is_dependencies(full)
         unwanted = is_secret(full.name, folder=True) or (not dependencies and is_cache(full))
+        output = not installed and _is_build_output(full)
+        if output and path in self._ignored:
+            unwanted = unwanted or _is_large(full, _OUTPUT_FILES, _OUTPUT_BYTES)
         if full == self._scratch or (unwanted and not wanted):
             return []
+        if output:
+            self._writable.add(path)
         self.folders.append(path)
         if dependencies:
             self.dependencies.append(path)
-        if not wanted and (dependencies or (path in self._ignored and _is_large(full))):
+        is_data = path in self._ignored and not (wanted or self._is_writable(path))
+        if not wanted and (dependencies or (is_data and _is_large(full))):
             if self._can_share:
                 self._share(path, dependencies)
             if self._can_share or not dependencies:
@@ -86,11 +102,14 @@ class CopyPlan:
         elif entry.is_file():
             with suppress(OSError):
                 size = entry.stat().st_size
-                if size > _LARGE_FILE_BYTES and self._can_share and path not in self._wanted:
+                if size > _LARGE_FILE_BYTES and self._can_share and not self._is_writable(path):
                     self.shared.append(path)
                 else:
                     self.files.append(path)
                     self._size += size
+
+    def _is_writable(self, path: str) -> bool:
+        return any(each.as_posix() in self._writable for each in (Path(path), *Path(path).parents))
 
     def _share(self, path: str, installed: bool) -> None:
         self.shared.append(path)
@@ -110,6 +129,10 @@ def _is_private(name: str, installed: bool) -> bool:
     return is_env_file(name) if installed else is_secret(name)
 
 
+def _is_build_output(folder: Path) -> bool:
+    return any(os.access(folder.parent / m, os.F_OK) for m in _BUILD_FILES.get(folder.name, ()))
+
+
 def _entries(folder: Path | str) -> list[os.DirEntry[str]]:
     with suppress(OSError), os.scandir(folder) as listing:
         return list(listing)
@@ -125,11 +148,11 @@ def _walk(folder: Path) -> Iterator[os.DirEntry[str]]:
                 pending.append(entry.path)
 
 
-def _is_large(folder: Path) -> bool:
+def _is_large(folder: Path, files: int = _SMALL_FILES, total: int = _SMALL_BYTES) -> bool:
     size = 0
     for count, entry in enumerate(_walk(folder)):
         with suppress(OSError):
             size += entry.stat(follow_symlinks=False).st_size
-        if count > _SMALL_FILES or size > _SMALL_BYTES:
+        if count > files or size > total:
             return True
     return False

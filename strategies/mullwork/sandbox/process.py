@@ -63,6 +63,7 @@ async def run_watched(call: Invocation, command: Command, cwd: Path, folder: Pat
         "folder": str(folder),
         "timeout": command.timeout,
         "memory_mb": command.memory_mb,
+        "disk_mb": command.disk_mb,
     }
     with anyio.CancelScope(shield=True):
         watchdog = await anyio.open_process(

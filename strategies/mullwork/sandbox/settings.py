@@ -18,6 +18,8 @@ class Command(Record):
     """A pattern that each of a caller's `args` must match in full. Without it, none is taken."""
     timeout: float = Field(default=120, gt=0)
     memory_mb: int = Field(default=4096, ge=16)
+    disk_mb: int = Field(default=8192, ge=1)
+    """How much one run may add to its scratch folder: the copy, its home and its /tmp."""
     env: dict[str, str] = Field(default_factory=dict)
     readable: tuple[str, ...] = ()
     """More paths that the command may read: absolute, under ~, or relative to the workspace."""

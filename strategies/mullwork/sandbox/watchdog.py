@@ -9,11 +9,14 @@ import json
 import os
 import shutil
 import signal
+import stat
 import subprocess
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +24,7 @@ MAX_PROCESSES = 1_024
 MAX_WRITTEN_BYTES = 2**31
 _POLL_SECONDS = 0.1
 _PR_SET_CHILD_SUBREAPER = 36
+_BLOCK_BYTES = 4_096
 
 
 def remove(folder: Path) -> None:
@@ -73,6 +77,47 @@ def _descendants(root: int) -> dict[int, int]:
     return found
 
 
+def _files_in(folder: str) -> Iterator[os.stat_result]:
+    pending = [folder]
+    while pending:
+        with suppress(OSError), os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                with suppress(OSError):
+                    yield entry.stat(follow_symlinks=False)
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(entry.path)
+
+
+def _deleted_files() -> Iterator[os.stat_result]:
+    """Those that the command holds open, as it does a temporary file. They still take room."""
+    for pid in _descendants(os.getpid()) if sys.platform == "linux" else ():
+        with suppress(OSError):
+            for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+                with suppress(OSError):
+                    status = descriptor.stat()
+                    if stat.S_ISREG(status.st_mode) and not status.st_nlink:
+                        yield status
+
+
+def _disk_use(folder: str) -> int:
+    """A file counts once however many names it has, and an empty one counts as a block."""
+    sizes = {}
+    for count, status in enumerate(chain(_files_in(folder), _deleted_files())):
+        # Windows gives neither blocks nor, in a listing, an inode.
+        size = status.st_blocks * 512 if hasattr(status, "st_blocks") else status.st_size
+        sizes[status.st_dev, status.st_ino or -count] = max(size, _BLOCK_BYTES)
+    return sum(sizes.values())
+
+
+def _await_disk_use(folder: str, allowed: int) -> None:
+    """Return once it is exceeded. Measuring a large copy takes at most a tenth of the time."""
+    while True:
+        began = time.thread_time()
+        if _disk_use(folder) > allowed:
+            return
+        time.sleep(max(_POLL_SECONDS, 9 * (time.thread_time() - began)))
+
+
 def _kill_tree(child: subprocess.Popen[bytes]) -> None:
     if sys.platform == "win32":
         _quietly(["taskkill", "/T", "/F", "/PID", str(child.pid)])
@@ -106,10 +151,14 @@ def _set_limits() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def _watch(child: subprocess.Popen[bytes], job: dict[str, Any], gone: threading.Event) -> str:
+def _watch(
+    child: subprocess.Popen[bytes], job: dict[str, Any], gone: threading.Event, disk: int
+) -> str:
     """Wait for the command to end. Return the limit that it broke first, if any."""
     ended = threading.Thread(target=child.wait, daemon=True)
     ended.start()
+    has_room = threading.Thread(target=_await_disk_use, args=(job["folder"], disk), daemon=True)
+    has_room.start()
     deadline = time.monotonic() + job["timeout"]
     while True:
         ended.join(_POLL_SECONDS)
@@ -119,6 +168,8 @@ def _watch(child: subprocess.Popen[bytes], job: dict[str, Any], gone: threading.
             return "was stopped"
         if time.monotonic() > deadline:
             return f"ran past the time limit of {job['timeout']:g} s"
+        if not has_room.is_alive():
+            return f"wrote over the disk limit of {job['disk_mb']} MB"
         tree = _descendants(os.getpid())
         if sum(tree.values()) > job["memory_mb"] * 2**20:
             return f"went over the memory limit of {job['memory_mb']} MB"
@@ -138,6 +189,7 @@ def _main() -> None:
     threading.Thread(target=_await_end_of_input, args=(gone,), daemon=True).start()
     signal.signal(signal.SIGTERM, lambda *_: gone.set())
     _set_limits()
+    allowed_bytes = _disk_use(job["folder"]) + job["disk_mb"] * 2**20
     try:
         child = subprocess.Popen(
             job["argv"],
@@ -150,7 +202,7 @@ def _main() -> None:
     except (OSError, ValueError) as error:
         sys.stderr.write(json.dumps({"error": f"{job['argv'][0]} did not start: {error}"}))
         return
-    limit = _watch(child, job, gone)
+    limit = _watch(child, job, gone, allowed_bytes)
     _kill_tree(child)
     if limit and job["stop"]:
         _quietly(job["stop"], job["env"])

@@ -10,8 +10,10 @@ from pathlib import Path
 import anyio
 import pytest
 
+from mullwork.core.types.task import Task
 from mullwork.sandbox import Sandbox
 
+NO_TASK = Task(text="")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these read /proc")
 
 
@@ -82,6 +84,55 @@ async def test_floods_are_stopped(project, code, limit):
     assert result.outcome == "failed" and limit in result.summary
     assert len(result.feedback) + len(result.data["output"]) < 5_000
     assert project.leftovers() == []
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        "for n in 'abcd': open(n, 'wb').write(chunk)",
+        "for n in 'abcd': tempfile.NamedTemporaryFile(delete=False).write(chunk)",
+        "held = tempfile.TemporaryFile(); held.write(chunk * 4)",
+        "for n in range(600): open(str(n), 'w')",
+    ],
+)
+async def test_what_a_command_writes_is_limited_in_all(anywhere, write):
+    if anywhere.sandbox.kind == "wrapper" and "Named" in write:
+        pytest.skip("a wrapper's /tmp is its own")
+    code = f"import tempfile, time\nchunk = b'x' * 700_000\n{write}\ntime.sleep(60)"
+    runner = anywhere.commands(sys.executable, "-c", code, disk_mb=2).runner("test", NO_TASK, {})
+    assert (await runner.baseline()).ended.limit == "wrote over the disk limit of 2 MB"
+    assert anywhere.leftovers() == []
+
+
+async def test_the_copy_links_and_holes_do_not_count_as_written(project):
+    project.write("data", "x" * 3_000_000)
+    script = "ln data hard; ln -s /usr soft; truncate -s 100M holes; sleep 0.5"
+    runner = project.commands("sh", "-c", script, disk_mb=2).runner("test", NO_TASK, {})
+    assert (await runner.baseline()).ended.succeeded
+
+
+@pytest.mark.parametrize(
+    ("marker", "folder", "megabytes", "writable", "seen"),
+    [
+        ("pom.xml", "target", 60, (), "old wrote"),
+        ("app/build.gradle.kts", "app/build", 60, (), "old wrote"),
+        ("build.gradle", ".gradle", 60, (), "old wrote"),
+        ("pom.xml", "target", 600, (), "wrote"),
+        ("Makefile", "build", 60, (), "old"),
+        ("Makefile", "build", 60, ("build",), "old wrote"),
+    ],
+)
+async def test_a_build_can_write_to_its_large_output(
+    project, marker, folder, megabytes, writable, seen
+):
+    subprocess.run(["git", "init", "-q", project.root], check=True)
+    for name, text in {marker: "", ".gitignore": folder, f"{folder}/old": "old "}.items():
+        project.write(name, text)
+    with (project.root / folder / "all.jar").open("wb") as jar:
+        jar.truncate(megabytes * 10**6)
+    script = f"exec 2>&-; mkdir -p {folder}; cd {folder}; cat old; echo > all.jar && echo wrote"
+    runner = project.commands("sh", "-c", script, writable=writable).runner("test", NO_TASK, {})
+    assert (await runner.baseline()).ended.output.strip() == seen
 
 
 def sleepers(mark):
