@@ -1,4 +1,6 @@
 import os
+import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -91,3 +93,68 @@ def test_no_model_and_a_broken_config_are_failures(mullwork):
     write_config("[modles]")
     [(topic, fix)] = failures(mullwork("doctor", code=1))
     assert topic == "Config" and "Did you mean 'models'" in fix
+
+
+@pytest.fixture
+def doctor(mullwork, repository, endpoint):
+    """What it says of the commands, when they are these."""
+
+    def run(commands, *flags, **expected):
+        write_config(
+            models={"free": {"model": "fake", "base_url": endpoint.url}},
+            workspaces={str(repository): {"commands": commands}},
+            sandbox={"kind": "bubblewrap" if shutil.which("bwrap") else "none"},
+        )
+        return mullwork("doctor", *flags, **expected).partition("Stored runs")[2]
+
+    return run
+
+
+def python(*args, **settings):
+    return {"run": [sys.executable, *args], **settings}
+
+
+def test_it_says_how_each_command_fares_and_is_judged(doctor, repository):
+    (repository / "test_a.py").write_text(
+        "import unittest\nclass A(unittest.TestCase):\n"
+        " def test_a(self): pass\n def test_b(self): pass\n def test_c(self): self.fail('wrong')\n"
+    )
+    commands = {
+        "test": python("-m", "unittest", timeout=300),
+        "build": python("-c", ""),
+        "lint": python("-c", "print('test_a.py:1:1: F401 unused import'); exit(1)"),
+        "odd": python("-c", "exit('no \\x1b]0;database')"),
+    }
+    said = doctor(commands, "--run-commands")
+    assert re.search(r"test: 2 passed, 1 failed, judged test by test; took [\d.]+ s of 300", said)
+    assert "ok    build: passed, judged by exit status alone" in said
+    assert "ok    lint: 1 finding," in said
+    assert "note  odd: exited with 1" in said and "database" in said and "\x1b" not in said
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        (python("-c", "import time; time.sleep(60)", timeout=0.2), "`timeout`"),
+        (python("-c", "import no_such_package"), "needs no_such_package"),
+        (python("-m", "unittest"), "found no test"),
+    ],
+)
+def test_a_command_that_cannot_work_is_a_failure(doctor, command, advice):
+    [(topic, fix)] = failures(doctor({"test": command}, "--run-commands", code=1))
+    assert topic == "Commands" and advice in fix
+
+
+@pytest.mark.parametrize(
+    ("terminal", "flags", "typed", "runs"),
+    [
+        (True, [], "\n", True),
+        (True, [], "n\n", False),
+        (True, ["--no-run-commands"], "y\n", False),
+        (False, [], "y\n", False),
+    ],
+)
+def test_commands_run_only_with_consent(doctor, monkeypatch, terminal, flags, typed, runs):
+    monkeypatch.setattr("mullwork_server.cli.doctor.on_a_terminal", lambda: terminal)
+    said = doctor({"test": python("-c", "")}, *flags, typed=typed)
+    assert ("test: passed" in said, "--run-commands" in said) == (runs, not runs)

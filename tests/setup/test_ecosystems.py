@@ -43,6 +43,7 @@ def detected(mullwork, tmp_path, monkeypatch):
         ({"Cargo.toml": ""}, "cargo test --offline", "cart::adds"),
         ({"go.mod": ""}, "go test ./...", "-run=TestCart"),
         ({"pom.xml": ""}, "mvn --offline --quiet test", "-Dtest=Cart#adds"),
+        ({"pom.xml": "", "mvnw": ""}, "./mvnw --offline --quiet test", "-Dtest=Cart"),
         ({"gradlew": ""}, "./gradlew --offline test", "--tests=shop.Cart"),
         ({"Shop.sln": ""}, "dotnet test --no-restore", "--filter=Cart"),
         ({".rspec": "", "Rakefile": ""}, "bundle exec rspec", "spec/a_spec.rb:12"),

@@ -17,23 +17,31 @@ from mullwork.models import Finding, probe
 from mullwork.workspace import Workspace
 from mullwork_server.bridge.connection import Connection
 from mullwork_server.config import load_config
-from mullwork_server.config.environment import config_path, expand_user, read_env
+from mullwork_server.config.environment import config_path, expand_user, read_env, workspace_key
 from mullwork_server.runs.service import open_runs
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import Services, open_services
+from mullwork_server.setup.command_trial import try_command
+from mullwork_server.setup.questions import on_a_terminal
 from mullwork_server.terminal.exit_codes import ExitCode
-from mullwork_server.terminal.sanitize import sanitize_line
+from mullwork_server.terminal.sanitize import sanitize, sanitize_line
 
 
 @click.command()
-def command() -> None:
+@click.option(
+    "--run-commands/--no-run-commands",
+    default=None,
+    help="Whether to run each of this workspace's commands once, in the sandbox. By default a "
+    "terminal is asked, and otherwise none is run.",
+)
+def command(run_commands: bool | None) -> None:
     """Try everything that is configured, and say how to fix it.
 
     That is the config, each model (with three short requests), each tool server, the sandboxes
     and the store. Exits with 1 if anything fails.
     """
     printer = _Printer()
-    anyio.run(_diagnose, printer)
+    anyio.run(_diagnose, printer, run_commands)
     click.echo(f"\nTo fix: {printer.failures}." if printer.failures else "\nAll is well.")
     if printer.failures:
         raise click.exceptions.Exit(ExitCode.ERROR)
@@ -52,15 +60,15 @@ class _Printer:
         passed = ("note", "yellow") if finding.fix else ("ok", "green")
         word, colour = passed if finding.ok else ("FAIL", "red")
         click.echo(f"  {click.style(f'{word:4}', fg=colour)}  {sanitize_line(finding.what)}")
-        if finding.fix:
-            click.echo(f"        {sanitize_line(finding.fix)}")
+        for line in finding.fix.splitlines():
+            click.echo(f"        {sanitize(line)}")
 
 
-async def _diagnose(report: _Printer) -> None:
+async def _diagnose(report: _Printer, run_commands: bool | None) -> None:
     """Report each finding under its topic as soon as it is made."""
     try:
         async with open_services(load_config(), quiet=True) as services:
-            for topic, findings in _topics(services):
+            for topic, findings in _topics(services, run_commands):
                 async for finding in findings:
                     what, fix = services.redact(finding.what), services.redact(finding.fix)
                     report(topic, Finding(finding.ok, what, fix))
@@ -68,7 +76,9 @@ async def _diagnose(report: _Printer) -> None:
         report("Config", Finding(False, "nothing can start until this is fixed", str(refusal)))
 
 
-def _topics(services: Services) -> Iterator[tuple[str, AsyncIterator[Finding]]]:
+def _topics(
+    services: Services, run_commands: bool | None
+) -> Iterator[tuple[str, AsyncIterator[Finding]]]:
     yield "Config", _config(services)
     for name in services.models.names or [""]:
         yield f"Model {name}".strip(), _model(services, name)
@@ -79,6 +89,8 @@ def _topics(services: Services) -> Iterator[tuple[str, AsyncIterator[Finding]]]:
     yield "Workspace", _workspaces(services)
     yield "Sandboxes", _sandboxes(services)
     yield "Stored runs", _store(services)
+    if services.command_names or run_commands:
+        yield "Commands", _commands(services, run_commands)
 
 
 async def _try(failure: str, work: Callable[[], Awaitable[str]]) -> Finding:
@@ -186,6 +198,23 @@ async def _sandboxes(services: Services) -> AsyncIterator[Finding]:
         idle = Commands(Workspace(Path(tempfile.gettempdir())), {}, config.sandbox)
         found = await _try("no sandbox, which matters once you add a command", idle.probe)
         yield Finding(True, f"check.command: {found.what}", found.fix)
+
+
+async def _commands(services: Services, run: bool | None) -> AsyncIterator[Finding]:
+    names, config = services.command_names, services.config
+    key = services.workspace and workspace_key(services.workspace.root, config.workspaces)
+    if not (names and key and services.workspace):
+        yield Finding(True, "there are none to run here", "`mullwork init` adds them.")
+        return
+    if run is None and on_a_terminal():
+        where = "with no sandbox" if config.sandbox.kind == "none" else "in the sandbox"
+        run = click.confirm(sanitize(f"Run {', '.join(names)} once now, {where}?"), True)
+    if not run:
+        yield Finding(True, "none was run", "`mullwork doctor --run-commands` tries each once.")
+        return
+    commands = Commands(services.workspace, config.workspaces[key].commands, config.sandbox)
+    for name in names:
+        yield await try_command(commands, name)
 
 
 async def _store(services: Services) -> AsyncIterator[Finding]:

@@ -1,7 +1,7 @@
 """`mullwork init`: adds a model and a workspace to the config."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from mullwork_server.config.servers import VARIABLE
 from mullwork_server.setup.config_writer import current_text, save, with_additions
 from mullwork_server.setup.ecosystems import command_from, detect_tests, repository_of
 from mullwork_server.setup.hosts import HOSTS, ServerCommand, serve_argv
+from mullwork_server.setup.linters import detect_linters
 from mullwork_server.setup.model_choice import ModelChoice, model_additions
 from mullwork_server.setup.questions import Questions, say
 
@@ -34,6 +35,12 @@ NO_TEST = "none"
 @click.option("--api-key-env", metavar="VARIABLE", help="The variable that holds its key.")
 @click.option("--test", metavar="COMMAND", help="The command that runs the tests, or none.")
 @click.option(
+    "--linters/--no-linters",
+    default=None,
+    help="Whether to add the repository's lint and type commands. By default they are offered "
+    "along with a new test command.",
+)
+@click.option(
     "--host",
     "hosts",
     multiple=True,
@@ -47,6 +54,7 @@ def command(
     base_url: str | None,
     api_key_env: str | None,
     test: str | None,
+    linters: bool | None,
     hosts: Sequence[str],
     yes: bool,
 ) -> None:
@@ -63,7 +71,7 @@ def command(
     root = _workspace_root(workspace, path)
     say(f"Workspace: {root}")
     additions = model_additions(config, ModelChoice(model or "", base_url, api_key_env), questions)
-    additions |= _workspace_additions(config, root, test, questions)
+    additions |= _workspace_additions(config, root, test, linters, questions)
     hosts = hosts or _ask_for_hosts(questions)
     after = with_additions(before, additions)
     config = parse_config(after, path)
@@ -98,20 +106,38 @@ def _workspace_root(folder: Path | None, config: Path) -> Path:
 
 
 def _workspace_additions(
-    config: Config, root: Path, test: str | None, questions: Questions
+    config: Config, root: Path, test: str | None, linters: bool | None, questions: Questions
 ) -> dict[str, Any]:
     key = workspace_key(root, config.workspaces)
     known = config.workspaces[key].commands if key else {}
+    added: dict[str, Command] = {}
     if "test" in known or (known and test is None):
         say(f"Commands: keeping {', '.join(known)}. To change one, edit the config.")
-        return {}
-    command = _test_command(root, test, questions)
-    if command is None:
+    elif command := _test_command(root, test, questions):
+        say(f"Test command: {shlex.join(command.run)}")
+        added["test"] = command
+    else:
         say("Test command: none. For `check.command`, run this again with --test.")
+    if linters is not False:
+        added |= _linters(root, known, wanted=linters or bool(added), questions=questions)
+    tables = {name: c.model_dump(mode="json", exclude_defaults=True) for name, c in added.items()}
+    if not tables:
         return {} if key else {"workspaces": {str(root): {}}}
-    say(f"Test command: {shlex.join(command.run)}")
-    table = command.model_dump(mode="json", exclude_defaults=True)
-    return {"workspaces": {key or str(root): {"commands": {"test": table}}}}
+    return {"workspaces": {key or str(root): {"commands": tables}}}
+
+
+def _linters(
+    root: Path, known: Mapping[str, Command], wanted: bool, questions: Questions
+) -> dict[str, Command]:
+    runs = {command.run for command in known.values()}
+    found = {n: c for n, c in detect_linters(root).items() if n not in known and c.run not in runs}
+    if not wanted:
+        if found:
+            say(f"To add {', '.join(found)}, run this again with --linters.")
+        return {}
+    for name, command in found.items():
+        say(f"Command {name}: {shlex.join(command.run)}")
+    return found if found and questions.confirm(f"Add {', '.join(found)} too?", True) else {}
 
 
 def _test_command(root: Path, line: str | None, questions: Questions) -> Command | None:

@@ -15,6 +15,10 @@ def say(text: str = "") -> None:
     click.echo(sanitize(text))
 
 
+def on_a_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
 @dataclass(frozen=True)
 class Questions:
     """Prompts on the terminal. With `assume_yes`, each takes its suggested answer instead."""
@@ -38,6 +42,12 @@ class Questions:
                 "take what is suggested."
             ) from None
         return answer.strip()
+
+    def confirm(self, question: str, suggested: bool) -> bool:
+        """For an optional step, so that a script which gives no answer still runs."""
+        if self.assume_yes or not on_a_terminal():
+            return suggested
+        return click.confirm(sanitize(question), suggested)
 
     def pick(self, title: str, options: Sequence[str], flag: str) -> int:
         """The index of an option. The first is suggested."""
