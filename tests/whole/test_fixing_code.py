@@ -96,3 +96,71 @@ async def test_a_gain_within_noise_is_called_none(repo):
         repo, lambda _: same_size, optimize={"command": "size"}, num_simulations=1
     )
     assert (result["data"]["measured"]["gain"], "No gain" in result["notes"][0]) == (0, True)
+
+
+def printing(figure):
+    return f"{MENDED}TOOK = {figure!r}\n"
+
+
+async def optimized(repo, original, *candidates, **aim):
+    """The budget allows one call for each candidate."""
+    (repo / "size.py").write_text("import stats\nprint(stats.TOOK)\n")
+    (repo / "stats.py").write_text(printing(original))
+    replies = [printing(figure) for figure in candidates]
+    optimize, budget = {"command": "size", **aim}, {"calls": max(1, len(replies))}
+    return await search(repo, lambda _: replies.pop(0), optimize=optimize, budget=budget)
+
+
+async def test_optimize_compares_and_reports_in_the_original_unit(repo):
+    result, requests = await optimized(repo, "5.89 ms", "1.2 s", "757 us", "0.1 MB", "2 ms")
+    measured = result["data"]["measured"]
+    assert (result["verdict"], measured["unit"]) == ("verified", "ms")
+    assert measured["summary"] == "from 5.89 ms to 0.757 ms"
+    assert "+TOOK = '757 us'" in result["answer"]
+    assert "It is 5.89 ms now" in requests[0].text
+
+
+@pytest.mark.parametrize(
+    ("original", "candidate"),
+    [("202 msec per loop", "1.2 sec per loop"), ("1 s", "1000 ms"), ("1010 KB", "1.0 MB")],
+)
+async def test_a_smaller_number_in_a_larger_unit_is_no_gain(repo, original, candidate):
+    result, _ = await optimized(repo, original, candidate)
+    assert result["data"]["measured"]["gain"] == 0
+
+
+@pytest.mark.parametrize(
+    ("figure", "aim", "advice"), [("90 ops/s", {}, "max"), ("90 ns/op", {"goal": "max"}, "min")]
+)
+async def test_a_goal_that_would_choose_the_slowest_code_is_refused(repo, figure, aim, advice):
+    result, requests = await optimized(repo, figure, **aim)
+    assert (result["status"], requests) == ("failed", [])
+    assert f'Set optimize.goal to "{advice}"' in result["detail"]
+
+
+async def test_a_rate_may_be_lowered_if_the_goal_says_so(repo):
+    result, _ = await optimized(repo, "9 errors/s", "60 errors/min", goal="min")
+    assert result["data"]["measured"]["summary"] == "from 9 errors/s to 1 errors/s"
+
+
+async def test_every_finding_reaches_the_model_before_an_edit_and_in_a_repair(repo):
+    def calling(name, count):
+        return "".join(f"{name}_{number}()\n" for number in range(count))
+
+    (repo / "size.py").write_text(
+        "import re, sys\n"
+        "names = re.findall(r'(.+)[(][)]', open('stats.py').read())\n"
+        "for line, name in enumerate(names, 1):\n"
+        "    print(f'stats.py:{line}: error: Name \"{name}\" is not defined  [name-defined]')\n"
+        "sys.exit(bool(names))\n"
+    )
+    (repo / "stats.py").write_text(calling("old", 400))
+    result, requests = await search(
+        repo,
+        lambda request: MENDED if len(request.messages) > 1 else calling("new", 300),
+        check={"command": "size"},
+    )
+    assert result["verdict"] == "verified"
+    assert all(f'"old_{number}"' in requests[0].text for number in range(400))
+    repair = next(request for request in requests if len(request.messages) > 1)
+    assert all(f'"new_{number}"' in repair.text for number in range(300))

@@ -13,10 +13,13 @@ from mullwork.core.types.errors import Refused
 from mullwork.core.types.ids import position
 from mullwork.core.types.job import Setup
 from mullwork.core.types.task import Task
+from mullwork.parsing.units import convert, is_speed, is_time_each
 from mullwork.tree_search.algorithms.adaptive import Move, Sample
 
 _AIM = Prompt(__file__, "optimize_aim.j2")
 _IMPROVE = Prompt(__file__, "optimize_further.j2")
+_UNIT_MARGIN = 0.03
+"""Across a change of unit, a smaller gain may be none: an MB is 1,000 KB to some, and 1,024."""
 
 
 class Attempts:
@@ -89,14 +92,22 @@ class MeasuredAttempts(Attempts):
             raise Refused(
                 f"The optimize command gave no figure before any edit: {self._original.error}"
             )
+        unit, given = self._original.unit or "", "goal" in self._aim.model_fields_set
+        if is_time_each(unit) if self._aim.goal == "max" else is_speed(unit) and not given:
+            faster = "min" if self._aim.goal == "max" else "max"
+            raise Refused(
+                f"The optimize command prints {_shown(self._original)}, so the goal "
+                f'"{self._aim.goal}" would choose the slowest code. '
+                f'Set optimize.goal to "{faster}".'
+            )
 
     def task_for(self, ctx: Context, parent: Attempt | None) -> Task:
-        task = ctx.task.adding(_AIM.render(aim=self._aim, figure=median(self._original.values)))
+        task = ctx.task.adding(_AIM.render(aim=self._aim, figure=_shown(self._original)))
         if parent is None:
             return task
         if parent.id not in self._measured:
             return repair_task(task, parent) if parent.feedback else task
-        figure = median(self._measured[parent.id][1].values)
+        figure = _shown(self._in_unit(self._measured[parent.id][1]))
         return task.followed_by(parent.reply, _IMPROVE.render(aim=self._aim, figure=figure))
 
     async def generate(self, ctx: Context, move: Move[Attempt]) -> Sample[Attempt]:
@@ -105,50 +116,76 @@ class MeasuredAttempts(Attempts):
         score = (attempt.score or 0) / 4
         if attempt.passed:
             measurement = await ctx.measure(self._aim.command, attempt)
-            if measurement.values:
+            if (converted := self._in_unit(measurement)).values:
                 self._measured[attempt.id] = attempt, measurement
-                new, old = median(measurement.values), median(self._original.values)
-                change = self._sign * (new - old) / (abs(new) + abs(old) or 1)
-                score = 0.5 + change * (0.5 if change > 0 else 0.25)
-                ctx.mark(attempt.branch, fate=f"measured {new:g}")
+                score = self._score(self._original, measurement)
+                ctx.mark(attempt.branch, fate=f"measured {_shown(converted)}")
             else:
-                ctx.mark(attempt.branch, fate=f"not measured: {measurement.error}")
+                ctx.mark(attempt.branch, fate=f"not measured: {converted.error}")
         return self.sample(ctx, move, attempt, score, solved=False)
 
     async def conclude(self, ctx: Context) -> Attempt | None:
         """The best candidate, measured again beside the original, since it may have been lucky."""
         if not self._original.values:
             return None  # The budget ran out before the original was measured.
-        ctx.data["measured"] = {"goal": self._aim.goal, "original": _figures(self._original)}
+        ctx.data["measured"] = self._report(self._original)
         if not self._measured:
             ctx.note("No candidate both passed the check and gave a figure.")
             return ctx.best
         in_order = (self._measured[key] for key in sorted(self._measured, key=position))
-        winner, first = max(in_order, key=lambda pair: self._sign * median(pair[1].values))
-        self._report(ctx, self._original, first)
+        winner, first = max(in_order, key=lambda pair: self._score(self._original, pair[1]))
+        ctx.data["measured"] = self._report(self._original, first)
         ctx.prefer(winner)
         with ctx.branch("measure both again", final=True) as again:
             original = await again.measure(self._aim.command)
             best = await again.measure(self._aim.command, winner)
-        if original.values and best.values:
-            self._report(ctx, original, best)
+        if self._in_unit(original).values and self._in_unit(best).values:
+            ctx.data["measured"] = self._report(original, best)
         if not ctx.data["measured"]["gain"]:
             ctx.note("No gain: the best candidate is within noise of the original, or worse.")
         return winner
 
-    def _report(self, ctx: Context, original: Measurement, best: Measurement) -> None:
+    def _in_unit(self, measurement: Measurement) -> Measurement:
+        """In the unit of the original's first measurement, or with an error."""
+        unit, wanted = measurement.unit, self._original.unit
+        if unit is None or wanted is None or not measurement.values:
+            return measurement
+        values = [convert(value, unit, wanted) for value in measurement.values]
+        if None in values:
+            return Measurement(
+                error=f"{self._aim.command} printed {_shown(measurement)}, which cannot be "
+                f"compared with the original's {_shown(self._original)}"
+            )
+        return Measurement(values=values, unit=wanted)
+
+    def _merits(self, measurement: Measurement) -> list[float]:
+        """Its values in one unit, signed so that more is better."""
+        return [self._sign * value for value in self._in_unit(measurement).values]
+
+    def _score(self, original: Measurement, candidate: Measurement) -> float:
+        old, new = median(self._merits(original)), median(self._merits(candidate))
+        change = (new - old) / (abs(new) + abs(old) or 1)
+        return 0.5 + change * (0.5 if change > 0 else 0.25)
+
+    def _gain(self, original: Measurement, candidate: Measurement) -> float:
         """A gain is real only if the candidate's worst run beats the original's best."""
-        real = min(self._sign * v for v in best.values) > max(
-            self._sign * v for v in original.values
-        )
-        old, new = median(original.values), median(best.values)
-        ctx.data["measured"] = {
-            "goal": self._aim.goal,
-            "original": _figures(original),
-            "best": _figures(best),
-            "gain": abs(new - old) if real else 0,
-            "summary": f"from {old:g} to {new:g}" if real else "gain: none",
-        }
+        old, new = self._merits(original), self._merits(candidate)
+        margin = 0 if candidate.unit == original.unit else _UNIT_MARGIN * abs(max(old))
+        return median(new) - median(old) if min(new) > max(old) + margin else 0
+
+    def _report(self, original: Measurement, best: Measurement | None = None) -> dict[str, Any]:
+        """`data.measured`."""
+        old = self._in_unit(original)
+        report = {"goal": self._aim.goal, "unit": old.unit or "", "original": _figures(old)}
+        if best is None:
+            return report
+        new, gain = self._in_unit(best), self._gain(original, best)
+        summary = f"from {_shown(old)} to {_shown(new)}" if gain else "gain: none"
+        return report | {"best": _figures(new), "gain": gain, "summary": summary}
+
+
+def _shown(measurement: Measurement) -> str:
+    return f"{median(measurement.values):g} {measurement.unit or ''}".strip()
 
 
 def _figures(measurement: Measurement) -> dict[str, Any]:

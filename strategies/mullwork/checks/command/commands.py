@@ -1,6 +1,5 @@
 """A workspace's commands: which there are, and running one as a check or a measurement."""
 
-import math
 import os
 import re
 import shutil
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mullwork.checks.command.checker import CommandChecker
+from mullwork.checks.command.figures import NoFigure, in_one_unit, read_figure
 from mullwork.checks.command.output import could_not_run, tail
 from mullwork.checks.command.runner import CommandRunner
 from mullwork.core.types.check import Check, Measurement
@@ -21,9 +21,6 @@ from mullwork.workspace import Workspace
 
 MAX_ARGS = 100
 MAX_ARG_LENGTH = 1_000
-_NUMBER = re.compile(
-    r"(?<![\w.])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?(?:[eE][-+]?\d+)?"
-)
 
 
 class Commands:
@@ -71,20 +68,22 @@ class Commands:
         return CommandRunner(name, session, self._slots, shared)
 
     async def measure(self, name: str, task: Task, edits: Mapping[str, str]) -> Measurement:
-        """The last number printed by each of several runs, with nothing else running."""
+        """The figure printed by each of several runs, with nothing else running."""
         session = self._session(self._root, self.require(name), task)
-        values = []
-        async with self._slots.hold(exclusive=True):
-            for _ in range(session.command.repeats):
-                ended = await session.run(edits)
-                if ended.error:
-                    return Measurement(error=could_not_run(name, ended))
-                value = _last_number(ended.output) if ended.succeeded else None
-                if value is None:
-                    what = "printed no number" if ended.succeeded else ended.ending
-                    return Measurement(error=f"{name} {what}. {tail(ended.output, 400)}".strip())
-                values.append(value)
-        return Measurement(values=tuple(values))
+        figures = []
+        try:
+            async with self._slots.hold(exclusive=True):
+                for _ in range(session.command.repeats):
+                    ended = await session.run(edits)
+                    if ended.error:
+                        return Measurement(error=could_not_run(name, ended))
+                    if not ended.succeeded:
+                        raise NoFigure(ended.ending)
+                    figures.append(read_figure(ended.output))
+            values, unit = in_one_unit(figures)
+        except NoFigure as why:
+            return Measurement(error=f"{name} {why}. {tail(ended.output, 400)}".strip())
+        return Measurement(values=tuple(values), unit=unit)
 
     async def probe(self) -> str:
         """Say what commands run in, or raise Refused with how to fix it. None of them is run."""
@@ -142,9 +141,3 @@ def _require_allowed(name: str, command: Command, args: Sequence[str]) -> None:
                 f"The command {name!r} does not allow the argument {arg!r}. "
                 f"Each of `args` must match {command.allow_args} in full."
             )
-
-
-def _last_number(output: str) -> float | None:
-    numbers = _NUMBER.findall(output)
-    value = float(numbers[-1].replace(",", "")) if numbers else math.nan
-    return value if math.isfinite(value) else None

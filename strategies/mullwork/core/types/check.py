@@ -122,6 +122,8 @@ class Measurement(Record):
 
     values: tuple[float, ...] = ()
     error: str | None = None
+    unit: str | None = None
+    """As printed, such as "ms" or "ops/s". Empty for a bare number, and None if not recorded."""
 
 
 class CheckSource(Protocol):
