@@ -14,8 +14,12 @@ Tests = Iterator[tuple[TestId, TestResult]]
 _OWN: dict[str, Status] = {each: each for each in ("passed", "failed", "skipped", "error")}
 _GO: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _CARGO: dict[str, Status] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
-_CARGO_BINARY = re.compile(r"^ +(Running .*|Doc-tests \S+)$", re.M)
-_CARGO_TEST = re.compile(r"^test (.+?)(?: - should panic)? \.\.\. (.*)$", re.M)
+_CARGO_BINARY = re.compile(
+    r"^ +(Running (?!`\S*rust(?:c|doc) ).*/deps/[^ /]+-[0-9a-f]{16}\b.*|Doc-tests \S+)$", re.M
+)
+_CARGO_FAILED = re.compile(r"^error: (doc)?test failed, to rerun pass", re.M)
+_COLOR = re.compile(r"\x1b(\[[\d;]*m|\(B)")
+_CARGO_TEST = re.compile(r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (.*)$", re.M)
 _DOCTEST_LINE = re.compile(r" ?\(line (\d+)\)")
 
 
@@ -33,30 +37,22 @@ def own_json(data: bytes) -> Tests:
         )
 
 
-def jest_json(data: bytes) -> Tests:
-    """Jest's --json, which Vitest writes too."""
-    for suite in json.loads(data)["testResults"]:
-        file, tests = str(suite["name"]), suite["assertionResults"]
-        for test in tests:
-            status = _OWN.get(test["status"], "skipped")
-            message = "\n".join(test.get("failureMessages") or ())
-            yield TestId(str(test["fullName"]).strip(), file), TestResult(status, file, message)
-        if suite["status"] == "failed" and all(test["status"] != "failed" for test in tests):
-            yield TestId(file, file), TestResult("error", None, str(suite["message"]))
-
-
 def go_json(data: bytes) -> Tests:
     """The events of `go test -json`. A test that began and has no result took its package down."""
-    statuses = dict[TestId, Status]()
+    statuses, running = dict[TestId, Status](), set[TestId]()
     output = defaultdict[TestId, list[str]](list)
-    for line in data.splitlines():
-        event: dict[str, Any] = json.loads(line) if line.startswith(b"{") else {"Action": ""}
+    for event in map(_go_event, data.decode(errors="replace").split("\n")):
         package = str(event.get("Package") or event.get("ImportPath", "")).partition(" ")[0]
         test = TestId(str(event.get("Test", package)), package)
         if "Output" in event and not event["Output"].startswith("=== "):
             output[test].append(event["Output"])
-        elif event["Action"] in ("run", *_GO):
-            statuses[test] = _GO.get(event["Action"], "failed")
+        elif event["Action"] == "run" and not test.name.startswith("Benchmark"):
+            running.add(test)
+        elif event["Action"] in _GO:
+            running.discard(test)
+            if statuses.get(test) != "failed":  # With -count, it runs several times.
+                statuses[test] = _GO[event["Action"]]
+    statuses |= dict.fromkeys(sorted(running), "failed")
     explained = {t.suite for t, now in statuses.items() if now == "failed" and t.name != t.suite}
     for test, status in statuses.items():
         message = "".join(output[test]) if status == "failed" else ""
@@ -66,26 +62,40 @@ def go_json(data: bytes) -> Tests:
             yield test, TestResult("error", None, message)
 
 
+def _go_event(line: str) -> Any:
+    """Before Go 1.24, a package that did not build has only a line of text."""
+    if unbuilt := re.fullmatch(r"FAIL\t(\S+) \[\w+ failed\]", line):
+        return {"Action": "fail", "Package": unbuilt[1]}
+    return json.loads(line) if line.startswith("{") else {"Action": ""}
+
+
 def cargo_text(data: bytes) -> Tests:
     """libtest's line for each test, under Cargo's line for each test binary."""
-    _, *parts = _CARGO_BINARY.split(data.decode(errors="replace"))
+    _, *parts = _CARGO_BINARY.split(_COLOR.sub("", data.decode(errors="replace")))
     for heading, text in zip(parts[::2], parts[1::2], strict=True):
-        suite = re.sub(r"^Running |\S*/deps/|-[0-9a-f]{16}\S*", "", heading).replace(" (", " ")
-        messages = dict(
-            re.findall(r"^---- (.+?) stdout ----\n(?s:(.*?))(?=^----|^failures:)", text, re.M)
-        )
-        ending = re.search(r"^failures:\n((?:    .*\n)+)\ntest result:", text, re.M)
-        failed = {line.strip() for line in ending[1].splitlines()} if ending else set()
-        finished = "\ntest result: " in text
-        # A doctest's name holds its line, which any edit may shift. Its order stays.
-        for name, word in sorted(_CARGO_TEST.findall(text), key=_by_line):
-            # What a test prints past libtest's capture can stand where its result should be.
-            otherwise: Status = "passed" if finished and name not in failed else "failed"
-            status = "failed" if name in failed else _CARGO.get(word.partition(",")[0], otherwise)
-            test = TestId(_DOCTEST_LINE.sub("", name), suite)
-            yield test, TestResult(status, None, messages.get(name, ""))
-        if not finished and re.search(r"^running \d+ test", text, re.M):
+        suite = re.sub(r"^Running `?|[^(`]*/deps/|-[0-9a-f]{16}.*", "", heading).replace("(", "")
+        tests = list(_cargo_tests(text))
+        for name, result in tests:
+            yield TestId(name, suite), result
+        begun = len(re.findall(r"^running \d+ test", text, re.M))
+        # A binary may crash, or have a harness of its own.
+        failed = _CARGO_FAILED.search(text) and not any(result.is_failure for _, result in tests)
+        if failed or text.count("\ntest result: ") < begun:
             yield TestId(suite, suite), TestResult("error", None, text[-2_000:])
+
+
+def _cargo_tests(text: str) -> Iterator[tuple[str, TestResult]]:
+    messages = dict(
+        re.findall(r"^---- (.+?) stdout ----\n(?s:(.*?))(?=^----|^failures:)", text, re.M)
+    )
+    lists = re.findall(r"^failures:\n((?:    .*\n)+)\ntest result:", text, re.M)
+    failed = {line.strip() for names in lists for line in names.splitlines()}
+    # What a test prints past libtest's capture can stand where its result should be.
+    otherwise: Status = "passed" if "\ntest result: " in text else "failed"
+    # A doctest's name holds its line, which any edit may shift. Its order stays.
+    for name, word in sorted(_CARGO_TEST.findall(text), key=_by_line):
+        status = "failed" if name in failed else _CARGO.get(word.partition(",")[0], otherwise)
+        yield _DOCTEST_LINE.sub("", name), TestResult(status, None, messages.get(name, ""))
 
 
 def _by_line(test: tuple[str, str]) -> int:
@@ -115,7 +125,6 @@ def junit_xml(data: bytes) -> Tests:
 
 READERS: dict[str, Callable[[bytes], Tests]] = {
     "tests": own_json,
-    "jest": jest_json,
     "go": go_json,
     "cargo": cargo_text,
 }

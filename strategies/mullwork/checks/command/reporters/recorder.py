@@ -1,6 +1,7 @@
 """Putting the reporters into a scratch copy, and collecting what they wrote."""
 
 import os
+import re
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -25,7 +26,9 @@ _LAUNCH = (
     'for up in "" ../ ../../ ../../../; do [ -f "$up$0" ] && exec sh "$up$0" "$@"; done; exec "$@"'
 )
 """A wrapper may start the command in a subfolder of the copy."""
-_IGNORED_BY_MAVEN = ("There are test failures", "There was a timeout", "forked VM terminated")
+_IGNORED_BY_MAVEN = re.compile(r"^\[ERROR\] .*There (are test failures|was a timeout)", re.M)
+_STOPPED_MAVEN = re.compile(r"^\[ERROR\] Failed to execute goal (?!\S*(surefire|failsafe))", re.M)
+_CRASHED_JVM = re.compile(r"^\[ERROR\] .*forked VM terminated", re.M)
 
 
 class TestRecorder:
@@ -38,6 +41,8 @@ class TestRecorder:
         self._repeats = Counter[TestId]()
         self._begun = False
         self._unfinished = False
+        self._kept_going = False
+        """Whether the runners that reported a failure exited with 0."""
         self._root = ""
         """The copy's path as the command saw it, with a closing separator."""
 
@@ -47,9 +52,11 @@ class TestRecorder:
         (copy.private / "reports").mkdir()
         for stale in self._junit_files(copy):
             stale.unlink()
+        if self._junit:
+            copy.env["MULLWORK_OWN_REPORT"] = "1"
         if copy.has_shell:
             return ["sh", "-c", _LAUNCH, f"{copy.private_inside}/launch.sh"]
-        hook = (copy.private / "node_hook.cjs").as_posix()
+        hook = (copy.private / "node" / "hook.cjs").as_posix()
         copy.env.update(
             MULLWORK_REPORTS=str(copy.private / "reports"),
             PYTHONPATH=f"{copy.private / 'python'}{os.pathsep}{copy.env['PYTHONPATH']}",
@@ -62,22 +69,19 @@ class TestRecorder:
         for path in _regular_files(copy.private, "root"):
             with path.open(errors="replace") as written:
                 self._root = written.readline(4_096).rstrip("/\n") + "/"
+        self._kept_going = bool(_regular_files(copy.private, "keep_going"))
         if self._junit is None:
             for path in _regular_files(copy.private, "reports/*"):
                 if reader := READERS.get(path.name.partition(".")[0]):
                     self._read(path, reader)
         for path in self._junit_files(copy):
+            self._kept_going = False  # Gradle's failures still set the status.
             self._read(path, junit_xml)
 
     def report(self, ended: CommandResult, seconds: float) -> Report:
         tests = dict(self._tests)
         per_test = self._begun or self._junit is not None
-        explained = any(result.is_failure for result in tests.values())
-        # launch.sh has Maven go on after a failure, and then it exits with 0.
-        hidden = (
-            any(line in ended.output for line in _IGNORED_BY_MAVEN) and "[ERROR]" in ended.output
-        )
-        if ended.limit or ended.error or (not explained and (ended.code or hidden)):
+        if ended.limit or ended.error or self._failed_beyond_its_tests(ended):
             ending = "reported test failures" if ended.succeeded else ended.ending
             tests[self._whole] = TestResult("error", message=ending)
         elif self._unfinished:
@@ -88,6 +92,15 @@ class TestRecorder:
             tests[self._whole] = TestResult("passed")
         findings = () if per_test or ended.succeeded or ended.limit else read_findings(ended.output)
         return Report(ended, tests, self._whole, per_test, seconds, tuple(findings))
+
+    def _failed_beyond_its_tests(self, ended: CommandResult) -> bool:
+        if ended.code and (self._kept_going or _STOPPED_MAVEN.search(ended.output)):
+            return True
+        if _CRASHED_JVM.search(ended.output):
+            return True
+        # Maven is made to go on after a failure, and then it exits with 0.
+        failed = bool(ended.code or _IGNORED_BY_MAVEN.search(ended.output))
+        return failed and not any(result.is_failure for result in self._tests.values())
 
     def _junit_files(self, copy: ScratchCopy) -> Iterator[Path]:
         if self._junit:

@@ -4,12 +4,33 @@ here=$(cd "${0%/*}" && pwd)
 pwd -P >"$here/root"
 export MULLWORK_REPORTS="$here/reports"
 export PYTHONPATH="$here/python${PYTHONPATH:+:$PYTHONPATH}"
-export NODE_OPTIONS="--require \"$here/node_hook.cjs\" ${NODE_OPTIONS-}"
-# Otherwise one module's failure, or its lack of the selected test, hides the later modules' tests.
-export MAVEN_OPTS="-Dmaven.test.failure.ignore=true -Dsurefire.failIfNoSpecifiedTests=false ${MAVEN_OPTS-}"
+export NODE_OPTIONS="--require \"$here/node/hook.cjs\" ${NODE_OPTIONS-}"
+. "$here/maven.sh"
+
+# The shell code that the command consists of, if we know where that is.
+script_of() {
+    case ${1##*/} in
+    npm | pnpm | yarn) grep -Ev '": *"[~^<>=0-9]' package.json ;; # A version range may hold ||.
+    make) cat GNUmakefile makefile Makefile ;;
+    sh | bash | dash | zsh)
+        for word; do
+            if [ "$word" != "$1" ] && [ -f "$word" ]; then cat "$word"; else echo "$word"; fi
+        done
+        ;;
+    *.sh) cat "$1" ;;
+    esac 2>/dev/null
+}
+
+# In `a && b`, an older failure in a would hide all of b. So a runner that has reported its
+# failures exits with 0, unless the script might act on that status in some other way.
+if [ -z "${MULLWORK_OWN_REPORT-}" ] && script=$(script_of "$@"; :) && [ -n "$script" ] &&
+    ! printf '%s\n' "$script" | grep -Eq '\|\||\$\?|(^|[^[:alnum:]_-])(if|while|until|!) +[^[ ]'; then
+    export MULLWORK_KEEP_GOING=1
+    : >"$here/keep_going"
+fi
 
 mkdir "$here/bin"
-for program in go cargo node python python3 pytest; do
+for program in go cargo mvn node python python3 pytest; do
     if command -v "$program" >/dev/null; then
         printf '#!/bin/sh\nexec sh "${0%%/*}/../shim.sh" %s "$@"\n' "$program" >"$here/bin/$program"
         chmod +x "$here/bin/$program"
@@ -17,5 +38,5 @@ for program in go cargo node python python3 pytest; do
 done
 export PATH="$here/bin:$PATH"
 
-case ${1##*/} in go | cargo | node) exec sh "$here/shim.sh" "$@" ;; esac
+case ${1##*/} in go | cargo | mvn | mvnw | node) exec sh "$here/shim.sh" "$@" ;; esac
 exec "$@"

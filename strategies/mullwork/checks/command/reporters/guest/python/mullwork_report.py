@@ -18,13 +18,21 @@ class Report:
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
-        self._file = os.fdopen(tempfile.mkstemp(prefix="tests.", dir=folder)[0], "w")
+        descriptor, self._path = tempfile.mkstemp(prefix="tests.", dir=folder)
+        self._file = os.fdopen(descriptor, "w")
         self._tests: dict[str, dict[str, Any]] = {}
 
     @classmethod
     def claim(cls) -> Report | None:
         folder = os.environ.pop(_VARIABLE, "")
-        return cls(folder) if folder else None
+        # A process that has changed its user or its root cannot report, but must still run.
+        return cls(folder) if os.access(folder, os.W_OK) else None
+
+    @property
+    def excuses_exit(self) -> bool:
+        """Whether to exit with 0 despite failures, so that the command's next step runs."""
+        failed = any(test["status"] in ("failed", "error") for test in self._tests.values())
+        return failed and bool(os.environ.get("MULLWORK_KEEP_GOING"))
 
     def add(self, name: str, status: str, **facts: Any) -> None:
         """A test with several phases or subtests keeps its first worst result."""
@@ -37,6 +45,11 @@ class Report:
             if finished:
                 json.dump(list(self._tests.values()), self._file)
         os.environ[_VARIABLE] = self._folder
+
+    def discard(self) -> None:
+        """For a runner that was not asked to run tests."""
+        self.close(finished=False)
+        os.unlink(self._path)  # noqa: PTH108
 
 
 def raised_through(error: BaseException | None) -> list[str]:

@@ -38,6 +38,8 @@ def attach(runner_module: Any) -> None:
         finally:
             del runner._makeResult  # noqa: SLF001
             report.close(result is not None and not result.shouldStop)
+        if report.excuses_exit:
+            result.failures, result.errors, result.unexpectedSuccesses = [], [], []
         return result
 
     runner_module.TextTestRunner.run = run_and_report
