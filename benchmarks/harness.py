@@ -26,6 +26,21 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line.strip()]
 
 
+class FileCache(dict[str, Any]):
+    """A dict backed by an append-only file."""
+
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        super().__init__(json.loads(line) for line in path.read_text().splitlines())
+        self._path = path
+
+    def add(self, key: str, value: Any) -> None:
+        self[key] = value
+        with self._path.open("a") as file:
+            file.write(json.dumps([key, value]) + "\n")
+
+
 async def in_a_run(engine: Engine, work: Callable[[Context], Awaitable[T]], seed: str = "0") -> T:
     """Give `work` the context of a real run, with its random numbers seeded by `seed`."""
     returned: list[T] = []

@@ -8,14 +8,13 @@ pairs them closely and saves time.
 """
 
 import ast
-import json
 import os
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import anyio
-from harness import data_parser, read_rows
+from harness import FileCache, data_parser, read_rows
 
 from mullwork import Engine, Model, Profile, Reply, Request, assistant, user
 from mullwork.core.journal import digest
@@ -37,21 +36,6 @@ ARMS: dict[str, tuple[str, dict[str, Any]]] = {
     "self_correct": ("self_correct", {"max_corrections": MAX_CALLS - 1}),
     "auto, holdout": ("tree_search", {}),
 }
-
-
-class FileCache(dict[str, Any]):
-    """A dict backed by an append-only file."""
-
-    def __init__(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch()
-        super().__init__(json.loads(line) for line in path.read_text().splitlines())
-        self._path = path
-
-    def add(self, key: str, value: Any) -> None:
-        self[key] = value
-        with self._path.open("a") as file:
-            file.write(json.dumps([key, value]) + "\n")
 
 
 class CachedModel:
