@@ -157,7 +157,7 @@ def _offset(text: str, line: int) -> int:
 def _silence_pytest(path: str, text: str, run: PlainRun, skip: bool) -> str:
     failed = {test.partition("[")[0] for test in run.failed}
     statement = '__import__("pytest").skip("later")' if skip else "return"
-    for function in reversed(sorted(_functions(text, LANGUAGES[".py"]), key=lambda f: f.body)):
+    for function in sorted(_functions(text, LANGUAGES[".py"]), key=lambda f: -f.body):
         if f"{path}::{function.name}" in failed:
             text = function.starting_with(statement, text)
     # The file imports a name that the fix adds.

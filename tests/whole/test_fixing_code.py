@@ -126,7 +126,19 @@ async def test_optimize_compares_and_reports_in_the_original_unit(repo):
 )
 async def test_a_smaller_number_in_a_larger_unit_is_no_gain(repo, original, candidate):
     result, _ = await optimized(repo, original, candidate)
-    assert result["data"]["measured"]["gain"] == 0
+    assert (result["verdict"], result["data"]["measured"]["gain"]) == ("rejected", 0)
+    assert "but it shows no gain" in result["detail"]
+
+
+async def test_no_candidate_is_verified_without_a_gain(repo):
+    result, _ = await optimized(repo, "1010 KB", "1.0 MB", "no figure", "2 MB", "0.999 MB")
+    assert result["verdict"] == "rejected"
+    assert "no gain beyond noise (from 1010 KB to " in result["detail"]
+
+
+async def test_a_candidate_that_gives_no_figure_is_not_verified(repo):
+    result, _ = await optimized(repo, "5 ms", "no figure")
+    assert (result["verdict"], "not measured" in result["detail"]) == ("rejected", True)
 
 
 @pytest.mark.parametrize(
@@ -145,11 +157,11 @@ async def test_a_rate_may_be_lowered_if_the_goal_says_so(repo):
 
 async def test_every_finding_reaches_the_model_before_an_edit_and_in_a_repair(repo):
     def calling(name, count):
-        return "".join(f"{name}_{number}()\n" for number in range(count))
+        return "; ".join(f"{name}_{number}()" for number in range(count)) + "\n"
 
     (repo / "size.py").write_text(
         "import re, sys\n"
-        "names = re.findall(r'(.+)[(][)]', open('stats.py').read())\n"
+        "names = re.findall(r'([a-z]+_[0-9]+)[(][)]', open('stats.py').read())\n"
         "for line, name in enumerate(names, 1):\n"
         "    print(f'stats.py:{line}: error: Name \"{name}\" is not defined  [name-defined]')\n"
         "sys.exit(bool(names))\n"
@@ -160,7 +172,7 @@ async def test_every_finding_reaches_the_model_before_an_edit_and_in_a_repair(re
         lambda request: MENDED if len(request.messages) > 1 else calling("new", 300),
         check={"command": "size"},
     )
-    assert result["verdict"] == "verified"
+    assert result["verdict"] == "verified", result["detail"]
     assert all(f'"old_{number}"' in requests[0].text for number in range(400))
     repair = next(request for request in requests if len(request.messages) > 1)
     assert all(f'"new_{number}"' in repair.text for number in range(300))

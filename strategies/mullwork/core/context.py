@@ -244,6 +244,10 @@ class Context:
         """Name the answer to return if the run is cut short, unless another checks out better."""
         self._branch.config.log.preferred = attempt
 
+    def reject(self, attempt: Attempt, why: str) -> Attempt:
+        """Fail an attempt for a fault that the check cannot see. `why` ends its `detail`."""
+        return self._branch.config.log.reject(attempt, why)
+
     async def critique(
         self, attempt: Attempt, *, model: str | None = None, label: str = ""
     ) -> Attempt:

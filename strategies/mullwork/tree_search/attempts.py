@@ -18,6 +18,8 @@ from mullwork.tree_search.algorithms.adaptive import Move, Sample
 
 _AIM = Prompt(__file__, "optimize_aim.j2")
 _IMPROVE = Prompt(__file__, "optimize_further.j2")
+_NO_CHANGE = 0.5
+"""The score of a candidate that measures as the original does."""
 _UNIT_MARGIN = 0.03
 """Across a change of unit, a smaller gain may be none: an MB is 1,000 KB to some, and 1,024."""
 
@@ -120,8 +122,11 @@ class MeasuredAttempts(Attempts):
                 self._measured[attempt.id] = attempt, measurement
                 score = self._score(self._original, measurement)
                 ctx.mark(attempt.branch, fate=f"measured {_shown(converted)}")
+                if score <= _NO_CHANGE:
+                    self._reject(ctx, attempt, self._original, measurement)
             else:
                 ctx.mark(attempt.branch, fate=f"not measured: {converted.error}")
+                attempt = ctx.reject(attempt, f"it was not measured: {converted.error}")
         return self.sample(ctx, move, attempt, score, solved=False)
 
     async def conclude(self, ctx: Context) -> Attempt | None:
@@ -134,16 +139,28 @@ class MeasuredAttempts(Attempts):
             return ctx.best
         in_order = (self._measured[key] for key in sorted(self._measured, key=position))
         winner, first = max(in_order, key=lambda pair: self._score(self._original, pair[1]))
-        ctx.data["measured"] = self._report(self._original, first)
+        original, best = self._original, first
+        ctx.data["measured"] = self._report(original, best)
         ctx.prefer(winner)
-        with ctx.branch("measure both again", final=True) as again:
-            original = await again.measure(self._aim.command)
-            best = await again.measure(self._aim.command, winner)
-        if self._in_unit(original).values and self._in_unit(best).values:
-            ctx.data["measured"] = self._report(original, best)
-        if not ctx.data["measured"]["gain"]:
-            ctx.note("No gain: the best candidate is within noise of the original, or worse.")
-        return winner
+        if self._score(original, best) > _NO_CHANGE:
+            with ctx.branch("measure both again", final=True) as again:
+                pair = [await again.measure(self._aim.command, each) for each in (None, winner)]
+            if all(self._in_unit(each).values for each in pair):
+                original, best = pair
+        ctx.data["measured"] = self._report(original, best)
+        if self._gain(original, best):
+            return winner
+        ctx.note("No gain: the best candidate is within noise of the original, or worse.")
+        for attempt, measurement in self._measured.values():
+            if attempt is not winner:
+                self._reject(ctx, attempt, self._original, measurement)
+        return self._reject(ctx, winner, original, best)
+
+    def _reject(
+        self, ctx: Context, attempt: Attempt, original: Measurement, candidate: Measurement
+    ) -> Attempt:
+        old, new = _shown(self._in_unit(original)), _shown(self._in_unit(candidate))
+        return ctx.reject(attempt, f"it shows no gain beyond noise (from {old} to {new})")
 
     def _in_unit(self, measurement: Measurement) -> Measurement:
         """In the unit of the original's first measurement, or with an error."""
@@ -165,7 +182,7 @@ class MeasuredAttempts(Attempts):
     def _score(self, original: Measurement, candidate: Measurement) -> float:
         old, new = median(self._merits(original)), median(self._merits(candidate))
         change = (new - old) / (abs(new) + abs(old) or 1)
-        return 0.5 + change * (0.5 if change > 0 else 0.25)
+        return _NO_CHANGE + change * (0.5 if change > 0 else 0.25)
 
     def _gain(self, original: Measurement, candidate: Measurement) -> float:
         """A gain is real only if the candidate's worst run beats the original's best."""

@@ -182,7 +182,8 @@ def maven(run, junit, plugins, annotations, **settings):
             "static int total(int x, int y) { return x + y; }\n}\n",
             "stats/src/test/java/StatsTest.java": test(
                 "StatsTest",
-                f'@Test public void average() {{ assert Stats.average(2, 4) == 3 : "{MESSAGE}"; }}\n'
+                "@Test public void average() "
+                f'{{ assert Stats.average(2, 4) == 3 : "{MESSAGE}"; }}\n'
                 "@Test public void total() { assert Stats.total(2, 4) == 6; }",
             ),
             "stats/pom.xml": pom("stats", parent),
@@ -198,7 +199,8 @@ def maven(run, junit, plugins, annotations, **settings):
                 "<properties><maven.compiler.source>8</maven.compiler.source>"
                 "<maven.compiler.target>8</maven.compiler.target></properties>"
                 f"<dependencies><dependency>{coordinates(junit)}</dependency></dependencies>"
-                f"<build><plugins>{''.join(f'<plugin>{p}</plugin>' for p in used)}</plugins></build>",
+                f"<build><plugins>{''.join(f'<plugin>{p}</plugin>' for p in used)}"
+                "</plugins></build>",
             ),
         },
         select="-Dtest=StatsTest#average",

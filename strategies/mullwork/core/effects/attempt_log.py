@@ -6,8 +6,12 @@ from typing import Any
 
 from mullwork.core.journal import Journal
 from mullwork.core.types.attempt import Attempt, best_of
+from mullwork.core.types.check import CheckResult
 from mullwork.core.types.errors import Refused
 from mullwork.parsing import final_answer, group_answers
+
+_REJECTED_SHARE = 0.99
+"""A failure never scores in full."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +49,21 @@ class AttemptLog:
         return record if record and record.answer == attempt.answer else None
 
     def amend(self, attempt: Attempt, **evidence: Any) -> Attempt:
-        record = self.record_of(attempt)
-        if record is None:
-            raise Refused("That attempt did not come from ctx.attempt or ctx.submit on this task.")
-        return self.add(record.model_copy(update=evidence))
+        return self.add(self._require(attempt).model_copy(update=evidence))
+
+    def reject(self, attempt: Attempt, why: str) -> Attempt:
+        """An attempt that has failed already keeps its first reason."""
+        record = self._require(attempt)
+        if record.check and record.check.outcome == "failed":
+            return record.model_copy(deep=True)
+        check = CheckResult(
+            outcome="failed",
+            score=(record.score or 0) * _REJECTED_SHARE,
+            summary=f"{record.summary}, but {why}" if record.passed else why,
+            feedback=f"That does not count: {why}.",
+            data=record.check.data if record.check else {},
+        )
+        return self.amend(attempt, check_due=True, check=check)
 
     def under(self, branch: str) -> list[Attempt]:
         return [each for each in self.attempts.values() if each.id.startswith(f"{branch}.")]
@@ -90,6 +105,11 @@ class AttemptLog:
         agreed = {"id": attempt_id, "branch": sample.id, "answer": groups[0].answer, "rating": None}
         data = sample.data | {"tally": {group.answer: len(group.attempts) for group in groups}}
         return self.add(sample.model_copy(update=agreed | {"agreement": agreement, "data": data}))
+
+    def _require(self, attempt: Attempt) -> Attempt:
+        if record := self.record_of(attempt):
+            return record
+        raise Refused("That attempt did not come from ctx.attempt or ctx.submit on this task.")
 
     def _vote_of(self, sample: Attempt, choices: tuple[str, ...]) -> str | None:
         """Cached, since the votes are counted again after every sample."""
