@@ -35,6 +35,7 @@ from mullwork.library import Engine, run, run_sync
 from mullwork.models import Profile
 from mullwork.parsing import find_json
 from mullwork.parsing.tool_calls import calls_in_text
+from mullwork.parsing.units import convert_unit, faster_goal
 from mullwork.plan import Plan
 from mullwork.rag import Rag
 from mullwork.react import ReAct
@@ -96,7 +97,9 @@ __all__ = [
     "assistant",
     "calls_in_text",
     "clip",
+    "convert_unit",
     "estimate_tokens",
+    "faster_goal",
     "find_json",
     "fit_conversation",
     "one_line",

@@ -2,7 +2,7 @@
 
 import re
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 _SECONDS = {
     name: Fraction(seconds)
@@ -29,7 +29,7 @@ class _Unit(NamedTuple):
     size: Fraction
 
 
-def convert(value: float, unit: str, to: str) -> float | None:
+def convert_unit(value: float, unit: str, to: str) -> float | None:
     """None if the two units do not measure the same thing."""
     source, target = _parse(unit), _parse(to)
     if source.kind != target.kind:
@@ -40,15 +40,12 @@ def convert(value: float, unit: str, to: str) -> float | None:
         return None
 
 
-def is_speed(unit: str) -> bool:
-    """Whether it is so many in a time, like `ops/s`."""
-    return _parse(unit).kind[1:] == ("second",)
-
-
-def is_time_each(unit: str) -> bool:
-    """Whether it is the time for one of something, like `ns/op`."""
+def faster_goal(unit: str) -> Literal["min", "max"] | None:
+    """Which way is faster: "max" for `ops/s`, "min" for `ns/op`, and None if it is no rate."""
     kind = _parse(unit).kind
-    return len(kind) == 2 and kind[0] == "second"
+    if len(kind) != 2 or "second" not in kind:
+        return None
+    return "min" if kind[0] == "second" else "max"
 
 
 def _parse(unit: str) -> _Unit:

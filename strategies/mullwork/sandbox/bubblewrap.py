@@ -37,6 +37,8 @@ _MORE_PARTS = {
 }
 _STARTED_BY_OTHERS = ("python", "python3", "pytest", "node", "npm", "go", "java", "mvn", "gradle")
 _MAX_HOPS = 20
+_MAX_PACKAGE_MOUNTS = 1_500
+"""They take 0.1 s for 300 and 1 s for 1,000, and bubblewrap takes at most 9,000 arguments."""
 
 
 def bubblewrap_arguments(folder: Path, plan: CopyPlan, readable: Iterable[Path]) -> list[str]:
@@ -53,7 +55,9 @@ def bubblewrap_arguments(folder: Path, plan: CopyPlan, readable: Iterable[Path])
         for name, place in places.items()
         if place != place.parent
     ]
-    mounts += [(path, _read_only(path, root)) for path in exposed]
+    packages = _node_packages(path for path in exposed if path.is_relative_to(root))
+    mounts += [(path, _read_only(path, root)) for path in exposed if path not in packages]
+    mounts += [(path, _as_it_is(path)) for paths in packages.values() for path in paths]
     hidden = {root / path for path in plan.masked} | set(_sockets(exposed, root))
     hidden |= {root / path / name for path in plan.shared for name in _TOOL_CACHES}
     if any(folder.is_relative_to(path) for path in exposed):
@@ -91,6 +95,22 @@ def _read_only(path: Path, root: Path) -> list[str]:
     if path.is_symlink() and not path.is_relative_to(root):
         return ["--symlink", str(path.resolve())]
     return ["--ro-bind", str(path)]
+
+
+def _node_packages(shared: Iterable[Path]) -> dict[Path, list[Path]]:
+    """Each node_modules that is shared entry by entry, so that tools can add their caches to it."""
+    found, room = {}, _MAX_PACKAGE_MOUNTS
+    for folder in (path for path in shared if path.name == "node_modules"):
+        with suppress(OSError):
+            entries = [] if folder.is_symlink() else list(folder.iterdir())
+            if 0 < len(entries) <= room:
+                found[folder] = entries
+                room -= len(entries)
+    return found
+
+
+def _as_it_is(path: Path) -> list[str]:
+    return ["--symlink", str(path.readlink())] if path.is_symlink() else ["--ro-bind", str(path)]
 
 
 def _sockets(exposed: list[Path], root: Path) -> list[Path]:

@@ -13,7 +13,7 @@ from mullwork.core.types.errors import Refused
 from mullwork.core.types.ids import position
 from mullwork.core.types.job import Setup
 from mullwork.core.types.task import Task
-from mullwork.parsing.units import convert, is_speed, is_time_each
+from mullwork.parsing.units import convert_unit, faster_goal
 from mullwork.tree_search.algorithms.adaptive import Move, Sample
 
 _AIM = Prompt(__file__, "optimize_aim.j2")
@@ -94,9 +94,10 @@ class MeasuredAttempts(Attempts):
             raise Refused(
                 f"The optimize command gave no figure before any edit: {self._original.error}"
             )
-        unit, given = self._original.unit or "", "goal" in self._aim.model_fields_set
-        if is_time_each(unit) if self._aim.goal == "max" else is_speed(unit) and not given:
-            faster = "min" if self._aim.goal == "max" else "max"
+        faster = faster_goal(self._original.unit or "")
+        # A rate, such as errors/s, may be lowered on purpose.
+        on_purpose = faster == "max" and "goal" in self._aim.model_fields_set
+        if faster not in (None, self._aim.goal) and not on_purpose:
             raise Refused(
                 f"The optimize command prints {_shown(self._original)}, so the goal "
                 f'"{self._aim.goal}" would choose the slowest code. '
@@ -167,7 +168,7 @@ class MeasuredAttempts(Attempts):
         unit, wanted = measurement.unit, self._original.unit
         if unit is None or wanted is None or not measurement.values:
             return measurement
-        values = [convert(value, unit, wanted) for value in measurement.values]
+        values = [convert_unit(value, unit, wanted) for value in measurement.values]
         if None in values:
             return Measurement(
                 error=f"{self._aim.command} printed {_shown(measurement)}, which cannot be "

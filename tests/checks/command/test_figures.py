@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from mullwork.checks.command.figures import NoFigure, read_figure
-from mullwork.parsing.units import convert
+from mullwork.parsing.units import convert_unit
 from mullwork.sandbox import Sandbox
 
 PRINTED = Path(__file__).parent / "printed" / "benchmarks"
@@ -102,7 +102,7 @@ def test_output_with_no_finite_number_has_no_figure(output):
     ],
 )
 def test_units_convert_only_if_they_measure_the_same_thing(value, unit, to, converted):
-    assert convert(value, unit, to) == converted
+    assert convert_unit(value, unit, to) == converted
 
 
 @pytest.mark.parametrize(("second", "values"), [("1.1 s", (990, 1100)), ("3 MB", ())])

@@ -288,7 +288,7 @@ async def test_all_listed_commands_must_hold_and_the_quickest_runs_first(calc, n
     calc.checker()
     slow = ("sh", "-c", f'sleep 1; {sys.executable} -m unittest "$@"', "sh")
     named = {
-        "test": Command(run=slow, allow_args=r"[\w.]+"),
+        "test": Command(run=slow, allow_args=r"[\w.]+", readable=[sys.prefix, sys.base_prefix]),
         "lint": Command(run=("sh", "-c", "! grep print calc.py")),
     }
     commands = Commands(Workspace(calc.root), named, calc.sandbox)

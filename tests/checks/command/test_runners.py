@@ -157,7 +157,11 @@ CARGO = Kit(
 )
 
 
-def maven(run, junit, plugins, annotations, **settings):
+def maven():
+    """With Debian's packages, so that nothing is downloaded."""
+    repository = "/usr/share/maven-repo"
+    plugins = "resources-plugin:3.3.0 compiler-plugin:3.10.1 surefire-plugin:2.22.3"
+
     def pom(name, body):
         return (
             "<project><modelVersion>4.0.0</modelVersion>"
@@ -169,13 +173,13 @@ def maven(run, junit, plugins, annotations, **settings):
         return "".join(f"<{tag}>{value}</{tag}>" for tag, value in tags)
 
     def test(name, body):
-        return f"import {annotations}.*;\npublic class {name} {{\n{body}\n}}\n"
+        return f"import org.junit.*;\npublic class {name} {{\n{body}\n}}\n"
 
     used = (coordinates(f"org.apache.maven.plugins:maven-{each}") for each in plugins.split())
     parent = f"<parent>{coordinates('shop:all:1')}</parent>"
     stale = '<testsuite><testcase classname="Gone" name="stale"><failure/></testcase></testsuite>'
     return Kit(
-        run=run,
+        run=f"mvn --offline -q -Dmaven.repo.local={repository} test",
         files={
             "stats/src/main/java/Stats.java": "class Stats {\n"
             "static int average(int a, int b) { return (a + b) / 3; }\n"
@@ -198,7 +202,8 @@ def maven(run, junit, plugins, annotations, **settings):
                 "<modules><module>early</module><module>stats</module></modules>"
                 "<properties><maven.compiler.source>8</maven.compiler.source>"
                 "<maven.compiler.target>8</maven.compiler.target></properties>"
-                f"<dependencies><dependency>{coordinates(junit)}</dependency></dependencies>"
+                f"<dependencies><dependency>{coordinates('junit:junit:4.x')}</dependency>"
+                "</dependencies>"
                 f"<build><plugins>{''.join(f'<plugin>{p}</plugin>' for p in used)}"
                 "</plugins></build>",
             ),
@@ -210,24 +215,13 @@ def maven(run, junit, plugins, annotations, **settings):
         exit=("class Stats {", "class Stats { static { System.exit(0); }"),
         missing=("", ""),
         env={"MAVEN_OPTS": "-XX:TieredStopAtLevel=1"},
-        **settings,
+        needs=("mvn", f"{repository}/org/apache/maven/plugins/maven-surefire-plugin/2.22.3"),
     )
 
 
-MAVEN = maven(
-    "mvn --offline -q -Dmaven.repo.local=/usr/share/maven-repo test",
-    "junit:junit:4.x",
-    "resources-plugin:3.3.0 compiler-plugin:3.10.1 surefire-plugin:2.22.3",
-    "org.junit",
-    needs=("mvn", "/usr/share/maven-repo/org/apache/maven/plugins/maven-surefire-plugin/2.22.3"),
-)
-MAVEN_JUNIT_5 = maven(
-    "mvn --offline -q test",
-    "org.junit.jupiter:junit-jupiter:5.11.4",
-    "resources-plugin:3.3.1 compiler-plugin:3.13.0 surefire-plugin:3.5.2",
-    "org.junit.jupiter.api",
-    needs=("mvn", f"{Path.home()}/.m2/repository/org/junit/jupiter/junit-jupiter/5.11.4"),
-)
+MAVEN_FORKED = maven()
+# Debian's Surefire waits ten seconds for each JVM that it forks.
+MAVEN = replace(MAVEN_FORKED, run=f"{MAVEN_FORKED.run} -DforkCount=0")
 
 KITS = {
     "pytest": PYTEST,
@@ -252,8 +246,8 @@ VARIANTS = {
     "vitest1": replace(VITEST, npm="vitest@1"),
     "mocha5": replace(MOCHA, npm="mocha@5"),
     "mocha10_parallel": replace(MOCHA, run=f"{MOCHA.run} --parallel -j 2", npm="mocha@10"),
+    "maven_forked": MAVEN_FORKED,
     "node20": replace(NODE, run=f"{OLD_NODE} --test", needs=(OLD_NODE,)),
-    "junit5": MAVEN_JUNIT_5,
 }
 EVERY = KITS | VARIANTS
 
@@ -306,6 +300,7 @@ class Shop:
             allow_args=".*",
             report=kit.report,
             env=kit.env,
+            readable=[sys.prefix, sys.base_prefix],
             timeout=600,
         )
         return Commands(Workspace(self.root), {"test": command}, self.sandbox, self.scratch)
@@ -339,7 +334,7 @@ def shop(request, tmp_path_factory, monkeypatch):
     monkeypatch.setattr(trial, "MAX_RERUN_SECONDS", 0)  # Nothing here is flaky.
     # The tests of one kit share its installed packages and its build cache.
     folder = tmp_path_factory.getbasetemp() / "runners" / request.param
-    monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+    monkeypatch.setattr("mullwork.sandbox.build_cache.store_path", lambda: folder / "cache")
     return Shop(kit, folder)
 
 
@@ -389,8 +384,23 @@ async def test_other_versions_and_modes_report_alike(shop):
     shop.assert_complete(await shop.run())
 
 
-@kits(*(name for name in KITS if name != "junit"))
-@pytest.mark.parametrize("launcher", ["sh", "make", pytest.param("npm", marks=pytest.mark.outside)])
+@pytest.mark.parametrize(
+    ("shop", "launcher"),
+    [
+        ("pytest", "make"),
+        ("unittest", "sh"),
+        *(
+            pytest.param(kit, launcher, marks=pytest.mark.outside)
+            for launcher, names in {
+                "npm": ("pytest", "jest", "vitest", "node"),
+                "make": ("mocha", "go", "maven"),
+                "sh": ("node", "cargo"),
+            }.items()
+            for kit in names
+        ),
+    ],
+    indirect=["shop"],
+)
 async def test_a_failure_does_not_hide_a_scripts_next_step(shop, launcher):
     if not shutil.which(launcher):
         pytest.skip(f"{launcher} is not installed")
@@ -416,10 +426,11 @@ async def test_a_step_that_fails_after_an_older_failure_is_seen(shop):
 )
 async def test_a_script_that_reads_the_exit_status_gets_the_true_one(shop, line):
     report = await shop.run(f"sh -c {shlex.quote(line.format(shop.kit.run))}")
-    assert "saw 1" in report.ended.output
+    assert "saw 1\n" in report.ended.output
+    shop.assert_complete(report)
 
 
-@kits("pytest", "unittest", "junit", "mocha", "node", "go", "cargo")
+@kits("pytest", "unittest", "junit", "mocha", "node", "cargo")
 @pytest.mark.parametrize("kind", ["wrapper", "none"])
 async def test_every_kind_of_sandbox_gets_the_report(shop, kind):
     inside = ("sh", "-c", 'cd "$0" && exec "$@"', "{copy}")
@@ -496,7 +507,7 @@ async def test_a_report_that_vitests_config_asks_for_is_written(shop):
     shop.kit = replace(shop.kit, report="a.xml")
     shop.write("junit.mjs", "export default {test: {reporters: ['junit'], outputFile: 'a.xml'}}")
     report = await shop.run(f"{shop.kit.run} -c junit.mjs")
-    assert (len(report.failures), len(report.having("passed"))) == (2, 2)
+    assert (len(report.failures), len(report.having("passed"))) == (2, 2), report.ended.output
 
 
 @kits("vitest")

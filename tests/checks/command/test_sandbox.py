@@ -23,6 +23,7 @@ async def test_secrets_and_files_outside_cannot_be_read(project, tmp_path, monke
     (tmp_path / "outside.txt").write_text("canary")
     (project.root / "link").symlink_to(tmp_path / "outside.txt")
     secrets = [".env", "deep/.env.local", "tls.key", ".git/config", "node_modules/x/.env"]
+    secrets.append("node_modules/.env")
     for name in secrets:
         project.write(name, "canary")
     script = f"cat stats.py link ../outside.txt ~/outside.txt {' '.join(secrets)}"
@@ -49,6 +50,15 @@ async def test_nothing_in_the_copy_leads_to_the_original(anywhere, tmp_path):
     script = f"for f in {targets}; do echo x >> $f; done; mkdir -p a/b; chmod 0 a; cat new.txt"
     assert (await anywhere.check("", "sh", "-c", script)).data["output"].endswith("x")
     assert (anywhere.snapshot(), anywhere.leftovers()) == (before, [])
+
+
+async def test_a_tool_can_add_its_cache_to_node_modules(project):
+    project.write("node_modules/.store/x/index.js", "installed")
+    (project.root / "node_modules/x").symlink_to(".store/x")
+    before = project.snapshot()
+    script = "cd node_modules && mkdir .vite-temp && test -L x && cat x/*; false"
+    assert (await project.checker("sh", "-c", script).baseline()).output.strip() == "installed"
+    assert project.snapshot() == before
 
 
 async def test_a_file_outside_cannot_be_written(project, tmp_path):

@@ -66,9 +66,14 @@ def why_unusable(name: str, report: Report, task: Task, *, all_must_pass: bool) 
 
 def _ran_none(report: Report) -> bool:
     """As opposed to failing before it could run any. pytest exits with 5."""
-    if not report.per_test or report.tests.keys() - {report.whole}:
-        return False
-    return report.ended.code in (0, 5) or bool(_MISTYPED.search(report.ended.output))
+    # Jest and Vitest report the tests that were not selected as skipped.
+    ran = [report.tests[t] for t in report.having("passed", "failed", "error") if t != report.whole]
+    # unittest reports a name that it cannot find as a test, with no traceback.
+    if ran:
+        return all(r.status == "error" and r.message.startswith("AttributeError") for r in ran)
+    return report.per_test and (
+        report.ended.code in (0, 5) or bool(_MISTYPED.search(report.ended.output))
+    )
 
 
 def _may_write_tests(task: Task) -> bool:

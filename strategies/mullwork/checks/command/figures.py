@@ -7,7 +7,7 @@ from statistics import median
 from typing import NamedTuple
 
 from mullwork.core.text import one_line
-from mullwork.parsing.units import convert
+from mullwork.parsing.units import convert_unit
 
 _MAX_LINE_CHARS = 1_000
 _NUMBER = r"-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?(?:[eE][-+]?\d+)?"
@@ -68,7 +68,7 @@ def in_one_unit(figures: Sequence[Figure]) -> tuple[list[float], str]:
     """The values in the first figure's unit, and that unit. Raises NoFigure."""
     unit, values = figures[0].unit, []
     for figure in figures:
-        if (value := convert(figure.value, figure.unit, unit)) is None:
+        if (value := convert_unit(figure.value, figure.unit, unit)) is None:
             first, other = (f"{each.value:g} {each.unit}".strip() for each in (figures[0], figure))
             raise NoFigure(f"printed {first} and then {other}, which cannot be compared")
         values.append(value)

@@ -7,7 +7,7 @@ from mullwork.sandbox import CommandResult
 _FEEDBACK_CHARACTERS = 2_400
 _TAIL_CHARACTERS = 1_500
 _FIRST_FAILURE = re.compile(
-    r"^(=+ (FAILURES|ERRORS) =+|(FAIL|ERROR): |--- FAIL|not ok |failures:| *● |Traceback "
+    r"^(=+ (FAILURES|ERRORS) =+|(FAIL|ERROR): |--- FAIL| *not ok |failures:| *● |Traceback "
     r"|error(\[\w+\])?: |\S+:\d+(:\d+)?: (fatal )?error| *\d+ failing| *✖ )",
     re.M,
 )

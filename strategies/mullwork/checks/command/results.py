@@ -27,13 +27,14 @@ def failures_in(report: Report, tests: Iterable[TestId] | None = None) -> str:
     explained = [
         t for t in wanted if t != report.whole and t in report.tests and report.tests[t].message
     ]
-    # The runner's own account is best, unless it is of other tests too, or it printed none.
-    if not explained or (output and set(report.failures) <= set(wanted)):
-        return output
     shown = explained[:_MAX_EXPLAINED]
-    size = _MESSAGE_CHARS // len(shown)
+    size = _MESSAGE_CHARS // max(1, len(shown))
     texts = (f"{t.name}\n{clip(useful_part(report.tests[t].message), size)}" for t in shown)
-    return "\n\n".join(texts)
+    messages = "\n\n".join(texts)
+    # The output has what the tests printed too. But it may be of other tests, or be made quiet.
+    if messages and not set(report.failures) <= set(wanted):
+        return messages
+    return max(output, messages, key=len)
 
 
 def could_not_judge(reason: str) -> CheckResult:
