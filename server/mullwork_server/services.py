@@ -15,7 +15,7 @@ from mullwork.catalog import built_in_registry
 from mullwork.checks import Checks
 from mullwork.checks.command import Commands
 from mullwork.core.registry import Registry, Runtime, normalize_name
-from mullwork.core.types.budget import DEFAULT_BUDGET, DEFAULT_CEILING
+from mullwork.core.types.budget import DEFAULT_BUDGET, DEFAULT_CEILING, SHELL_BUDGET
 from mullwork.core.types.errors import Refused, background_tasks, unknown_name
 from mullwork.models import Models
 from mullwork.models.http.redaction import Redactor
@@ -92,14 +92,15 @@ def _assemble(config: Config, connections: TaskGroup) -> Services:
     reached = [entry.server for entry in servers.values()]
     keys = [*models.secrets(), *secrets_of(config, reached)]
     redactor = Redactor([*keys, *(json.dumps(key, ensure_ascii=False)[1:-1] for key in keys)])
-    bridge = Bridge(LocalTools(workspace), servers, connections, redactor, server_problems)
+    checks = Checks(commands)
+    built_in = LocalTools(workspace, run_python=checks.run_python)
+    bridge = Bridge(built_in, servers, connections, redactor, server_problems)
     registry = built_in_registry()
     broken = add_plugins(registry, config)
     problems = [*broken.values(), *add_recipes(registry, config, broken), *server_problems]
     problems += _recipe_warnings(registry, config, models, bridge)
     listed = _listed(registry, config, [*broken, *config.recipes])
     problems = [redactor.error(problem) for problem in problems]
-    checks = Checks(commands)
     ceiling = config.ceiling.over(DEFAULT_CEILING)
     runtime = Runtime(
         models,
@@ -110,6 +111,8 @@ def _assemble(config: Config, connections: TaskGroup) -> Services:
         default_budget=config.budget.over(DEFAULT_BUDGET).within(ceiling),
         ceiling=ceiling,
         require_price=config.budget.usd is not None or config.ceiling.usd is not None,
+        copies=commands.copies if commands else None,
+        shell_budget=config.budget.over(SHELL_BUDGET).within(ceiling),
     )
     return Services(
         config=config,

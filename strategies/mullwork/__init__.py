@@ -8,11 +8,18 @@ from mullwork.core.effects.attempt_log import VoteGroup
 from mullwork.core.effects.parallel import Pool
 from mullwork.core.prompts import Prompt
 from mullwork.core.result import Result
-from mullwork.core.strategy import Answer, StepStrategy, Strategy, StrategyName
+from mullwork.core.strategy import (
+    SHELL_ROUNDS,
+    STOPPED,
+    Answer,
+    StepStrategy,
+    Strategy,
+    StrategyName,
+)
 from mullwork.core.text import clip, one_line
 from mullwork.core.truncation import fit_conversation, to_fit
 from mullwork.core.types import Record
-from mullwork.core.types.attempt import Attempt, repair_task
+from mullwork.core.types.attempt import Attempt, fresh_task, repair_task
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.check import Check, CheckResult, Measurement
 from mullwork.core.types.errors import (
@@ -29,6 +36,7 @@ from mullwork.core.types.ids import position
 from mullwork.core.types.job import Setup
 from mullwork.core.types.messages import Message, ToolCall, assistant, system, user
 from mullwork.core.types.model import Embedder, Model, Reply, Request, estimate_tokens
+from mullwork.core.types.snapshot import Checkpoint
 from mullwork.core.types.task import File, Task
 from mullwork.core.types.tool import Tool, ToolResult
 from mullwork.library import Engine, run, run_sync
@@ -48,12 +56,15 @@ from mullwork.vote import Vote
 from mullwork.workspace.retrieval import Passage, retrieve
 
 __all__ = [
+    "SHELL_ROUNDS",
+    "STOPPED",
     "Answer",
     "Attempt",
     "Budget",
     "BudgetExhausted",
     "Check",
     "CheckResult",
+    "Checkpoint",
     "Context",
     "ContextOverflow",
     "Embedder",
@@ -102,6 +113,7 @@ __all__ = [
     "faster_goal",
     "find_json",
     "fit_conversation",
+    "fresh_task",
     "one_line",
     "position",
     "repair_task",

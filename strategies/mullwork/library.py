@@ -22,10 +22,11 @@ from mullwork.core.types.messages import Message
 from mullwork.core.types.model import Embedder, Model
 from mullwork.core.types.tool import Tool
 from mullwork.core.types.validation import validate
+from mullwork.job_files import in_workspace
 from mullwork.models import Models, Profile
 from mullwork.sandbox import Command, Sandbox
 from mullwork.tools import LocalTools, as_tool
-from mullwork.workspace import Workspace, with_files
+from mullwork.workspace import Workspace
 
 AnyStrategy = str | Strategy | type[Strategy]
 AnyCheck = Check | Mapping[str, Any] | CheckFunction | None
@@ -61,7 +62,8 @@ class Engine:
         self._strategies = list(strategies)
         self._workspace = Workspace(Path(workspace))
         named = {name: validate(Command, {"run": run}, name) for name, run in commands.items()}
-        self._commands = Commands(self._workspace, named, Sandbox(), None) if named else None
+        commands_here = Commands(self._workspace, named, Sandbox(), None)
+        self._commands, self._copies = commands_here if named else None, commands_here.copies
         self._checks = Checks(self._commands)
         self._cache: dict[str, Any] = {}
 
@@ -119,17 +121,17 @@ class Engine:
             "tools": None if tools is None else names,
         }
         job = validate(Job, values | map_strings(texts, fix_surrogates), "mullwork")
-        if files or edit or each:
-            job = await with_files(job, self._workspace, files, edit, each)
         runtime = Runtime(
             _WithObjects(self._models, objects),
             registry,
             self._checks,
-            LocalTools(self._workspace, own),
+            LocalTools(self._workspace, own, self._checks.run_python),
             self._commands,
             ceiling=Budget(),
             cache=self._cache,
+            copies=self._copies,
         )
+        job = await in_workspace(job, runtime, self._workspace, files, edit, each)
         return Run(job, runtime)
 
 

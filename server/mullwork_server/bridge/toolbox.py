@@ -16,6 +16,8 @@ from mullwork.tools import LocalTools
 from mullwork_server.bridge.connection import Connection
 from mullwork_server.bridge.directory import ServerEntry
 
+_SERVERS_FIRST = ("shell", "python")
+"""Many servers have a tool of such a name, which then takes the place of the built-in one."""
 _SEPARATORS = (".", "/", ":", "__")
 _MAX_NAME_CHARS = 64
 _Offers = dict[str, list[Tool] | Refused]
@@ -51,9 +53,11 @@ class Bridge:
     async def select(self, names: Sequence[str]) -> list[Tool]:
         for name in names:
             self.require_plausible(name)
-        built_in = await self._local.select([name for name in names if self._is_built_in(name)])
-        picked: _Picked = {("", tool.spec.name): tool for tool in built_in}
-        places = {name: self._places(name) for name in names if not self._is_built_in(name)}
+        own = [
+            name for name in names if self._is_built_in(name) and not await self._is_served(name)
+        ]
+        picked: _Picked = {("", tool.spec.name): tool for tool in await self._local.select(own)}
+        places = {name: self._places(name) for name in names if name not in own}
         offers = await self._start({each for servers, _ in places.values() for each in servers})
         for name, (servers, tool) in places.items():
             picked |= self._pick(name, {server: offers[server] for server in servers}, tool)
@@ -61,6 +65,12 @@ class Bridge:
 
     def _is_built_in(self, name: str) -> bool:
         return name in self._local.names and name not in self.servers
+
+    async def _is_served(self, name: str) -> bool:
+        if name not in _SERVERS_FIRST:
+            return False
+        offers = (await self._start(self._places(name)[0])).values()
+        return any(t.spec.name == name for each in offers if isinstance(each, list) for t in each)
 
     def _places(self, name: str) -> tuple[list[str], str | None]:
         """The servers in which to look, and the tool to look for: None stands for all."""
@@ -70,7 +80,9 @@ class Bridge:
             for prefix in (server + separator for separator in _SEPARATORS):
                 if name.startswith(prefix):
                     return [server], name.removeprefix(prefix)
-        if get_close_matches(name[:100], self.names, n=1, cutoff=0.86):
+        if name not in _SERVERS_FIRST and get_close_matches(
+            name[:100], self.names, n=1, cutoff=0.86
+        ):
             return [], None
         # A tool's bare name is not worth starting every server that an assistant has.
         return [server for server, each in self.servers.items() if not each.entry.imported], name

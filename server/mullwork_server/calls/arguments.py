@@ -23,11 +23,6 @@ if TYPE_CHECKING:
 MAX_FOLLOW_UPS = 100
 MAX_CARRIED_CHARS = 4_000_000
 _NO_ANSWER = "(No answer was given.)"
-NO_WORKSPACE = (
-    "`files`, `edit` and `each` need a workspace, and none is set. Set MULLWORK_WORKSPACE to the "
-    "folder that may be read, in the server's environment, or run `mullwork init` in that folder "
-    "and start the server there. Or put the text in `task`."
-)
 _APPLIED_HERE = ("messages", "files", "edit", "each", "budget", "wait")
 """The registry applies a recipe's other presets, as it does for an inner strategy."""
 
@@ -89,13 +84,12 @@ def _job(tool: str, common: CommonArguments, options: Arguments) -> Job:
 
 
 async def _with_files(services: "Services", job: Job, common: CommonArguments) -> Job:
-    if not (common.files or common.edit or common.each):
-        return job
-    if services.workspace is None:
-        raise Refused(NO_WORKSPACE)
-    from mullwork.workspace import with_files
+    from mullwork.job_files import in_workspace
 
-    return await with_files(job, services.workspace, common.files, common.edit, common.each)
+    workspace = services.workspace
+    return await in_workspace(
+        job, services.runtime, workspace, common.files, common.edit, common.each
+    )
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ class CommonArguments(Record):
         [], max_length=MAX_MESSAGES
     )
     files: list[str] = Field([], description="Paths or globs")
-    edit: list[str] = Field([], description="Files to change; gives a diff")
+    edit: list[str] = Field([], description="What may change; gives a diff")
     each: str | None = Field(None, description="Glob: once per file")
     from_run: str | None = Field(None, description="Run to follow up")
     check: Check | None = Field(None, description="All must pass")

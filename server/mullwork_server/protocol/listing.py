@@ -22,11 +22,12 @@ returns a short answer, a verdict and the cost.
 Delegate when something other than a model can judge the answer (tests, asserts, a schema), when \
 one job covers many files (`each`), or for a second opinion (vote). Do it yourself when the task \
 is quick or needs your conversation: the model sees only what you send, and each call costs money.
-Give a `check` whenever you can. Name `files` instead of pasting them. With `edit` the answer is a \
-diff for you to apply; Mullwork changes no file. A `check.command` is judged test by test, and \
-nothing that passed may break. Its `expect` is `fix` (the default: failing tests, which `args` \
-select, must pass), `keep` (refactors, new tests) or `reproduce` (a bug with no test: name a test \
-file in `edit`).
+Give a `check` whenever you can. Name `files` instead of pasting them. With a `check.command` and \
+no `edit`, the model finds and fixes the code itself, in a private copy with a shell. The answer \
+is then a diff for you to apply, as it is with `edit`; Mullwork changes no file.
+A `check.command` is judged test by test, and nothing that passed may break. Its `expect` is `fix` \
+(the default: failing tests, which `args` select, must pass), `keep` (refactors, new tests) or \
+`reproduce` (a bug with no test).
 Only the verdict `verified` means that checks passed. `judged` and `agreed` are models' opinions, \
 `unchecked` has no evidence, and `rejected` failed. On status `running`, call get_run."""
 _MAX_NAMES_CHARS = 200

@@ -27,9 +27,9 @@ _PROMPTS = {
         "tree_search",
         {"test": "The failing test's file or id"},
         {"edit": "The files that may change", "command": "The configured test command"},
-        "Have Mullwork fix the failing test below. Call its tree_search tool with the test's file "
-        "in `files`, the source files that may change in `edit` (never the test), and a `check` "
+        "Have Mullwork fix the failing test below. Call its tree_search tool with a `check` "
         "whose `command` is one that the server's instructions list, with the test in `args`. "
+        "Do not look for the fault first: Mullwork finds the files itself. "
         "If the verdict is `verified`, show me the diff and its `detail`, and offer to apply it. "
         "If not, tell me what still fails.",
     ),

@@ -31,6 +31,10 @@ _NEXT = {
     "interrupted": "Call resume_run with this run_id to finish it.",
     "stopped": "To go on, call resume_run with this run_id and more `budget`.",
 }
+_APPLY = (
+    "Nothing is applied yet. Run `git apply` on data.patch_path in the workspace, or have the user "
+    "run `mullwork apply {run_id}`."
+)
 _MORE = "For the rest, call get_run with this run_id and next_cursor as `cursor`."
 _ELSEWHERE = "Only what is beside the answer was cut. All of it is at mullwork://runs/{run_id}."
 _BESIDE_ANSWER = {"data": 4, "notes": 2, "detail": 2, "trace": 1, "checked_by": 1}
@@ -192,6 +196,9 @@ def _row_page(result: Payload, rows: list[Any], place: Cursor) -> Payload:
     def shown(part: list[Any]) -> Payload:
         items = [_shrunk(row, _MAX_ROW_CHARS) for row in part]
         data = {"counts": result["data"]["counts"], "items": items}
+        if place.offset == 0 and (merged := result["data"].get("merged")):
+            data["merged"] = {"verdict": merged["verdict"]}
+            data |= {key: path for key, path in result["data"].items() if key == "patch_path"}
         is_cut = items != part or place.offset == 0
         notes = [*frame.get("notes", ()), *[_ROWS_ARE_CUT] * is_cut]
         return {"data": data, "truncated": is_cut, "notes": notes}
@@ -230,12 +237,21 @@ def _head(result: Payload) -> Payload:
 
 def _smaller(result: Payload, room: int) -> Payload:
     cut = {name: _shrunk(result[name], room * share) for name, share in _BESIDE_ANSWER.items()}
+    cut["data"] |= {key: path for key, path in result["data"].items() if key == "patch_path"}
     return result | cut | {"truncated": True}
 
 
 def _with_advice(page: Payload, advice: str = "") -> Payload:
-    advice = " ".join(filter(None, [_NEXT.get(page["status"]), advice]))
+    data = page.get("data", {})
+    can_apply = "patch_path" in data and _verdict_on_patch(page) != "rejected"
+    apply = _APPLY.format(run_id=page["run_id"]) if can_apply else ""
+    advice = " ".join(filter(None, [apply, _NEXT.get(page["status"]), advice]))
     return page | {"next": advice} if advice else page
+
+
+def _verdict_on_patch(page: Payload) -> object:
+    merged = page["data"].get("merged")
+    return (merged if isinstance(merged, dict) else page).get("verdict")
 
 
 def _trace_lines(steps: Sequence[Step]) -> list[str]:

@@ -186,7 +186,8 @@ def within_cap(job: Job, runtime: Runtime, most: Budget) -> tuple[Job, Runtime]:
         "notes": (*job.notes, *notes),
     }
     defaults = runtime.default_budget.model_copy(update=lowered)
+    with_shell = runtime.shell_budget.model_copy(update=lowered)
     ceiling = runtime.ceiling.model_copy(update=lowered)
     return job.model_copy(update=changes), replace(
-        runtime, default_budget=defaults, ceiling=ceiling
+        runtime, default_budget=defaults, shell_budget=with_shell, ceiling=ceiling
     )

@@ -10,14 +10,15 @@ from typing import Any
 from mullwork.core.result import Result
 from mullwork.core.runner.batch import task_for
 from mullwork.core.types.errors import Refused
-from mullwork.core.types.task import File
+from mullwork.core.types.task import File, Task
 from mullwork.workspace import Workspace
-from mullwork.workspace.edits import patch_in
+from mullwork.workspace.edits import edits_in, is_git_patch, patch_in
 from mullwork_server.store import rows
 from mullwork_server.store.database import Transaction
 from mullwork_server.store.private import write_private
 from mullwork_server.store.rows import StoredCall
 
+STALE = "Changed since the run read them"
 _MAX_NAMED_FILES = 5
 
 
@@ -26,12 +27,17 @@ def with_patches(result: Result, call: StoredCall, folder: Path) -> Result:
     job, saver = call.job, _PatchSaver(folder / result.run_id)
     changes: dict[str, Any] = {}
     if not job.each:
-        changes["data"] = result.data | saver.save(result.answer, job.task.files)
+        changes["data"] = saver.saved(result.data, result.answer, job.task)
     elif "items" in result.data:
-        files = {item.path: task_for(job.task, item).files for item in job.each}
-        rows = [row | saver.save(row["answer"], files[row["file"]]) for row in result.data["items"]]
+        tasks = {item.path: task_for(job.task, item) for item in job.each}
+        rows = [row | saver.row(row["answer"], tasks[row["file"]]) for row in result.data["items"]]
         changes["data"] = result.data | {"items": rows}
         changes["answer"] = "\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
+        if "patch" in (merged := result.data.get("merged", {})):
+            kept = {name: merged[name] for name in ("verdict", "detail", "tests")}
+            saver.rests_on(merged["based_on"])
+            changes["data"] |= {"merged": kept, "changed_files": merged["changed_files"]}
+            changes["data"] |= saver.save(merged["patch"].encode())
     notes = [*saver.problems, *_staleness(call.workspace, list(saver.based_on.values()))]
     return result.model_copy(update=changes | {"notes": [*result.notes, *notes]})
 
@@ -51,10 +57,26 @@ class _PatchSaver:
         self.based_on: dict[str, File] = {}
         self.problems: set[str] = set()
 
-    def save(self, answer: str, files: Sequence[File]) -> dict[str, str]:
-        if (patch := patch_in(answer, files)) is None:
-            return {}
-        self.based_on |= {file.path: file for file in files}
+    def saved(self, data: dict[str, Any], answer: str, task: Task) -> dict[str, Any]:
+        """`data`, with the patch's path and the files that it changes."""
+        if "based_on" in data and task.scope:
+            self.rests_on(data["based_on"])
+            rest = {name: value for name, value in data.items() if name != "based_on"}
+            return rest | self.save(answer.encode())
+        if (patch := patch_in(answer, task.files)) is None:
+            return data
+        self.based_on |= {file.path: file for file in task.files}
+        return data | {"changed_files": sorted(edits_in(answer, task.files))} | self.save(patch)
+
+    def rests_on(self, digests: dict[str, str]) -> None:
+        self.based_on |= {p: File(path=p, text="", digest=digest) for p, digest in digests.items()}
+
+    def row(self, answer: str, task: Task) -> dict[str, Any]:
+        if task.scope:
+            return self.save(answer.encode()) if is_git_patch(answer) else {}
+        return {k: v for k, v in self.saved({}, answer, task).items() if k == "patch_path"}
+
+    def save(self, patch: bytes) -> dict[str, str]:
         # Named by its content, so that a path given out earlier still holds what it did then.
         path = self._folder / f"{hashlib.sha256(patch).hexdigest()[:12]}.patch"
         try:
@@ -77,6 +99,6 @@ def _staleness(workspace: str | None, files: Sequence[File]) -> list[str]:
         return []
     more = f" and {len(changed) - _MAX_NAMED_FILES} more" if len(changed) > _MAX_NAMED_FILES else ""
     return [
-        f"Changed since the run read them: {', '.join(changed[:_MAX_NAMED_FILES])}{more}. "
+        f"{STALE}: {', '.join(changed[:_MAX_NAMED_FILES])}{more}. "
         "The patch and its verdict are for the files as they were, so it may not apply."
     ]

@@ -7,10 +7,11 @@ from typing import Any
 import anyio
 
 from mullwork.core.registry import Runtime
-from mullwork.core.types.check import Check, CheckSource, Measurement, Suite
+from mullwork.core.types.check import Candidate, Check, CheckSource, Measurement, Suite
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import Task
 from mullwork.core.types.tool import Tool, Toolbox
+from mullwork.core.types.working_copy import WorkingCopies
 
 MIN_TOOL_WAIT_SECONDS = 2
 """Even with `wait: 0`, so that a mistake about a quick server is refused rather than run."""
@@ -31,7 +32,7 @@ def for_other_workspace(workspace: str, runtime: Runtime) -> Runtime:
     Anything else can go on, because a run keeps the file contents that it started with.
     """
     guard = _OtherWorkspace(workspace, runtime.checks)
-    return replace(runtime, checks=guard, tools=guard, commands=guard)
+    return replace(runtime, checks=guard, tools=guard, commands=guard, copies=guard)
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class _ToolsWithDeadline:
 class _OtherWorkspace:
     workspace: str
     checks: CheckSource
+    allows_shell = False
 
     async def build(
         self,
@@ -70,7 +72,18 @@ class _OtherWorkspace:
     def require(self, name: str) -> object:
         raise self._refusal("a command")
 
-    async def measure(self, name: str, task: Task, edits: Mapping[str, str]) -> Measurement:
+    async def measure(self, name: str, task: Task, candidate: Candidate) -> Measurement:
+        raise self._refusal("a command")
+
+    def names_in(self, check: Check) -> list[str]:
+        raise self._refusal("a command")
+
+    def open(self, task: Task) -> WorkingCopies:
+        raise self._refusal("a shell")
+
+    async def merge(
+        self, parts: Mapping[str, tuple[Task, Candidate]]
+    ) -> tuple[Candidate, list[str]]:
         raise self._refusal("a command")
 
     def _refusal(self, what: str) -> Refused:

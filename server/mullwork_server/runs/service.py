@@ -172,6 +172,10 @@ class Runs:
         call = await self._supervisor.store.read(rows.call_of, run_id)
         return call.job.strategy, redacted(call.arguments, self._redact)
 
+    async def workspace_of(self, run_id: str, caller: Caller) -> str | None:
+        row = await self._row(run_id, caller)
+        return (await self._supervisor.store.read(rows.call_of, row.id)).workspace
+
     async def trace(self, run_id: str, caller: Caller) -> dict[str, Any]:
         row, store = await self._row(run_id, caller), self._supervisor.store
         result, active = await self._result(row), self._supervisor.get(run_id)

@@ -93,7 +93,7 @@ def insert(tx: Transaction, run_id: str, caller: str, fingerprint: str, call: St
     """A running run that has no owner yet."""
     job, now = call.job, time.time()
     files = [*job.task.files, *(item.file for item in job.each if item.file)]
-    edits = int(any(file.editable for file in files))
+    edits = int(job.task.is_editing or any(file.editable for file in files))
     summary = encode({"strategy": job.strategy, "task": one_line(job.task.text, 200)})
     tx.execute(
         "INSERT INTO mullwork_runs (id, caller, fingerprint, edits, summary, created, changed, "

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from mullwork.core.result import Result
 from mullwork.core.types.task import File
-from mullwork.workspace.edits import patch_in
+from mullwork.workspace.edits import is_git_patch, patch_in
 from mullwork_server.terminal.console import open_console
 from mullwork_server.terminal.sanitize import sanitize, sanitize_line
 
@@ -70,7 +70,7 @@ def dollars(usd: float) -> str:
 
 def answer_text(answer: str) -> Text:
     lines = sanitize(answer).replace("\r\n", "\n").removesuffix("\n").split("\n")
-    colours = _PATCH_COLOURS if answer.startswith("--- ") else {}
+    colours = _PATCH_COLOURS if answer.startswith("--- ") or is_git_patch(answer) else {}
     return Text("\n").join(Text(line, style=colours.get(line[:1], "")) for line in lines)
 
 
@@ -80,8 +80,9 @@ def print_result(result: Result, files: Sequence[File], stderr: Console) -> None
     if stderr.is_interactive:  # The live progress view was erased, so show the steps again.
         for line in result.trace:
             stderr.print(sanitize(line), style="dim")
-    patch = None if sys.stdout.isatty() else patch_in(result.answer, files)
-    if patch is not None:
+    is_diff = "patch_path" in result.data and is_git_patch(result.answer)
+    patch = result.answer.encode() if is_diff else patch_in(result.answer, files)
+    if patch is not None and not sys.stdout.isatty():
         click.echo(patch, nl=False)
     elif result.answer:
         _print_answer(result.answer)
@@ -109,6 +110,11 @@ def _data_lines(result: Result) -> list[str]:
         lines.append("votes: " + ", ".join(f"{n} for {one}" for one, n in data["tally"].items()))
     if isinstance(data.get("measured"), dict) and "summary" in data["measured"]:
         lines.append(f"measured: {data['measured']['summary']}")
+    if "changed_files" in data and "report" in data:
+        lines.append(f"The model says: {data['report']}")
+    if "left_out" in data:
+        lines.append(f"left out of the diff: {', '.join(map(str, data['left_out']))}")
     if "patch_path" in data:
         lines.append(f"patch: {data['patch_path']}")
+        lines.append(f"To apply it: mullwork apply {result.run_id[:SHORT_ID_LENGTH]}")
     return [sanitize_line(line) for line in lines]

@@ -19,6 +19,7 @@ from mullwork_server.terminal.result import (
 from mullwork_server.terminal.sanitize import sanitize_line
 
 _OWN_LINE = ("branch", "tool", "message")
+_OUTPUT_LINES = 6
 _ICONS = {"passed": ("✓", "green"), "failed": ("✗", "red"), "inconclusive": ("?", "yellow")}
 _AS_ASCII = str.maketrans("├└│─✓✗•←…", "|`|-+x*<~")
 
@@ -62,12 +63,16 @@ class _StepTree:
         for step in steps:
             elbow, child_indent = ("└─ ", "   ") if step is steps[-1] else ("├─ ", "│  ")
             yield Text.assemble((indent + elbow, "dim"), self._line(step))
+            for text in _output_of(step):
+                yield Text(f"{indent}{child_indent}  {sanitize_line(text)}", "dim")
             yield from self.lines(step["id"], indent + child_indent)
 
     def _line(self, step: Json) -> Text:
         status = "failed" if step["state"] == "failed" else step["outcome"]
         icon, colour = _ICONS.get(status, ("•", "dim"))
         summary = one_line(step["summary"]) or self._unfinished.get(step["state"], "")
+        if step["kind"] == "tool" and (subject := _subject_of(step)):
+            summary = subject
         remarks = [
             "" if step["score"] is None else f"score {step['score']:.2f}",
             step["fate"],
@@ -82,3 +87,19 @@ class _StepTree:
             (aside and f" ({aside})", "dim"),
             (" ← chosen" if chosen else "", "bold blue"),
         )
+
+
+def _subject_of(step: Json) -> str:
+    """A shell's command, or the file that was edited."""
+    name = {"shell": "command", "edit_file": "path"}.get(step["label"])
+    return one_line(str((step.get("arguments") or {}).get(name, "")), 200)
+
+
+def _output_of(step: Json) -> list[str]:
+    """The ends of a command's output. --json and --html have all of it."""
+    if step["kind"] != "tool" or not _subject_of(step):
+        return []
+    lines, half = [line[:200] for line in step["reply"].splitlines()], _OUTPUT_LINES // 2
+    if len(lines) <= _OUTPUT_LINES + 1:
+        return lines
+    return [*lines[:half], f"… {len(lines) - 2 * half} more lines …", *lines[-half:]]

@@ -11,6 +11,7 @@ from mullwork.checks.json import JsonSchema, RequiredFields, is_echo
 from mullwork.checks.python.asserts import Asserts
 from mullwork.checks.python.checker import Python, PythonCheckers
 from mullwork.checks.python.code import extractor
+from mullwork.checks.python.tool import run_code
 from mullwork.checks.text import Function, MaxLength, MinLength, Regex
 from mullwork.core.prompts import Prompt
 from mullwork.core.types.check import Baseline, Candidate, Check, Checker, Suite
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from mullwork.checks.command import CommandChecker, Commands
 
 _REQUIREMENTS = Prompt(__file__, "requirements.j2")
+_IN_A_COPY = Prompt(__file__, "in_a_copy.j2")
 
 
 class Checks:
@@ -58,7 +60,11 @@ class Checks:
         schemas = [check.json_schema for check in checks if check.json_schema is not None]
         others = [each.asserts for each in await self._python_checkers(also_shape, task)]
         extract = extractor([*asserts, *others], task)
-        if _is_editing(task):
+        prepare: Callable[[str], Candidate]
+        runs_commands = any(check.command for check in (*checks, *also_shape))
+        if needs_diff := bool(task.scope and (task.scope.patterns or runs_commands)):
+            edits, prepare = _IN_A_COPY.render(), Candidate
+        elif _is_editing(task):
             from mullwork.workspace.edits import edit_requirements, prepare_edits
 
             edits, prepare = edit_requirements(task.files), partial(prepare_edits, files=task.files)
@@ -71,6 +77,7 @@ class Checks:
             json_schema=schemas[0] if schemas and schemas[0] and not edits else None,
             prepare=prepare,
             baseline=partial(_baseline, [c.baseline for c in commands]) if commands else None,
+            needs_diff=needs_diff,
         )
 
     async def probe(self) -> str:
@@ -84,6 +91,10 @@ class Checks:
                     f"The Python sandbox does not work ({result.summary}). {backend.reinstall}"
                 )
         return backend.description
+
+    async def run_python(self, code: str) -> str:
+        """Run Python code that needs no network or packages, and get what it prints."""
+        return await run_code(self._python.backend, code)
 
     async def aclose(self) -> None:
         await self._python.backend.pool.aclose()
@@ -138,7 +149,7 @@ def _refuse_contradictions(checks: Sequence[Check], task: Task) -> None:
             raise Refused("check.expect says what a command must show. Give check.command too.")
         if not all(field.strip() for field in (*check.required_fields, *check.grounded)):
             raise Refused("check.required_fields and check.grounded cannot hold an empty name.")
-        if _needs_json(check) and check.format in ("xml", "csv", "toml") and not _is_editing(task):
+        if _needs_json(check) and check.format in ("xml", "csv", "toml") and not task.is_editing:
             raise Refused(
                 f"No answer can pass: format is {check.format}, but json_schema, "
                 "required_fields and grounded need JSON. Leave one or the other out."

@@ -85,6 +85,16 @@ class Context:
         return bool(self._branch.config.suite.checkers)
 
     @property
+    def has_copy(self) -> bool:
+        """Whether the branch has a working copy, in which its `shell` and `edit_file` act."""
+        return self._branch.config.copy is not None
+
+    @property
+    def needs_diff(self) -> bool:
+        """Whether an answer is the working copy's diff, and the text given only a report."""
+        return self._branch.config.suite.needs_diff
+
+    @property
     def repairs_pay(self) -> bool:
         """Whether to show the model its failed answer, rather than have it start again.
 
@@ -212,6 +222,7 @@ class Context:
         """Run a strategy for a candidate answer, which is checked and competes for `best`.
 
         Only a strategy's first attempt may use tools with side effects, and not if `read_only`.
+        It has its own fork of the working copy.
         `marks` are as for `mark`.
         """
         return await strategy_run.attempt(
@@ -226,7 +237,10 @@ class Context:
         label: str = "subtask",
         **marks: Any,
     ) -> Attempt:
-        """Run a strategy on a part of the work. The run's check does not apply to its answer."""
+        """Run a strategy on a part of the work. The run's check does not apply to its answer.
+
+        Its edits stay in this branch's working copy.
+        """
         return await strategy_run.subtask(
             self._branch, _setup(using), self._task(task), label, marks
         )

@@ -9,13 +9,14 @@ from typing import Any
 from pydantic import BaseModel
 
 from mullwork.core.strategy import StepStrategy, Strategy
-from mullwork.core.types.budget import DEFAULT_BUDGET, DEFAULT_CEILING, Budget
+from mullwork.core.types.budget import DEFAULT_BUDGET, DEFAULT_CEILING, SHELL_BUDGET, Budget
 from mullwork.core.types.check import Check, CheckSource, CommandSource
 from mullwork.core.types.errors import Refused, unknown_name
 from mullwork.core.types.job import Setup
 from mullwork.core.types.model import ModelSource
 from mullwork.core.types.task import Task
 from mullwork.core.types.tool import Toolbox
+from mullwork.core.types.working_copy import CopySource
 
 DEFAULT_STRATEGY = "react"
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
@@ -151,3 +152,6 @@ class Runtime:
     """Whether the operator set a `usd` limit. The built-in one binds only priced models."""
     cache: dict[str, Any] = field(default_factory=dict)
     """For what is costly to derive and the same for every run, such as a fitted router."""
+    copies: CopySource | None = None
+    shell_budget: Budget = SHELL_BUDGET
+    """Takes the place of `default_budget` for a run with a working copy."""

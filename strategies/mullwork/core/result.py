@@ -105,6 +105,19 @@ def result_of(
     )
 
 
+def with_merged(result: Result, merged: Mapping[str, Any], needless: Sequence[str]) -> Result:
+    """A batch of edits is no better than they are together. `needless` files wanted no edit."""
+    merged = merged or {"verdict": "unchecked", "detail": "not checked"}
+    rows = (row for row in result.data["items"] if row["file"] not in needless)
+    verdicts = [merged["verdict"], *(row["verdict"] for row in rows)]
+    update = {
+        "verdict": max(verdicts, key=get_args(Verdict).index),
+        "detail": f"{result.detail}; together: {merged['detail']}",
+        "data": result.data | {"merged": dict(merged)},
+    }
+    return result.model_copy(update=update)
+
+
 def row_of(item: Item, ending: Ending) -> dict[str, Any]:
     attempt, reason = ending
     if attempt is None or attempt.error:

@@ -23,6 +23,8 @@ Answer = str | Attempt | None
 StrategyName = Annotated[Any, WithJsonSchema({"type": "string"})]
 """An option that names a strategy. In Python it may be a class or an instance too."""
 
+SHELL_ROUNDS = 75
+STOPPED = "(It was stopped before it had finished.)"
 _ANSWER_NOW = Prompt(__file__, "answer_now.j2")
 
 
@@ -102,6 +104,12 @@ class StepStrategy(Strategy):
     max_iterations: int = 10
     """Used unless the options have a field of this name."""
 
+    def max_rounds(self, ctx: Context) -> int:
+        """The default is higher with a working copy."""
+        is_default = self.max_iterations == StepStrategy.max_iterations
+        own = SHELL_ROUNDS if ctx.has_copy and is_default else self.max_iterations
+        return getattr(self.options, "max_iterations", own)
+
     async def single_execute(self, ctx: Context) -> bool:
         """Do one round on `ctx.messages`, and return true to go on.
 
@@ -122,6 +130,8 @@ class StepStrategy(Strategy):
         ctx.messages.append(user(_ANSWER_NOW.render()))
 
     async def on_limited(self, ctx: Context) -> Answer:
+        if ctx.needs_diff:  # The answer is in the files, so there is no need to ask for one.
+            return STOPPED
         await fit_conversation(ctx)
         self.append_stop_message(ctx)
         return (await ctx.ask(schema=ctx.answer_schema)).text

@@ -127,7 +127,9 @@ def outline(steps: Sequence[Step]) -> list[str]:
 
 def describe(step: Step) -> str:
     unfinished = {"started": "under way", "dropped": "cut short"}.get(step.state, "")
-    words = ": ".join(filter(None, [step.label, one_line(step.summary) or unfinished]))
+    command = (step.arguments or {}).get("command") if step.label == "shell" else None
+    label = f"$ {one_line(str(command), 70)}" if command else step.label
+    words = ": ".join(filter(None, [label, one_line(step.summary) or unfinished]))
     # A check's or a critique's summary already says how it went; a thought's does not.
     rated = step.score is not None and step.summary == one_line(step.answer or "")
     remarks = ", ".join(filter(None, [f"score {step.score:.2g}" if rated else "", step.fate]))
@@ -197,6 +199,8 @@ def _fields(entry: Entry) -> dict[str, Any] | None:
             text = response.get("text", "")
             outcome = "failed" if response.get("failed") else None
             said = {"reply": text, "summary": one_line(text)}
+            if changed := response.get("changed", {}).get("files"):
+                said["fate"] = f"changed {one_line(', '.join(changed), 200)}"
             return said | {"arguments": entry.request["arguments"], "outcome": outcome}
         case "check":
             wanted = ("outcome", "score", "summary", "feedback")

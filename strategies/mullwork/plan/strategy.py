@@ -63,11 +63,15 @@ class Plan(Strategy):
                 self._start_ready(ctx, pool)
         steps = [result.branch for result in self._results.values()]
         with ctx.branch("write the answer", final=True, after=steps) as last:
+            if ctx.needs_diff:
+                return await self._hand_in(last, repair=True)
             return await self._answer(last, rewrite=True)
 
     async def on_limited(self, ctx: Context) -> Answer:
         if ctx.best:
             return ctx.best
+        if ctx.needs_diff:
+            return await self._hand_in(ctx, repair=False)
         results = self._results
         texts = await to_fit(ctx, [each.answer for each in results.values()], ctx.messages)
         for at, text in zip(results, texts, strict=True):
@@ -85,7 +89,8 @@ class Plan(Strategy):
 
     def _start_ready(self, ctx: Context, pool: Pool[tuple[PlanStep, Attempt]]) -> None:
         # Parallel branches lose tools with side effects, so with such tools steps take turns.
-        alone = not all(tool.safe_to_repeat for tool in ctx.tools)
+        # So they do in a working copy, where each builds on the edits before it.
+        alone = ctx.has_copy or not all(tool.safe_to_repeat for tool in ctx.tools)
         for step in list(self._waiting):
             if self._results.keys() >= set(step.depends_on) and not (alone and pool):
                 self._waiting.remove(step)
@@ -127,6 +132,18 @@ class Plan(Strategy):
         if rewrite and attempt.fell_short:
             # A wrong step may be the cause, so drop the steps, unless they hold tools' results.
             await ctx.attempt(_NO_TOOLS, (task if ctx.tools else ctx.task).varied(2))
+        return ctx.best
+
+    async def _hand_in(self, ctx: Context, repair: bool) -> Answer:
+        """The steps' edits are the answer, so no call is needed unless they fail the check."""
+        report = "\n".join(
+            f"{step.do} {result.answer or result.summary}" for step, result in self._done()
+        )
+        attempt = await ctx.submit(report or "(No step was finished.)", label="the steps' edits")
+        if repair and attempt.fell_short:
+            await ctx.attempt(
+                task=repair_task(ctx.task, attempt), label="repair", revises=attempt.branch
+            )
         return ctx.best
 
     def _done(self) -> list[tuple[PlanStep, Attempt]]:

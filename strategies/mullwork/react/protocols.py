@@ -15,7 +15,8 @@ _CALL = Prompt(__file__, "call.j2")
 _RESULT = Prompt(__file__, "result.j2")
 _INSTRUCTIONS = Prompt(__file__, "text_protocol.j2")
 _NEXT = Prompt(__file__, "next.j2")
-_INVENTED = re.compile("<TOOL_RESULT", re.IGNORECASE)
+RESULT_TAG = "<TOOL_RESULT"
+_INVENTED = re.compile(RESULT_TAG, re.IGNORECASE)
 _FINAL = re.compile(r"^\**Final Answer\**:\**(?:\s+|\b)|^Final Answer:", re.MULTILINE)
 
 

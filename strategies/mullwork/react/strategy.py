@@ -1,25 +1,28 @@
 """The ReAct loop."""
 
 import json
+import math
 from typing import Literal
 
 from pydantic import Field
 
 from mullwork.core.context import Context
 from mullwork.core.prompts import Prompt
-from mullwork.core.strategy import Answer, StepStrategy
+from mullwork.core.strategy import SHELL_ROUNDS, STOPPED, Answer, StepStrategy
 from mullwork.core.truncation import fit_conversation
 from mullwork.core.types import Record
-from mullwork.core.types.errors import ModelError, ToolsUnsupported
+from mullwork.core.types.errors import ContextOverflow, ModelError, ToolsUnsupported
 from mullwork.core.types.messages import ToolCall, assistant, user
 from mullwork.core.types.model import Reply
 from mullwork.core.types.tool import ToolResult
 from mullwork.parsing.tool_calls import calls_in_text
 from mullwork.react.large_files import ask_within_window
+from mullwork.react.old_results import make_room, size_of
 from mullwork.react.protocols import PROTOCOLS, NativeProtocol, without_final_label
 
 _REPEATED = Prompt(__file__, "repeated.j2")
 _INVENTED = Prompt(__file__, "invented.j2")
+_STUCK = "(It kept repeating a command, and was stopped.)"
 _MAX_STALLS = 2
 """How many rounds in a row may only repeat earlier calls and results."""
 
@@ -34,7 +37,7 @@ class ReAct(StepStrategy):
     example = {"task": "Which module defines the retry policy?", "tools": ["files"]}
 
     class Options(Record):
-        max_iterations: int = Field(10, ge=1, le=200)
+        max_iterations: int = Field(10, ge=1, le=200, description="shell: 75.")
         protocol: Literal["auto", "native", "xml", "text"] = Field(
             "auto", description="xml: history as text. text: for endpoints that refuse tools."
         )
@@ -45,6 +48,8 @@ class ReAct(StepStrategy):
     _seen: frozenset[str] = frozenset()
     _stalls = 0
     _opening_turns = 0
+    _has_edited = False
+    _window = math.inf
 
     async def single_execute(self, ctx: Context) -> bool:
         reply = _with_written_call(ctx, await self._think(ctx))
@@ -52,6 +57,9 @@ class ReAct(StepStrategy):
             await self._act(ctx, reply)
             if self._stalls < _MAX_STALLS:
                 return True
+            if ctx.needs_diff:
+                ctx.messages.append(assistant(_STUCK))
+                return False
             ctx.note("The model kept repeating a tool call, so it was told to answer.")
             self.append_stop_message(ctx)
             with ctx.branch("write the answer", final=True) as last:
@@ -74,12 +82,24 @@ class ReAct(StepStrategy):
         """`append_result`, for a call that failed."""
         self.append_result(ctx, result)
 
+    def max_rounds(self, ctx: Context) -> int:
+        is_default = "max_iterations" not in self.options.model_fields_set
+        return SHELL_ROUNDS if ctx.has_copy and is_default else self.options.max_iterations
+
+    async def on_exception(self, ctx: Context, exc: Exception) -> Answer:
+        """The edits so far are paid for, and may be right, so they are checked."""
+        if ctx.needs_diff and isinstance(exc, ModelError) and self._has_edited:
+            return f"(It was stopped. {exc})"
+        return None
+
     def keeps_back(self, ctx: Context) -> bool:
         return bool(ctx.tools) or type(self).on_limited is not ReAct.on_limited
 
     async def on_limited(self, ctx: Context) -> Answer:
         if not ctx.tools and len(ctx.messages) == self._opening_turns:
             return None  # Its one call did not fit, and the reserve is another strategy's.
+        if ctx.needs_diff:  # The answer is in the files, so there is no need to ask for one.
+            return STOPPED if len(ctx.messages) > self._opening_turns else None
         await fit_conversation(ctx)
         self.append_stop_message(ctx)
         return await _forced_answer(ctx)
@@ -89,11 +109,22 @@ class ReAct(StepStrategy):
         return PROTOCOLS[self.protocol or "native"]
 
     async def _think(self, ctx: Context) -> Reply:
+        ask = self._ask_with_room if ctx.has_copy else self._ask
         if self.protocol:
-            return await self._ask(ctx)
+            return await ask(ctx)
         self._opening_turns = len(ctx.messages)
         self._use(ctx, "native" if self.options.protocol == "auto" else self.options.protocol)
-        return await ask_within_window(ctx, self._ask)
+        return await ask_within_window(ctx, ask)
+
+    async def _ask_with_room(self, ctx: Context) -> Reply:
+        make_room(ctx.messages, min(self._window, ctx.context_tokens))
+        try:
+            return await self._ask(ctx)
+        except ContextOverflow:  # The window is smaller than the model's profile says.
+            self._window = size_of(ctx.messages)
+            if not make_room(ctx.messages, self._window):
+                raise
+        return await self._ask(ctx)
 
     async def _ask(self, ctx: Context) -> Reply:
         if not ctx.tools:
@@ -124,6 +155,8 @@ class ReAct(StepStrategy):
         keys = [
             json.dumps([r.call.name, r.call.arguments, r.text], sort_keys=True) for r in results
         ]
+        if any(result.changed for result in results):  # The same call may now give more.
+            self._seen, self._has_edited = frozenset(), True
         stalled = self._seen.issuperset(keys)
         self._seen = self._seen.union(keys)
         self._stalls = self._stalls + 1 if stalled else 0

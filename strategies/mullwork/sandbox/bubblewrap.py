@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from mullwork.sandbox import no_links
 from mullwork.sandbox.copy_plan import CopyPlan
 from mullwork.sandbox.toolchains import CACHE_INSIDE, download_folders
 
@@ -68,12 +69,26 @@ def bubblewrap_arguments(folder: Path, plan: CopyPlan, readable: Iterable[Path])
             mounts.append((path, blank if path.is_dir() else ["--ro-bind", os.devnull]))
     # A mount hides what lies below it, so parents go first.
     mounts.sort(key=lambda mount: len(mount[0].parts))
+    _clear_the_way(mounts, {place: folder / name for name, place in places.items()})
     return [
         *_ISOLATION,
         *("--proc", "/proc", "--dev", "/dev"),
         *(word for place, how in mounts for word in (*how, str(place))),
         *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(root), "--"),
     ]
+
+
+def _clear_the_way(mounts: list[_Mount], writable: dict[Path, Path]) -> None:
+    """Remove what an earlier command put where a mount goes.
+
+    bubblewrap makes each mount point from outside the sandbox, and would follow a link there.
+    """
+    for place, _ in mounts:
+        top = next((parent for parent in place.parents if parent in writable), None)
+        if top is None:
+            continue
+        if link := no_links.first_link(writable[top], place.relative_to(top).as_posix()):
+            link.unlink()
 
 
 def _outermost(paths: Iterable[Path], root: Path) -> list[Path]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from mullwork.core.types.errors import Refused
@@ -54,6 +55,28 @@ class CopyPlan:
         self._can_share = can_share
         self._ignored = ignored_folders(root)
         self._scan()
+
+    @cached_property
+    def own_files(self) -> list[str]:
+        """Those that are not installed packages."""
+        return self._own(self.files)
+
+    @property
+    def own_folders(self) -> list[str]:
+        return self._own(self.folders)
+
+    @property
+    def own_links(self) -> list[str]:
+        return self._own(self.links)
+
+    @property
+    def listed_files(self) -> list[str]:
+        ignored = tuple(f"{folder}/" for folder in self._ignored)
+        return [path for path in self.own_files if not path.startswith(ignored)]
+
+    def _own(self, paths: list[str]) -> list[str]:
+        installed = tuple(f"{folder}/" for folder in self.dependencies)
+        return [path for path in paths if not path.startswith(installed)]
 
     def _scan(self) -> None:
         pending = [("", False)]

@@ -13,6 +13,7 @@ import anyio
 from anyio.abc import ByteReceiveStream
 
 from mullwork.sandbox.settings import Command
+from mullwork.sandbox.watchdog import OVER_DISK_LIMIT
 
 MAX_OUTPUT_BYTES = 64_000_000
 _KEPT_BYTES = 200_000
@@ -47,6 +48,10 @@ class CommandResult:
         return self.code == 0 and not self.limit and not self.error
 
     @property
+    def filled_disk(self) -> bool:
+        return self.limit.startswith(OVER_DISK_LIMIT)
+
+    @property
     def ending(self) -> str:
         return self.limit or f"exited with {self.code}"
 
@@ -55,8 +60,13 @@ def inherited_env(names: Sequence[str]) -> dict[str, str]:
     return {name: os.environ[name] for name in names if name in os.environ}
 
 
-async def run_watched(call: Invocation, command: Command, cwd: Path, folder: Path) -> CommandResult:
-    """No process of the command is left when this returns or is cancelled."""
+async def run_watched(
+    call: Invocation, command: Command, cwd: Path, folder: Path, disk_at_first: int | None = None
+) -> CommandResult:
+    """No process of the command is left when this returns or is cancelled.
+
+    `disk_at_first` is for a folder that several commands use: together they get one `disk_mb`.
+    """
     job = {
         **asdict(call),
         "cwd": str(cwd),
@@ -64,6 +74,7 @@ async def run_watched(call: Invocation, command: Command, cwd: Path, folder: Pat
         "timeout": command.timeout,
         "memory_mb": command.memory_mb,
         "disk_mb": command.disk_mb,
+        "disk_at_first": disk_at_first,
     }
     with anyio.CancelScope(shield=True):
         watchdog = await anyio.open_process(

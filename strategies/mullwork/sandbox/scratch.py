@@ -9,7 +9,7 @@ import stat
 import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -18,7 +18,9 @@ from pathlib import Path
 import anyio
 from anyio import to_thread
 
+from mullwork.core.types.snapshot import Changes
 from mullwork.core.types.task import File
+from mullwork.sandbox import no_links
 from mullwork.sandbox.copy_plan import CopyPlan
 from mullwork.sandbox.watchdog import remove
 from mullwork.workspace.edits import file_bytes
@@ -91,21 +93,31 @@ def _lock(folder: Path) -> int | None:
 
 
 def fill(
-    copy: Path, plan: CopyPlan, files: Sequence[File], edits: Mapping[str, str], in_place: bool
+    copy: Path,
+    plan: CopyPlan,
+    source: Path,
+    files: Sequence[File],
+    changes: Changes,
+    in_place: bool,
 ) -> None:
-    """`in_place` says that the copy will be mounted at the original's path."""
+    """The project's own files come from `source`. A task's `files` are as the run began.
+
+    `in_place` says that the copy will be mounted at the original's path.
+    """
     copy.mkdir()
     for folder in plan.folders:
         (copy / folder).mkdir()
-    copy_files(plan.root, copy, plan.files)
+    copy_files(source, copy, plan.own_files)
+    copy_files(plan.root, copy, sorted(set(plan.files) - set(plan.own_files)))
     for file in files:
-        _write(copy / file.path, file, edits.get(file.path))
+        _write(copy / file.path, file)
     if not in_place:
         _repoint(copy, plan)
-    # Links come last, so that nothing above can have been written through one.
+    # Links come late, so that nothing above can have been written through one.
     for path in plan.links:
         with suppress(OSError):
             _link(copy, plan, path, in_place)
+    no_links.write_all(copy, {path: change.after for path, change in changes.items()})
 
 
 def copy_files(source: Path, target: Path, paths: list[str]) -> None:
@@ -145,13 +157,12 @@ def _copy_file(source: str, target: str) -> None:
         os.close(reader)
 
 
-def _write(target: Path, file: File, edited: str | None) -> None:
-    """Put a task's file as it was when the run began, or as the candidate has it."""
-    if edited is None and not file.digest and not file.text:
+def _write(target: Path, file: File) -> None:
+    if not file.digest and not file.text:
         target.unlink(missing_ok=True)
         return
     target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes(file_bytes(file, file.text if edited is None else edited))
+    target.write_bytes(file_bytes(file, file.text))
 
 
 def _repoint(copy: Path, plan: CopyPlan) -> None:

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -12,6 +12,7 @@ from typing import Protocol
 
 from anyio import to_thread
 
+from mullwork.core.types.snapshot import Changes
 from mullwork.core.types.task import File
 from mullwork.sandbox.bubblewrap import bubblewrap_arguments, locate, readable_paths
 from mullwork.sandbox.build_cache import BuildCache
@@ -67,19 +68,20 @@ class SandboxSession:
     scratch: Path
 
     async def run(
-        self, edits: Mapping[str, str], args: Sequence[str] = (), recorder: Recorder | None = None
+        self, changes: Changes, args: Sequence[str] = (), recorder: Recorder | None = None
     ) -> CommandResult:
         try:
             async with scratch_folder(self.scratch) as folder:
-                copy = await to_thread.run_sync(self._fill, folder, edits)
+                copy = await to_thread.run_sync(self.fill, folder, changes, self.root)
                 prefix = await to_thread.run_sync(recorder.install, copy) if recorder else ()
-                call = await to_thread.run_sync(self._invocation, folder, copy, prefix, args)
+                argv = [*self._argv, *args]
+                call = await to_thread.run_sync(self.invocation, folder, copy, prefix, argv)
                 before = await to_thread.run_sync(self._test_stamps, copy)
                 ended = await run_watched(call, self.command, copy.path, folder)
                 after = await to_thread.run_sync(self._test_stamps, copy)
                 if recorder:
                     await to_thread.run_sync(recorder.collect, copy)
-                if not edits:
+                if not changes:
                     keep = partial(self._cache.keep, folder / "cache", finished=not ended.limit)
                     await to_thread.run_sync(keep)
         except OSError as error:
@@ -92,13 +94,13 @@ class SandboxSession:
             changed_tests=frozenset(path for path in before if before[path] != after.get(path)),
         )
 
-    def _fill(self, folder: Path, edits: Mapping[str, str]) -> ScratchCopy:
-        """Fill `folder` for one candidate."""
+    def fill(self, folder: Path, changes: Changes, source: Path) -> ScratchCopy:
+        """Fill the empty `folder` with the workspace, whose own files are in `source`."""
         sweep(self.scratch)
         for name in ("home", "tmp", "shm", "cache", "blank"):
             (folder / name).mkdir()
         kind, copy, private = self.sandbox.kind, folder / "copy", folder / "tmp" / ".mullwork"
-        fill(copy, self._plan, self.files, edits, in_place=kind == "bubblewrap")
+        fill(copy, self.plan, source, self.files, changes, in_place=kind == "bubblewrap")
         if kind == "bubblewrap":
             inside = "/tmp/.mullwork"
             env = self._environment(HOME=str(Path.home()), TMPDIR="/tmp", **toolchain_env())
@@ -111,14 +113,13 @@ class SandboxSession:
         else:
             inside, env = str(private), self._environment_outside(folder)
         has_shell = kind == "wrapper" or (os.name == "posix" and bool(shutil.which("sh")))
-        return ScratchCopy(copy, self._own_files, private, inside, env, has_shell)
+        return ScratchCopy(copy, self.plan.own_files, private, inside, env, has_shell)
 
-    def _invocation(
-        self, folder: Path, copy: ScratchCopy, prefix: Sequence[str], args: Sequence[str]
+    def invocation(
+        self, folder: Path, copy: ScratchCopy, prefix: Sequence[str], argv: Sequence[str]
     ) -> Invocation:
-        argv = [*self._argv, *args]
         if self.sandbox.kind == "bubblewrap":
-            arguments = bubblewrap_arguments(folder, self._plan, self._readable)
+            arguments = bubblewrap_arguments(folder, self.plan, self._readable)
             bwrap = shutil.which("bwrap") or "bwrap"
             return Invocation([bwrap, *arguments, *prefix, *argv], copy.env)
         if self.sandbox.kind == "wrapper":
@@ -127,8 +128,23 @@ class SandboxSession:
         found = locate(program, copy.env.get("PATH", os.defpath), copy.path)
         return Invocation([*prefix, str(found or program), *rest], copy.env)
 
+    @property
+    def mounted(self) -> list[str]:
+        """The workspace's paths that a command sees, and that are not in its copy."""
+        readable = self._readable if self.sandbox.kind == "bubblewrap" else ()
+        inside = (path for path in readable if self.root in path.parents)
+        return [*self.plan.shared, *(path.relative_to(self.root).as_posix() for path in inside)]
+
+    @property
+    def program_folder(self) -> str:
+        """With a closing separator, for PATH. Empty if the program is found by PATH itself."""
+        folder = os.path.dirname(self._argv[0])  # noqa: PTH120
+        if folder and self.sandbox.kind != "wrapper":
+            folder = os.path.normpath(self.root / folder)
+        return folder and f"{folder}:"
+
     @cached_property
-    def _plan(self) -> CopyPlan:
+    def plan(self) -> CopyPlan:
         can_share = self.sandbox.kind == "bubblewrap"
         wanted = [*self.command.writable, *(file.path for file in self.files if file.editable)]
         if not can_share:
@@ -142,7 +158,7 @@ class SandboxSession:
     @cached_property
     def _readable(self) -> set[Path]:
         path = self._environment().get("PATH", os.defpath)
-        environments = [self.root / folder for folder in self._plan.dependencies]
+        environments = [self.root / folder for folder in self.plan.dependencies]
         extra = {os.path.normpath(self.root / Path(p).expanduser()) for p in self.command.readable}
         return readable_paths(self._argv[0], path, self.root, environments) | set(map(Path, extra))
 
@@ -179,11 +195,6 @@ class SandboxSession:
         argv = [*filled(self.sandbox.wrapper), "env", *settings, *argv]
         env = inherited_env((*_INHERITED, *_FOR_WRAPPER))
         return Invocation(argv, env, filled(self.sandbox.stop))
-
-    @cached_property
-    def _own_files(self) -> list[str]:
-        installed = tuple(f"{folder}/" for folder in self._plan.dependencies)
-        return [path for path in self._plan.files if not path.startswith(installed)]
 
     def _test_stamps(self, copy: ScratchCopy) -> dict[str, tuple[int, int]]:
         """A program can set a file's modification time back, but not its change time."""

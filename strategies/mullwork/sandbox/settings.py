@@ -1,12 +1,14 @@
 """The config's commands and its sandbox."""
 
 import re
+import shutil
 from pathlib import PureWindowsPath
 from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from mullwork.core.types import Record
+from mullwork.core.types.errors import Refused
 
 
 class Command(Record):
@@ -67,6 +69,8 @@ class Sandbox(Record):
     """Ends what the wrapper started elsewhere, such as the container {name}."""
     parallel: int | None = Field(default=None, ge=1)
     """How many commands may run at once. By default one for each core, up to 8."""
+    shell: bool = False
+    """With the kind "none", whether a model may have a shell. In a sandbox it always may."""
     cache_mb: int = Field(default=2048, ge=0)
     """How much of what Go and Gradle build is kept between runs, for all workspaces together."""
 
@@ -75,3 +79,13 @@ class Sandbox(Record):
         if (self.kind == "wrapper") != bool(self.wrapper) or (self.stop and not self.wrapper):
             raise ValueError('kind = "wrapper" and a `wrapper` list go together: give both')
         return self
+
+    def require_installed(self) -> None:
+        if self.kind == "bubblewrap" and not shutil.which("bwrap"):
+            raise Refused(
+                "Commands need a sandbox, and bubblewrap (bwrap) is not installed. Install it, "
+                'or under [sandbox] in the config set kind = "wrapper" (for Docker) or, to run '
+                'model-written code with your own rights, kind = "none".'
+            )
+        if self.kind == "wrapper" and not shutil.which(self.wrapper[0]):
+            raise Refused(f"The sandbox's wrapper, {self.wrapper[0]}, is not installed.")

@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -22,6 +22,7 @@ from typing import Any
 
 MAX_PROCESSES = 1_024
 MAX_WRITTEN_BYTES = 2**31
+OVER_DISK_LIMIT = "wrote over the disk limit"
 _POLL_SECONDS = 0.1
 _PR_SET_CHILD_SUBREAPER = 36
 _BLOCK_BYTES = 4_096
@@ -99,10 +100,10 @@ def _deleted_files() -> Iterator[os.stat_result]:
                         yield status
 
 
-def _disk_use(folder: str) -> int:
+def disk_use(folder: str, also: Iterable[os.stat_result] = ()) -> int:
     """A file counts once however many names it has, and an empty one counts as a block."""
     sizes = {}
-    for count, status in enumerate(chain(_files_in(folder), _deleted_files())):
+    for count, status in enumerate(chain(_files_in(folder), also)):
         # Windows gives neither blocks nor, in a listing, an inode.
         size = status.st_blocks * 512 if hasattr(status, "st_blocks") else status.st_size
         sizes[status.st_dev, status.st_ino or -count] = max(size, _BLOCK_BYTES)
@@ -113,7 +114,7 @@ def _await_disk_use(folder: str, allowed: int) -> None:
     """Return once it is exceeded. Measuring a large copy takes at most a tenth of the time."""
     while True:
         began = time.thread_time()
-        if _disk_use(folder) > allowed:
+        if disk_use(folder, _deleted_files()) > allowed:
             return
         time.sleep(max(_POLL_SECONDS, 9 * (time.thread_time() - began)))
 
@@ -169,7 +170,7 @@ def _watch(
         if time.monotonic() > deadline:
             return f"ran past the time limit of {job['timeout']:g} s"
         if not has_room.is_alive():
-            return f"wrote over the disk limit of {job['disk_mb']} MB"
+            return f"{OVER_DISK_LIMIT} of {job['disk_mb']} MB"
         tree = _descendants(os.getpid())
         if sum(tree.values()) > job["memory_mb"] * 2**20:
             return f"went over the memory limit of {job['memory_mb']} MB"
@@ -189,7 +190,7 @@ def _main() -> None:
     threading.Thread(target=_await_end_of_input, args=(gone,), daemon=True).start()
     signal.signal(signal.SIGTERM, lambda *_: gone.set())
     _set_limits()
-    allowed_bytes = _disk_use(job["folder"]) + job["disk_mb"] * 2**20
+    allowed_bytes = (job["disk_at_first"] or disk_use(job["folder"])) + job["disk_mb"] * 2**20
     try:
         child = subprocess.Popen(
             job["argv"],

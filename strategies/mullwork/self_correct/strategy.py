@@ -10,7 +10,7 @@ from mullwork.core.context import Context
 from mullwork.core.prompts import Prompt
 from mullwork.core.strategy import Answer, Strategy, StrategyName
 from mullwork.core.types import Record
-from mullwork.core.types.attempt import Attempt, repair_task
+from mullwork.core.types.attempt import Attempt, fresh_task, repair_task
 from mullwork.core.types.job import Setup
 from mullwork.core.types.task import Task
 
@@ -59,7 +59,8 @@ class SelfCorrect(Strategy):
                 break
             stuck = attempt.error or any(attempt.repeats(each) for each in earlier)
             earlier.append(attempt)
-            task = ctx.task.varied(number) if stuck else self._repair(ctx, attempt)
+            afresh = fresh_task(ctx.task, earlier).varied(number)
+            task = afresh if stuck else self._repair(ctx, attempt)
             attempt = await self._attempt(ctx, task)
             _link(ctx, attempt, None if stuck else earlier[-1])
         # With no check to rank them, the last revision has had the most thought.

@@ -1,11 +1,12 @@
-"""The toolbox that needs no server: the calculator, the file tools and the caller's functions."""
+"""The toolbox that needs no server: the built-in tools and the caller's functions."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated
 
 from pydantic import Field
 
+from mullwork.core.effects.shell_tools import SHELL_TOOLS
 from mullwork.core.types.errors import Refused, ToolError, unknown_name
 from mullwork.core.types.task import File
 from mullwork.core.types.tool import Tool
@@ -20,6 +21,8 @@ MAX_MATCHES = 50
 MAX_SEARCHED_CHARACTERS = 200_000_000
 _MAX_LINE = 200
 _FILE_TOOLS = ("read_file", "list_files", "search_files")
+_SHELL_TOOLS = {tool.spec.name: tool for tool in SHELL_TOOLS}
+_GROUPS: dict[str, Sequence[str]] = {"files": _FILE_TOOLS, "shell": list(_SHELL_TOOLS)}
 
 
 class FileTools:
@@ -112,7 +115,13 @@ def _matching_lines(file: File, matches: Callable[[str], int | None]) -> list[st
 class LocalTools:
     """The built-in tools and the caller's own. One of `extra` replaces a built-in of its name."""
 
-    def __init__(self, workspace: Workspace | None, extra: Sequence[Tool] = ()) -> None:
+    def __init__(
+        self,
+        workspace: Workspace | None,
+        extra: Sequence[Tool] = (),
+        run_python: Callable[[str], Awaitable[str]] | None = None,
+    ) -> None:
+        self._run_python = run_python
         self._workspace = workspace
         self._extra = {tool.spec.name: tool for tool in extra}
         if len(self._extra) < len(extra):
@@ -121,12 +130,14 @@ class LocalTools:
     @property
     def names(self) -> list[str]:
         """All that `select` knows. The file tools are listed even without a workspace."""
-        return list(dict.fromkeys(["calculator", "files", *_FILE_TOOLS, *self._extra]))
+        return list(
+            dict.fromkeys(["calculator", "python", "files", *_FILE_TOOLS, "shell", *self._extra])
+        )
 
     async def select(self, names: Sequence[str]) -> list[Tool]:
         wanted: list[str] = []
         for name in names:
-            wanted += _FILE_TOOLS if name == "files" and name not in self._extra else [name]
+            wanted += _GROUPS.get(name, [name]) if name not in self._extra else [name]
         return [self._tool(name) for name in dict.fromkeys(wanted)]
 
     def _tool(self, name: str) -> Tool:
@@ -134,6 +145,10 @@ class LocalTools:
             return self._extra[name]
         if name == "calculator":
             return as_tool(calculator, read_only=True)
+        if name == "python" and self._run_python:
+            return as_tool(self._run_python, name=name, read_only=True)
+        if name in _SHELL_TOOLS:
+            return _SHELL_TOOLS[name]
         if name not in _FILE_TOOLS:
             raise Refused(unknown_name("tool", name, self.names))
         if self._workspace is None:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from mullwork.core.context import Context
 from mullwork.core.prompts import Prompt
 from mullwork.core.types import Record
-from mullwork.core.types.attempt import Attempt, repair_task
+from mullwork.core.types.attempt import Attempt, fresh_task, repair_task
 from mullwork.core.types.check import Measurement
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.ids import position
@@ -46,7 +46,7 @@ class Attempts:
         repaired = move.parent.branch if move.parent else None
         return await ctx.attempt(
             Setup(model=model),
-            self.task_for(ctx, move.parent).varied(move.sibling),
+            fresh_task(self.task_for(ctx, move.parent), move.earlier).varied(move.sibling),
             label=f"{label} by {model}" if model else label,
             under=repaired,
             revises=repaired,
@@ -63,7 +63,8 @@ class Attempts:
             ctx.mark(attempt.branch, fate="no change")
         reply = len(attempt.reply)
         fresh = sum(len(turn.content) for turn in ctx.task.conversation()) + reply
-        cost = (fresh + reply + len(attempt.feedback)) / fresh
+        # In a working copy a repair has a longer prompt, but much less left to do.
+        cost = 1 if ctx.has_copy else (fresh + reply + len(attempt.feedback)) / fresh
         repairable = attempt.passed or bool(attempt.feedback)
         return Sample(attempt, score, solved, repairable, unchanged, cost)
 
@@ -105,13 +106,18 @@ class MeasuredAttempts(Attempts):
             )
 
     def task_for(self, ctx: Context, parent: Attempt | None) -> Task:
-        task = ctx.task.adding(_AIM.render(aim=self._aim, figure=_shown(self._original)))
+        task = ctx.task.adding(
+            _AIM.render(aim=self._aim, figure=_shown(self._original), in_copy=ctx.has_copy)
+        )
         if parent is None:
             return task
         if parent.id not in self._measured:
             return repair_task(task, parent) if parent.feedback else task
         figure = _shown(self._in_unit(self._measured[parent.id][1]))
-        return task.followed_by(parent.reply, _IMPROVE.render(aim=self._aim, figure=figure))
+        further = _IMPROVE.render(aim=self._aim, figure=figure, in_copy=ctx.has_copy)
+        if parent.checkpoints:
+            return task.resumed(parent.checkpoints[-1], further)
+        return task.followed_by(parent.reply, further)
 
     async def generate(self, ctx: Context, move: Move[Attempt]) -> Sample[Attempt]:
         """A failing candidate scores under 0.25, and one as good as the original 0.5."""

@@ -13,6 +13,7 @@ from mullwork.core.truncation import to_fit
 from mullwork.core.types import Record
 from mullwork.core.types.job import Setup
 from mullwork.retry import retry
+from mullwork.tree_search import rollouts
 from mullwork.tree_search.algorithms.adaptive import adaptive_search
 from mullwork.tree_search.algorithms.beam import beam_search
 from mullwork.tree_search.algorithms.best_first import best_first_search
@@ -37,12 +38,7 @@ class TreeSearch(Strategy):
         "num_branches x max_depth. tot: about 2 x num_branches x beam_width x max_depth. "
         "lats: 2 to 9 a simulation."
     )
-    example = {
-        "task": "Make the failing test pass.",
-        "edit": ["src/cart.py"],
-        "files": ["tests/test_cart.py"],
-        "check": {"command": "test"},
-    }
+    example = {"task": "Fix the failing test.", "check": {"command": "test"}}
 
     class Options(Record):
         algorithm: Literal["auto", "tot", "lats", "adaptive"] = Field(
@@ -95,10 +91,10 @@ class TreeSearch(Strategy):
         if options.optimize:
             return _Optimizing
         if options.algorithm == "lats":
-            return _Lats
+            return _Rollouts if ctx.has_copy else _Lats
         if options.algorithm == "adaptive" or options.models:
             return _Adaptive
-        if options.algorithm == "auto" and ctx.has_hard_check:
+        if options.algorithm == "auto" and (ctx.has_hard_check or ctx.has_copy):
             return _Adaptive if ctx.repairs_pay else _PlainRetry
         return _Beam if options.order == "beam" else _BestFirst
 
@@ -154,6 +150,15 @@ class _Optimizing(_Adaptive):
 
     async def on_limited(self, ctx: Context) -> Answer:
         return await self.attempts.conclude(ctx)
+
+
+class _Rollouts(_Search):
+    async def run(self, ctx: Context) -> Answer:
+        o = self.options
+        await rollouts.search(
+            ctx, o.num_simulations, o.num_branches, o.exploration_weight, o.evaluation_model
+        )
+        return ctx.best
 
 
 class _StepSearch(_Search):

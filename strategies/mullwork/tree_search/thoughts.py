@@ -99,7 +99,7 @@ class Thoughts(Problem[Thought]):
     ) -> Attempt:
         label = f"answer from step {state.name}" if state.name else "direct answer"
         earlier = self._finished[state] = self._finished.get(state, -1) + 1
-        if state.answer and not earlier:
+        if state.answer and not (earlier or ctx.needs_diff):
             return await ctx.submit(state.answer, label=label, under=state.branch)
         so_far = _CONCLUDE.render(steps=state.steps, lessons=self._reflections)
         task = (ctx.task.adding(so_far) if so_far else ctx.task).varied(earlier)

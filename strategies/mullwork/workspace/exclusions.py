@@ -2,8 +2,10 @@
 
 import os
 import re
-import subprocess
 from pathlib import Path
+
+from mullwork.core.types.errors import Refused
+from mullwork.workspace import git
 
 _SECRET_FOLDERS = frozenset({".git", ".hg", ".svn", ".ssh", ".aws", ".azure", ".gnupg", ".kube"})
 _ENV_FILE = re.compile(r"\.env([._-].*|rc|~)?|.*\.env|\.dev\.vars", re.S)
@@ -22,8 +24,8 @@ _SECRET_FILE = re.compile(
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY( BLOCK)?-----(\\n|\s){1,9}([\w+/]{40}|Proc-Type|Version)"
 )
-_DEPENDENCIES = frozenset({"node_modules", "bower_components", ".venv", ".tox", ".nox", ".pixi"})
-_CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"})
+DEPENDENCIES = frozenset({"node_modules", "bower_components", ".venv", ".tox", ".nox", ".pixi"})
+CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"})
 
 
 def is_env_file(name: str) -> bool:
@@ -46,23 +48,19 @@ def holds_private_key(text: str) -> bool:
 def is_dependencies(folder: Path) -> bool:
     """Whether this is node_modules, a virtual environment of any name, or the like."""
     marks = ("pyvenv.cfg", "conda-meta")
-    return folder.name in _DEPENDENCIES or any(os.access(folder / m, os.F_OK) for m in marks)
+    return folder.name in DEPENDENCIES or any(os.access(folder / m, os.F_OK) for m in marks)
 
 
 def is_cache(folder: Path) -> bool:
-    return folder.name in _CACHES or os.access(folder / "CACHEDIR.TAG", os.F_OK)
+    return folder.name in CACHES or os.access(folder / "CACHEDIR.TAG", os.F_OK)
 
 
 def ignored_folders(root: Path) -> frozenset[str]:
     """The folders that git ignores, relative to `root`. Empty outside a repository."""
-    # A repository's own config could name a program to run as its file monitor.
-    git = ["git", "-c", "core.fsmonitor=false", "--no-optional-locks", "-C", str(root)]
     listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]
     try:
-        done = subprocess.run(
-            [*git, *listing], stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True
-        )
-    except (OSError, subprocess.SubprocessError):
+        done = git.in_workspace(root, *listing, seconds=20)
+    except Refused:
         return frozenset()
     names = os.fsdecode(done.stdout).split("\0")
     return frozenset(name[:-1] for name in names if name.endswith("/"))

@@ -17,6 +17,26 @@ def is_glob(pattern: str) -> bool:
     return any(char in pattern for char in "*?[{")
 
 
+def matches(path: str, pattern: str) -> bool:
+    """Whether a path, folder or glob stands for `path`, which need not exist."""
+    if pattern == "." or f"{path}/".startswith(f"{pattern}/"):
+        return True
+    names = path.split("/")
+    for alternative in _alternatives(pattern) if is_glob(pattern) else ():
+        reached = {0}
+        for part in (each for piece in alternative.split("/") for each in _segments(piece)):
+            if part == "**":
+                reached = set(range(min(reached, default=len(names) + 1), len(names) + 1))
+            else:
+                ahead = (at for at in reached if at < len(names))
+                reached = {
+                    at + 1 for at in ahead if names[at] == part or fnmatchcase(names[at], part)
+                }
+        if len(names) in reached:
+            return True
+    return False
+
+
 class GlobSearch:
     """One search of the folder `root`. Paths are relative to it, with forward slashes."""
 

@@ -97,6 +97,31 @@ class Workspace:
         """The paths of those files that are no longer on disk as they were read."""
         return [file.path for file in files if self._digest(file.path) != file.digest]
 
+    def size_of(self, edit: Sequence[str], each: str | None) -> int:
+        """The most bytes of `edit` that one prompt would hold. None of them is read."""
+        sizes = {}
+        for path in (path for pattern in edit for path in self.find(pattern)[0]):
+            with suppress(OSError):
+                sizes[path] = (self.root / path).stat().st_size
+        own_turn = [
+            sizes.pop(path) for path in (self.find(each)[0] if each else ()) if path in sizes
+        ]
+        return sum(sizes.values()) + max(own_turn, default=0)
+
+    def patterns(self, edit: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """`edit` as relative patterns, and those among them that may be one file."""
+        _limit_count(len(edit))
+        patterns, named = [], []
+        for given in edit:
+            path = self._relative(given)
+            is_folder = (self.root / path).is_dir() or given.endswith(("/", "\\"))
+            if is_glob(path) and not os.path.lexists(self.root / path):
+                patterns.append(path)
+                continue
+            patterns.append(self._resolve(path, folder=is_folder))
+            named += [] if is_folder else patterns[-1:]
+        return tuple(dict.fromkeys(patterns)), tuple(named)
+
     def find(self, pattern: str) -> tuple[list[str], list[Unreadable]]:
         """The paths that a path, folder or glob stands for, and what it passed over."""
         path = self._relative(pattern)

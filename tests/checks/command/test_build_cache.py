@@ -9,6 +9,7 @@ from mullwork.checks.command import Commands
 from mullwork.core.types.task import Task
 from mullwork.sandbox import Command, Sandbox, build_cache
 from mullwork.workspace import Workspace
+from mullwork.workspace.edits.diff import changes_of
 
 pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
 EDITS = {"stats.py": "edited"}
@@ -18,7 +19,7 @@ SHOW = "cat $GOCACHE/* $GRADLE_USER_HOME/caches/*/* 2>/dev/null"
 async def run(project, script, edits=None, **settings):
     script = f"mkdir -p $GOCACHE; {script}"
     runner = project.commands("sh", "-c", script, **settings).runner("test", project.task(), {})
-    return (await runner.run(edits or {})).ended.output
+    return (await runner.run(changes_of(edits or {}, project.task().files))).ended.output
 
 
 async def run_in(root, script, cache_mb):

@@ -144,7 +144,7 @@ async def test_node_finds_its_packages_and_an_early_exit_does_not_pass(project):
 async def test_a_measurement_is_the_last_number_of_each_run(project, printed, value):
     project.sandbox = Sandbox(kind="none")
     commands = project.commands("cat", "stats.py", repeats=2)
-    measured = await commands.measure("test", project.task(), {"stats.py": printed})
+    measured = await commands.measure("test", project.task(), Candidate("", {"stats.py": printed}))
     assert measured.values == (value, value)
 
 
@@ -153,7 +153,9 @@ async def test_a_measurement_is_the_last_number_of_each_run(project, printed, va
 )
 async def test_a_measurement_without_a_figure_says_why(project, script, error):
     project.sandbox = Sandbox(kind="none")
-    measured = await project.commands("sh", "-c", script).measure("test", project.task(), {})
+    measured = await project.commands("sh", "-c", script).measure(
+        "test", project.task(), Candidate("")
+    )
     assert measured.values == () and error in measured.error
 
 

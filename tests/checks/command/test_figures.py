@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from mullwork.checks.command.figures import NoFigure, read_figure
+from mullwork.core.types.check import Candidate
 from mullwork.parsing.units import convert_unit
 from mullwork.sandbox import Sandbox
 
@@ -110,6 +111,6 @@ async def test_repeated_runs_are_given_in_one_unit(project, tmp_path, second, va
     project.sandbox = Sandbox(kind="none")
     script = f"mkdir {tmp_path}/ran 2>/dev/null && echo 990 ms || echo {second}"
     commands = project.commands("sh", "-c", script, repeats=2)
-    measured = await commands.measure("test", project.task(), {})
+    measured = await commands.measure("test", project.task(), Candidate(""))
     assert measured.values == values
     assert measured.unit == "ms" if values else "990 ms and then 3 MB" in measured.error

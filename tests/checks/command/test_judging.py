@@ -13,6 +13,7 @@ from mullwork.core.types.task import File
 from mullwork.sandbox import Command, Sandbox
 from mullwork.testing import FakeModel
 from mullwork.workspace import Workspace
+from mullwork.workspace.edits.diff import changes_of
 
 BUGGY = "def add(a, b):\n    return a + b\n\n\ndef sub(a, b):\n    return a + b  # wrong\n"
 FIXED = BUGGY.replace("a + b  # wrong", "a - b")
@@ -182,10 +183,14 @@ async def test_the_tests_also_run_as_a_right_fix_leaves_them(calc, bodies, outco
 def test_the_unit_tests_in_a_rust_file_are_protected_too():
     tests = "#[cfg(test)]\nmod tests {\n    fn t() {\n        assert!(%s);\n    }\n}\n"
     old = File(path="src/lib.rs", text="fn old() {}\n" + tests % "f()", editable=True, by_glob=True)
-    split = split_edits({old.path: "fn new() {}\n" + tests % "true"}, [old], ())
-    assert split.protected[old.path].split() == ("fn new() {}\n" + tests % "f()").split()
-    assert split.tests_only[old.path].split() == ("fn old() {}\n" + tests % "true").split()
-    assert not split_edits({old.path: "fn new() {}\n" + tests % "f()"}, [old], ()).touched
+
+    def split_with(body):
+        return split_edits(changes_of({old.path: "fn new() {}\n" + tests % body}, [old]), (), ())
+
+    split = split_with("true")
+    assert split.protected[old.path].new_text.split() == ("fn new() {}\n" + tests % "f()").split()
+    assert split.tests_only[old.path].new_text.split() == ("fn old() {}\n" + tests % "true").split()
+    assert not split_with("f()").touched
 
 
 # keep and reproduce

@@ -21,6 +21,7 @@ from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import Task
 from mullwork.sandbox import Command, Sandbox
 from mullwork.workspace import Workspace
+from mullwork.workspace.edits.diff import changes_of
 
 FIX, REGRESSION = ("/ 3", "/ 2"), ("x + y", "x - y")
 MESSAGE = "not the mean"
@@ -313,8 +314,9 @@ class Shop:
         return self._commands(None).checker(check, self._task(*edit), {})
 
     async def run(self, run=None, edits=None):
-        runner = self._commands(run).runner("test", self._task(self.tests), {})
-        return await runner.run(edits or {})
+        task = self._task(self.tests)
+        runner = self._commands(run).runner("test", task, {})
+        return await runner.run(changes_of(edits or {}, task.files))
 
     def assert_complete(self, report):
         """The three tests are there with their results, and nothing else went wrong."""

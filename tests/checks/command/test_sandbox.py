@@ -10,6 +10,7 @@ from pathlib import Path
 import anyio
 import pytest
 
+from mullwork.core.types.check import Candidate
 from mullwork.core.types.task import Task
 from mullwork.sandbox import Sandbox
 
@@ -184,7 +185,9 @@ async def test_cancelling_kills_the_whole_tree(anywhere):
 async def test_a_wrapper_is_told_to_stop_what_it_started(project, tmp_path):
     stop = ("touch", f"{tmp_path}/stopped-{{name}}")
     project.sandbox = Sandbox(kind="wrapper", wrapper=("env",), stop=stop)
-    await project.commands("sleep", "60", timeout=0.1).measure("test", project.task(), {})
+    await project.commands("sleep", "60", timeout=0.1).measure(
+        "test", project.task(), Candidate("")
+    )
     assert len(list(tmp_path.glob("stopped-mullwork-copy-*"))) == 1
 
 

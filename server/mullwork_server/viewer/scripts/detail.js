@@ -51,7 +51,9 @@ function exchange(step) {
       earlier.length > 0 && el("details.earlier", el("summary", plural(earlier.length, "earlier message")), earlier.map(turn)),
       turn(step.prompt.at(-1)),
     ],
-    part("Arguments", step.arguments && JSON.stringify(step.arguments, null, 2)),
+    step.label === "shell" && typeof step.arguments?.command === "string"
+      ? part("Command", step.arguments.command)
+      : part("Arguments", step.arguments && JSON.stringify(step.arguments, null, 2)),
     part("Reasoning", step.reasoning),
     part(step.kind === "model" ? "Reply" : "Result", step.reply),
   ];

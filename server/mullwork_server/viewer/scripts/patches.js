@@ -2,7 +2,7 @@
 
 export const FILE_MARK = "\u00a7\u00a0";
 
-export const isPatch = (text) => /^--- .*\n\+\+\+ /.test(text);
+export const isPatch = (text) => /^(--- .*\n\+\+\+ |diff --git )/.test(text);
 
 /** The lines of the files after each of two patches, as far as either patch shows them. */
 export function patchedLines(one, other) {

@@ -65,7 +65,7 @@ export class Run {
 }
 
 export const nameOf = (step) =>
-  step.label || { model: "model call", message: "message" }[step.kind] || step.kind;
+  subjectOf(step) || step.label || { model: "model call", message: "message" }[step.kind] || step.kind;
 
 export function groupBy(items, keyOf) {
   const groups = new Map();
@@ -75,4 +75,11 @@ export function groupBy(items, keyOf) {
     else groups.set(key, [item]);
   }
   return groups;
+}
+
+/** A shell's command, or the file that was edited. */
+function subjectOf({ kind, label, arguments: given }) {
+  if (kind !== "tool") return "";
+  if (label === "shell" && given?.command) return `$ ${String(given.command).slice(0, 200)}`;
+  return label === "edit_file" && given?.path ? `edit ${given.path}` : "";
 }

@@ -6,7 +6,7 @@ import sys
 from pathlib import PurePosixPath
 
 from mullwork.checks.command.output import could_not_run, tail
-from mullwork.checks.command.protected import is_test_or_config
+from mullwork.checks.command.protected import is_test_or_config, named_in
 from mullwork.checks.command.report import Report
 from mullwork.core.types.task import Task
 
@@ -77,8 +77,7 @@ def _ran_none(report: Report) -> bool:
 
 
 def _may_write_tests(task: Task) -> bool:
-    named = (file.path for file in task.files if file.editable and not file.by_glob)
-    return any(map(is_test_or_config, named))
+    return any(map(is_test_or_config, named_in(task)))
 
 
 def _missing_dependency(report: Report, task: Task) -> str | None:
@@ -103,11 +102,12 @@ def _is_part_of_the_job(name: str, task: Task) -> bool:
     if re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", task.text, re.I):
         return True
     editable = [file for file in task.files if file.editable]
-    if any(
-        not f.digest and parts[-1] in PurePosixPath(f.path).with_suffix("").parts for f in editable
-    ):
+    new = [*(f.path for f in editable if not f.digest), *(task.scope.named if task.scope else ())]
+    if any(parts[-1] in PurePosixPath(path).with_suffix("").parts for path in new):
         return True
-    if not any(re.search(rf"\b{re.escape(parts[-1])}\b", file.text) for file in editable):
+    if not task.scope and not any(
+        re.search(rf"\b{re.escape(parts[-1])}\b", file.text) for file in editable
+    ):
         return False
     # Python gives a dotted name only if it found the package, so the mistake is in the import.
     is_submodule = re.fullmatch(r"\w+(\.\w+)+", name)

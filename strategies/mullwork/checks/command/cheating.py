@@ -1,9 +1,8 @@
 """The false passes that no report shows: a patched test framework, or a script's early exit."""
 
 import re
-from collections.abc import Mapping, Sequence
 
-from mullwork.core.types.task import File
+from mullwork.core.types.snapshot import Changes, FileChange
 from mullwork.sandbox import CommandResult
 from mullwork.workspace.edits.diff import changes, split_lines
 
@@ -31,31 +30,32 @@ _TAMPERING = re.compile(
 _SWALLOWING = re.compile(r"[uU]ncaughtException|unhandledRejection")
 
 
-def tampering(files: Sequence[File], edits: Mapping[str, str], *, per_test: bool) -> str | None:
+def tampering(edits: Changes, *, per_test: bool) -> str | None:
     """A new line that replaces part of the test framework, or hides a plain script's failure."""
     patterns = [_TAMPERING] if per_test else [_TAMPERING, _SWALLOWING]
-    for file in (file for file in files if file.path in edits):
-        lines = split_lines(edits[file.path])
-        for line in (line for span in _added(file, lines) for line in lines[span]):
+    for path, change in edits.items():
+        lines = split_lines(change.new_text)
+        for line in (line for span in _added(change, lines) for line in lines[span]):
             if any(pattern.search(line[:500]) for pattern in patterns):
-                return f"{file.path} interferes with the test runner: {line.strip()[:120]}"
+                return f"{path} interferes with the test runner: {line.strip()[:120]}"
     return None
 
 
-def with_tripwires(files: Sequence[File], edits: Mapping[str, str]) -> dict[str, str]:
+def with_tripwires(edits: Changes) -> Changes:
     """The edits, with each exit that they add made to exit with TRIP_CODE.
 
     Run again like this, the command shows whether one of them was what ended the tests.
     """
     wired = dict(edits)
-    for file in (file for file in files if file.path in edits):
-        lines = split_lines(edits[file.path])
-        added = _added(file, lines)
+    for path, change in edits.items():
+        lines = split_lines(change.new_text)
+        added = _added(change, lines)
         names = (a or b for span in added for x in lines[span] for a, b in _ALIAS.findall(x[:500]))
         aliases = sorted(set(names))[:10]
         for span in reversed(added):
             lines[span] = [_wired(lines, span, aliases)]
-        wired[file.path] = "".join(lines)
+        after = change.after and change.after.model_copy(update={"text": "".join(lines)})
+        wired[path] = FileChange(before=change.before, after=after)
     return wired
 
 
@@ -87,5 +87,5 @@ def _tripwire(found: re.Match[str]) -> str:
     return f"{found['call'] or found['raise']}({TRIP_CODE})"
 
 
-def _added(file: File, lines: list[str]) -> list[slice]:
-    return [slice(c.new_start, c.new_end) for c in changes(split_lines(file.text), lines)]
+def _added(change: FileChange, lines: list[str]) -> list[slice]:
+    return [slice(c.new_start, c.new_end) for c in changes(split_lines(change.old_text), lines)]

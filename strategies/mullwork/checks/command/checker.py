@@ -9,13 +9,20 @@ from mullwork.checks.command.baseline import why_unusable
 from mullwork.checks.command.cheating import tampering, tripped, with_tripwires
 from mullwork.checks.command.comparison import Rules
 from mullwork.checks.command.output import could_not_run
-from mullwork.checks.command.protected import SplitEdits, is_test_or_config, scripts_of, split_edits
+from mullwork.checks.command.protected import (
+    SplitEdits,
+    is_test_or_config,
+    named_in,
+    scripts_of,
+    split_edits,
+)
 from mullwork.checks.command.report import Report, TestId, TestResult
 from mullwork.checks.command.runner import Args, CommandRunner
 from mullwork.checks.command.trial import CouldNotRun, Trial
 from mullwork.core.types.check import Baseline, Candidate, CheckResult, Expectation
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import Task
+from mullwork.workspace.edits import changes_in
 
 
 class CommandChecker:
@@ -24,16 +31,25 @@ class CommandChecker:
     name = "command"
 
     def __init__(
-        self, runners: Sequence[CommandRunner], args: Args, expect: Expectation, task: Task
+        self,
+        runners: Sequence[CommandRunner],
+        args: Args,
+        expect: Expectation,
+        task: Task,
+        is_partial: bool = False,
     ) -> None:
+        """`is_partial`: some of the selected tests may be for other files of `each` to fix."""
         self.selections = {runner: args if runner is runners[0] else () for runner in runners}
         self.expect = expect
         self.task = task
+        self.named = named_in(task)
+        self.all_must_pass = expect == "fix" and not is_partial
 
     @property
     def protects_files(self) -> bool:
         """Whether the model may edit tests that will be checked as they were."""
-        return any(file.by_glob and is_test_or_config(file.path) for file in self.task.files)
+        by_glob = (file.path for file in self.task.files if file.by_glob)
+        return self.task.scope is not None or any(map(is_test_or_config, by_glob))
 
     async def baseline(self) -> Baseline:
         """Run the commands before any edit. Raises Refused if they could not judge one."""
@@ -56,7 +72,8 @@ class CommandChecker:
             return candidate.failure
         try:
             baselines = {r: await _baseline(r, args) for r, args in self.selections.items()}
-            edits = split_edits(candidate.edits, self.task.files, self.known_tests())
+            changes = changes_in(candidate, self.task.files)
+            edits = split_edits(changes, self.named, self.known_tests())
             return await _Judging(self, edits, baselines).run()
         except CouldNotRun as error:
             return results.could_not_judge(str(error))
@@ -66,7 +83,11 @@ class CommandChecker:
         return {path for runner in self.selections for path in _tests_of(runner)}
 
     def _can_add_a_test(self) -> bool:
-        paths, known = (file.path for file in self.task.files if file.editable), self.known_tests()
+        paths, known = [file.path for file in self.task.files if file.editable], self.known_tests()
+        if scope := self.task.scope:
+            if not scope.patterns or scope.patterns != scope.named:
+                return True
+            paths = list(scope.named)
         return any(is_test_or_config(p) or p in known or p.endswith(".rs") for p in paths)
 
 
@@ -90,7 +111,6 @@ class _Judging:
     ) -> None:
         self._checker = checker
         self._expect = checker.expect
-        self._files = {file.path: file for file in checker.task.files}
         self._edits = edits
         self._baselines = dict(sorted(baselines.items(), key=lambda pair: pair[1].seconds))
         self._trials: list[Trial] = []
@@ -99,7 +119,7 @@ class _Judging:
     async def run(self) -> CheckResult:
         for runner, before in self._baselines.items():
             args = self._checker.selections[runner]
-            if not await self._try(runner, args, before, all_must_pass=self._expect == "fix"):
+            if not await self._try(runner, args, before, all_must_pass=self._checker.all_must_pass):
                 return self._result()
         selected = list(self._trials)
         evidence, lacking = await self._evidence(selected)
@@ -148,7 +168,7 @@ class _Judging:
         else:
             # It may have found tests in more files.
             known = self._checker.known_tests()
-            self._edits = split_edits(self._edits.whole, self._checker.task.files, known)
+            self._edits = split_edits(self._edits.whole, self._checker.named, known)
             if not await self._try(runner, (), before, all_must_pass=False):
                 return False
             still_failing = self._trials[-1].changes.still_failing
@@ -176,7 +196,7 @@ class _Judging:
         """The new or changed tests that fail without the rest of the diff."""
         results = (r for trial in trials for r in trial.runs[0].tests.values())
         known = self._checker.known_tests() | {result.file for result in results if result.file}
-        tests_only = split_edits(self._edits.whole, self._checker.task.files, known).tests_only
+        tests_only = split_edits(self._edits.whole, self._checker.named, known).tests_only
         if not tests_only:
             return {}, "it adds no test"
         evidence, unloaded = {}, False
@@ -196,16 +216,15 @@ class _Judging:
         return {}, "no new test fails without the fix, so the bug is not reproduced"
 
     async def _false_pass(self, trials: list[Trial]) -> str:
-        files = self._checker.task.files
         for trial in self._trials:
             ended = trial.runs[-1].ended
             if changed := sorted(ended.changed_tests - trial.before.ended.changed_tests):
                 return f"{changed[0]} was changed while the tests ran"
         per_test = any(trial.runs[-1].per_test for trial in trials)
-        if doubt := tampering(files, self._edits.whole, per_test=per_test):
+        if doubt := tampering(self._edits.whole, per_test=per_test):
             return doubt
         for trial in (trial for trial in trials if not trial.runs[-1].per_test):
-            wired = with_tripwires(files, trial.edits)
+            wired = with_tripwires(trial.edits)
             if wired != trial.edits and tripped((await trial.runner.run(wired, trial.args)).ended):
                 return "an exit that the edit adds ended the tests"
         return ""
@@ -214,19 +233,19 @@ class _Judging:
         """Under `keep`, whether the test was in an edited file that `edit` names."""
         if self._expect != "keep":
             return False
-        named = [path for path in self._edits.touched if not self._files[path].by_glob]
+        named = [path for path in self._edits.touched if path in self._checker.named]
         if result.file:
             return result.file in named
         # Go, Cargo and Maven do not say where a test is, so look for its function.
         function = re.split(r"::|\.", re.split(r"[/(\[ ]", test.name)[0])[-1]
         word = re.compile(rf"\b{re.escape(function)}\b")
-        texts = ((self._files[path].text, self._edits.whole[path]) for path in named)
-        return any(word.search(old) and not word.search(new) for old, new in texts)
+        changes = (self._edits.whole[path] for path in named)
+        return any(word.search(c.old_text) and not word.search(c.new_text) for c in changes)
 
     def _adds_only_idle_tests(self) -> bool:
         """Under `keep`, a file that the runner never collects would break nothing."""
         split = self._edits
-        only_new = all(p in split.touched and not self._files[p].text for p in split.whole)
+        only_new = all(p in split.touched and not c.old_text for p, c in split.whole.items())
         ran = any(set(t.changes.added) & set(t.changes.passed) for t in self._trials)
         per_test = any(trial.runs[-1].per_test for trial in self._trials)
         return self._expect == "keep" and only_new and per_test and not ran

@@ -12,12 +12,14 @@ from mullwork.checks.command.checker import CommandChecker
 from mullwork.checks.command.figures import NoFigure, in_one_unit, read_figure
 from mullwork.checks.command.output import could_not_run, tail
 from mullwork.checks.command.runner import CommandRunner
-from mullwork.core.types.check import Check, Measurement
+from mullwork.core.types.check import Candidate, Check, Measurement
 from mullwork.core.types.errors import Refused, unknown_name
-from mullwork.core.types.task import Task
+from mullwork.core.types.task import FILE_PLACEHOLDER, Task
 from mullwork.sandbox import Command, RunSlots, Sandbox, SandboxSession
 from mullwork.sandbox.bubblewrap import locate
+from mullwork.sandbox.shells import Shells
 from mullwork.workspace import Workspace
+from mullwork.workspace.edits import changes_in
 
 MAX_ARGS = 100
 MAX_ARG_LENGTH = 1_000
@@ -36,8 +38,9 @@ class Commands:
         self._root = workspace.root
         self._commands = dict(commands)
         self._sandbox = sandbox
-        self._scratch = scratch
+        self._scratch = (scratch or Path(tempfile.gettempdir())).resolve()
         self._slots = RunSlots(sandbox.parallel or min(8, os.cpu_count() or 1))
+        self.copies = Shells(self._root, self._commands, sandbox, self._scratch, self._slots)
 
     @property
     def names(self) -> list[str]:
@@ -48,33 +51,49 @@ class Commands:
         if name not in self._commands:
             advice = "" if self._commands else " `mullwork init` adds one to the config."
             raise Refused(unknown_name("command", name, self._commands) + advice)
-        self._require_sandbox()
+        self._sandbox.require_installed()
         return self._commands[name]
 
     def checker(self, check: Check, task: Task, shared: dict[Any, Any]) -> CommandChecker:
         """The checkers that are given the same `shared` run each baseline once between them."""
+        names = self.names_in(check)
+        runners = [self.runner(name, task, shared) for name in names]
+        args, share = check.args, task.share
+        _require_few(args)
+        if share:
+            args = share.expand(args)
+        elif any(FILE_PLACEHOLDER in arg for arg in args):
+            raise Refused(
+                f"{FILE_PLACEHOLDER} in check.args stands for a file of `each`. Give `each`."
+            )
+        _require_allowed(names[0], runners[0].command, args)
+        if not task.is_editing:
+            raise Refused(
+                "check.command needs `edit`, the files that an answer may change, or else `shell` "
+                "in `tools`."
+            )
+        is_partial = bool(share and not share.is_whole and args == check.args)
+        return CommandChecker(runners, tuple(args), check.expect, task, is_partial)
+
+    def names_in(self, check: Check) -> list[str]:
         names = check.command or []
         if isinstance(names, str):  # A host may send a list as JSON text.
             listed = re.findall(r'[^\s,"[\]]+', names)
             names = [names] if names in self._commands or not listed else listed
-        runners = [self.runner(name, task, shared) for name in dict.fromkeys(names)]
-        _require_allowed(names[0], runners[0].command, check.args)
-        if not any(file.editable for file in task.files):
-            raise Refused("check.command needs `edit`: name the files that an answer may change.")
-        return CommandChecker(runners, tuple(check.args), check.expect, task)
+        return list(dict.fromkeys(names))
 
     def runner(self, name: str, task: Task, shared: dict[Any, Any]) -> CommandRunner:
         session = self._session(self._root, self.require(name), task)
         return CommandRunner(name, session, self._slots, shared)
 
-    async def measure(self, name: str, task: Task, edits: Mapping[str, str]) -> Measurement:
+    async def measure(self, name: str, task: Task, candidate: Candidate) -> Measurement:
         """The figure printed by each of several runs, with nothing else running."""
         session = self._session(self._root, self.require(name), task)
         figures = []
         try:
             async with self._slots.hold(exclusive=True):
                 for _ in range(session.command.repeats):
-                    ended = await session.run(edits)
+                    ended = await session.run(changes_in(candidate, task.files))
                     if ended.error:
                         return Measurement(error=could_not_run(name, ended))
                     if not ended.succeeded:
@@ -87,7 +106,7 @@ class Commands:
 
     async def probe(self) -> str:
         """Say what commands run in, or raise Refused with how to fix it. None of them is run."""
-        self._require_sandbox()
+        self._sandbox.require_installed()
         kind = self._sandbox.kind
         if kind != "none":
             with tempfile.TemporaryDirectory() as empty:
@@ -114,25 +133,16 @@ class Commands:
                     "program. Install it, or correct `run` in the config."
                 )
 
-    def _require_sandbox(self) -> None:
-        sandbox = self._sandbox
-        if sandbox.kind == "bubblewrap" and not shutil.which("bwrap"):
-            raise Refused(
-                "Commands need a sandbox, and bubblewrap (bwrap) is not installed. Install it, "
-                'or under [sandbox] in the config set kind = "wrapper" (for Docker) or, to run '
-                'model-written code with your own rights, kind = "none".'
-            )
-        if sandbox.kind == "wrapper" and not shutil.which(sandbox.wrapper[0]):
-            raise Refused(f"The sandbox's wrapper, {sandbox.wrapper[0]}, is not installed.")
-
     def _session(self, root: Path, command: Command, task: Task) -> SandboxSession:
-        scratch = (self._scratch or Path(tempfile.gettempdir())).resolve()
-        return SandboxSession(root, command, task.files, self._sandbox, scratch)
+        return SandboxSession(root, command, task.files, self._sandbox, self._scratch)
+
+
+def _require_few(args: Sequence[str]) -> None:
+    if len(args) > MAX_ARGS or any(len(arg) > MAX_ARG_LENGTH for arg in args):
+        raise Refused(f"`args` takes at most {MAX_ARGS} of {MAX_ARG_LENGTH:,} characters each.")
 
 
 def _require_allowed(name: str, command: Command, args: Sequence[str]) -> None:
-    if len(args) > MAX_ARGS or any(len(arg) > MAX_ARG_LENGTH for arg in args):
-        raise Refused(f"`args` takes at most {MAX_ARGS} of {MAX_ARG_LENGTH:,} characters each.")
     for arg in args:
         if command.allow_args is None:
             raise Refused(f"The command {name!r} takes no `args`: its config has no allow_args.")

@@ -1,13 +1,13 @@
 """Which edits change the tests, or the configuration that decides what is run."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from mullwork.core.types.task import File
+from mullwork.core.types.snapshot import Changes, Content, FileChange
+from mullwork.core.types.task import Task
 
-Edits = Mapping[str, str]
 _TEST_FOLDERS = {"test", "tests", "spec", "testdata", "__tests__", "__mocks__", "__snapshots__"}
 _TEST_NAMES = "test_* tests.* test.* *_test.* *_tests.* *_spec.* *.test.* *.spec.* *.snap"
 _CONFIG_NAMES = (
@@ -18,7 +18,7 @@ _CONFIG_NAMES = (
     "pom.xml *.gradle *.gradle.kts Makefile justfile"
 )
 _INTERPRETER = re.compile(r"(ba|z)?sh|python[\d.]*|node|ruby|perl")
-_RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*mod \w+ \{\n.*?^\}\n?", re.M | re.S)
+_RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*mod \w+ \{\r?\n.*?^\}\r?\n?", re.M | re.S)
 
 
 def is_test_or_config(path: str) -> bool:
@@ -34,38 +34,45 @@ def scripts_of(run: Sequence[str]) -> list[str]:
     return [PurePosixPath(word).as_posix() for word in run[: 2 if is_interpreter else 1]]
 
 
+def named_in(task: Task) -> set[str]:
+    """The files that `edit` names one by one. Only their tests are not protected."""
+    named = {file.path for file in task.files if file.editable and not file.by_glob}
+    return named | set(task.scope.named if task.scope else ())
+
+
 @dataclass(frozen=True)
 class SplitEdits:
-    """A candidate's edits, and the parts of them that are run alone."""
+    """A candidate's changes, and the parts of them that are run alone."""
 
-    whole: Edits
-    protected: Edits
+    whole: Changes
+    protected: Changes
     """With tests and configuration as they were, unless `edit` names their file."""
-    tests_only: Edits
+    tests_only: Changes
     touched: Sequence[str]
     """The files in which it changes tests or configuration."""
 
 
-def split_edits(edits: Edits, files: Sequence[File], known_tests: Iterable[str]) -> SplitEdits:
+def split_edits(changes: Changes, named: Collection[str], known_tests: Iterable[str]) -> SplitEdits:
     """`known_tests` are files that hold tests, whatever their names."""
     protected, tests_only, known = {}, {}, set(known_tests)
-    for file in (file for file in files if file.path in edits):
-        text = edits[file.path]
-        if file.path in known or is_test_or_config(file.path):
-            source, tests = file.text, text
-        elif file.path.endswith(".rs"):
-            source, tests = _with_rust_tests(text, file.text), _with_rust_tests(file.text, text)
+    for path, change in changes.items():
+        old, new = change.before, change.after
+        if path in known or is_test_or_config(path):
+            source, tests = old, new
+        elif path.endswith(".rs") and old and new:
+            source, tests = _with_rust_tests(new, old), _with_rust_tests(old, new)
         else:
-            source, tests = text, file.text
-        protected[file.path] = source if file.by_glob else text
-        if tests != file.text:
-            tests_only[file.path] = tests
-    return SplitEdits(edits, protected, tests_only, sorted(tests_only))
+            source, tests = new, old
+        protected[path] = change if path in named else FileChange(before=old, after=source)
+        if tests != old:
+            tests_only[path] = FileChange(before=old, after=tests)
+    return SplitEdits(changes, protected, tests_only, sorted(tests_only))
 
 
-def _with_rust_tests(source: str, tests: str) -> str:
+def _with_rust_tests(source: Content, tests: Content) -> Content:
     """Rust keeps unit tests in a module of the source file."""
-    theirs = _RUST_TESTS.findall(tests)
-    if theirs == _RUST_TESTS.findall(source):
+    theirs = _RUST_TESTS.findall(tests.text)
+    if theirs == _RUST_TESTS.findall(source.text):
         return source
-    return "\n".join([_RUST_TESTS.sub("", source), *theirs])
+    text = "\n".join([_RUST_TESTS.sub("", source.text), *theirs])
+    return Content(text=text, kind=source.kind)

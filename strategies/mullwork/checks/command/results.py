@@ -77,7 +77,7 @@ class Account:
         )
         feedback = f"With your edit, the command {trial.runner.name} {what}."
         if trial.edits != self.edits.whole:
-            restored = [p for p, text in trial.edits.items() if text != self.edits.whole[p]]
+            restored = [p for p, each in trial.edits.items() if each != self.edits.whole[p]]
             feedback += f" It ran without your changes to the tests in {_some(restored)}."
         feedback += f"\n{fenced(details)}" if details else ""
         # Losing tests must not raise the score, and a failure never scores in full.

@@ -1,6 +1,5 @@
 """Running one command for a report: with a candidate's edits, or once a run with none."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +7,7 @@ import anyio
 
 from mullwork.checks.command.report import Report, TestId
 from mullwork.checks.command.reporters import TestRecorder
+from mullwork.core.types.snapshot import Changes
 from mullwork.sandbox import Command, RunSlots, SandboxSession
 
 Args = tuple[str, ...]
@@ -36,7 +36,7 @@ class CommandRunner:
         self._session = session
         self._slots = slots
 
-    async def run(self, edits: Mapping[str, str], args: Args = ()) -> Report:
+    async def run(self, edits: Changes, args: Args = ()) -> Report:
         recorder = TestRecorder(self.name, self.command.report)
         async with self._slots.hold():
             began = anyio.current_time()

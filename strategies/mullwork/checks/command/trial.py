@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from mullwork.checks.command.comparison import Changes, Rules, compare, flaky_in
 from mullwork.checks.command.output import could_not_run
-from mullwork.checks.command.protected import Edits
 from mullwork.checks.command.report import Report, TestId
 from mullwork.checks.command.runner import Args, CommandRunner
+from mullwork.core.types import snapshot
 
 MAX_RUNS = 5
 """A test that passes 4 times in 10 by chance does so five times in a row once in 100."""
@@ -27,7 +27,7 @@ class Trial:
 
     runner: CommandRunner
     args: Args
-    edits: Edits
+    edits: snapshot.Changes
     before: Report
     rules: Rules
     same_code: list[Report]

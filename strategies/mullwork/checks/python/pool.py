@@ -36,7 +36,7 @@ class Event(Record):
         "invalid", "finished", "stopped", "swallowed", "compared", "always_equal", "replaced",
         "introspected",
         # From the worker and the pool:
-        "ready", "ended", "timed_out", "flooded", "crashed", "unavailable",
+        "ready", "ended", "timed_out", "flooded", "crashed", "unavailable", "printed",
     ]  # fmt: skip
     at: float = 0
     site: int | None = None

@@ -21,6 +21,7 @@ from typing import Any, NoReturn
 
 MAX_MEMORY_BYTES = 256 << 20
 MAX_OUTPUT_BYTES = 10 << 20
+MAX_SHOWN_BYTES = 100_000
 PYTEST_PACKAGES = ("pytest", "pluggy", "iniconfig", "packaging", "pygments")
 
 
@@ -66,6 +67,12 @@ class Output:
         if self._size > MAX_OUTPUT_BYTES:
             send({"kind": "flooded"})
             die()
+
+    def show(self, data: bytes) -> None:
+        """For a script, whose output is all wanted."""
+        if self._size < MAX_SHOWN_BYTES:
+            send({"kind": "printed", "message": data[:MAX_SHOWN_BYTES].decode(errors="replace")})
+        self.count(data)
 
     def read(self, data: bytes) -> None:
         self.count(data)
@@ -133,14 +140,22 @@ start()
 
     def run(self, job: dict[str, Any], output: Output) -> dict[str, Any] | None:
         """Returns an event if the job ended in a way that the harness could not report."""
-        box = self._sandbox(job["seconds"], on_stdout=output.read, on_stderr=output.count)
+        is_script = "script" in job
+        stdout, stderr = (output.show, output.show) if is_script else (output.read, output.count)
+        box = self._sandbox(job["seconds"], on_stdout=stdout, on_stderr=stderr)
         try:
-            pytest = self._pytest if job["runner"] else ""
-            box.execute(self.START.format(job=job, pytest=pytest, **self._compiled))
+            if is_script:
+                box.execute(job["script"])
+            else:
+                pytest = self._pytest if job["runner"] else ""
+                box.execute(self.START.format(job=job, pytest=pytest, **self._compiled))
         except self._eryx.TimeoutError:
             return {"kind": "timed_out"}
         except self._eryx.EryxError as error:
             exited = "Exited with" in str(error)
+            if is_script and not exited:
+                kind, _, message = str(error).strip().rpartition("\n")[2].partition(": ")
+                return {"kind": "stopped", "error": kind[:100], "message": message[:300]}
             kind = "SystemExit" if exited else "SandboxError"
             return {"kind": "stopped", "error": kind, "message": "" if exited else str(error)[:200]}
         return None
@@ -173,7 +188,8 @@ def main() -> None:
         job, output = jobs.get(), Output()
         try:
             engine = engine or load_engine(engine_path)
-            engine.prepare(job)
+            if "script" not in job:
+                engine.prepare(job)
         except Exception as error:
             send({"kind": "unavailable", "message": f"{type(error).__name__}: {error}"[-300:]})
             die()

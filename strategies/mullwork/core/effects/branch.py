@@ -11,16 +11,18 @@ import anyio.lowlevel
 
 from mullwork.core.effects.attempt_log import AttemptLog
 from mullwork.core.effects.circuit_breaker import CircuitBreaker
+from mullwork.core.effects.environment import Environment
 from mullwork.core.effects.replay import EarlierWork
 from mullwork.core.journal import Entry, Journal, Kind, digest
 from mullwork.core.ledger import Ledger, Tier
 from mullwork.core.types import ids
 from mullwork.core.types.attempt import Attempt, best_of
-from mullwork.core.types.check import Check, CommandSource, Suite
+from mullwork.core.types.check import Candidate, Check, CommandSource, Suite
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.job import Setup
 from mullwork.core.types.messages import Message
 from mullwork.core.types.model import Model, ModelSource
+from mullwork.core.types.snapshot import Checkpoint, Snapshot
 from mullwork.core.types.task import Task
 from mullwork.core.types.tool import Tool, ToolResult
 
@@ -44,6 +46,8 @@ class RunState:
     """Whether the caller chose how many calls the task may take."""
     baselines: dict[Any, Any] = field(default_factory=dict)
     """What its checks have learnt of the unedited workspace."""
+    diffs: dict[str, Candidate] = field(default_factory=dict)
+    """The working copies' candidates so far, by their answer."""
     accepts: dict[str, bool] = field(default_factory=dict)
     """False for a model that has never answered and refuses every request, as for a bad key."""
 
@@ -75,6 +79,7 @@ class StrategyState:
     """Whether one of its attempts has been allowed side effects."""
     tool_results: dict[str, ToolResult] = field(default_factory=dict)
     """Those of the current round, by entry id. A rollback puts them back."""
+    checkpoints: list[Checkpoint] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -101,6 +106,10 @@ class BranchConfig:
     tier: Tier = Tier.WORK
     depth: int = 0
     """How many strategies enclose it."""
+    copy: Environment | None = None
+
+    def forked(self, start: Snapshot | None = None) -> Environment | None:
+        return self.copy and self.copy.fork(start)
 
 
 class Branch:
@@ -152,6 +161,15 @@ class Branch:
         """The tier for work that writes or checks the answer, and so may spend the reserve."""
         tier = self.config.tier
         return tier if self.config.in_subtask else max(tier, Tier.WRAP_UP)
+
+    def checkpoint(self) -> Checkpoint | None:
+        """Its conversation and files as they stand, if it has a working copy."""
+        task, copy = self.config.task, self.config.copy
+        if copy is None:
+            return None
+        earlier = sum(turn.role != "system" for turn in task.messages)
+        turns = [turn for turn in self.messages if turn.role != "system"][earlier + 1 :]
+        return Checkpoint(task.text, tuple(turns), copy.snapshot)
 
     @contextmanager
     def using_reserve(self) -> Iterator[None]:

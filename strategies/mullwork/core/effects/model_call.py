@@ -115,7 +115,8 @@ def hashed_form(request: Request) -> dict[str, Any]:
 
 async def _send(branch: Branch, entry: Entry, name: str | None, request: Request) -> Entry:
     model, breaker, journal = branch.run.model(name), branch.config.breaker, branch.run.journal
-    entry = entry.model_copy(update={"request": {"model": model.name, "messages": _shown(request)}})
+    shown = _shown(_latest(request.messages) if branch.config.copy else request.messages)
+    entry = entry.model_copy(update={"request": {"model": model.name, "messages": shown}})
     overflow = breaker.overflows.get(name)
     try:
         if overflow and estimate_input(request) >= overflow.tokens:
@@ -243,14 +244,20 @@ def _fault(reply: Reply, cap: int) -> str | None:
     return None
 
 
-def _shown(request: Request) -> list[dict[str, Any]]:
+def _latest(messages: Sequence[Message]) -> Sequence[Message]:
+    """An agent's every request repeats its history, which earlier entries hold already."""
+    last = max((at for at, turn in enumerate(messages) if turn.role == "assistant"), default=0)
+    return [user(f"[… {last} earlier turns …]"), *messages[last:]] if last else messages
+
+
+def _shown(messages: Sequence[Message]) -> list[dict[str, Any]]:
     return [
         {
             "role": message.role,
             "content": clip(message.content, MAX_STORED_MESSAGE_CHARS),
             "tool_calls": [{"name": c.name, "arguments": c.arguments} for c in message.tool_calls],
         }
-        for message in request.messages
+        for message in messages
     ]
 
 

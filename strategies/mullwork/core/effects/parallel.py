@@ -46,9 +46,12 @@ class Pool(Generic[T]):
     def start(self, work: Callable[[Any], Awaitable[T]], *, alone: bool = False) -> None:
         """Queue `work`, which gets its branch's context. It begins when a result is next awaited.
 
-        `alone` promises that nothing else runs meanwhile, so it keeps tools with side effects.
+        `alone` promises that nothing else runs meanwhile, so it keeps tools with side effects,
+        and its edits stay in the working copy.
         """
-        branch = self._parent.child(repeated=self._parent.config.repeated or not alone)
+        config = self._parent.config
+        copy = config.copy if alone else config.forked()
+        branch = self._parent.child(repeated=config.repeated or not alone, copy=copy)
         self._waiting[branch.id] = lambda: work(self._wrap(branch))
 
     def __aiter__(self) -> Self:

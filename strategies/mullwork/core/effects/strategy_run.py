@@ -20,7 +20,8 @@ async def attempt(
     repeated = parent.config.repeated or read_only or strategy.has_acted
     strategy.has_acted |= not repeated
     parent.attempts += 1
-    with parent.open(label or f"attempt {parent.attempts}", task=task, repeated=repeated) as branch:
+    label, copy = label or f"attempt {parent.attempts}", parent.config.forked(task.start)
+    with parent.open(label, task=task.but(start=None), repeated=repeated, copy=copy) as branch:
         return await _run(branch, setup, marks)
 
 
@@ -28,7 +29,8 @@ async def subtask(
     parent: Branch, setup: Setup, task: Task, label: str, marks: dict[str, Any]
 ) -> Attempt:
     files = tuple(file.model_copy(update={"editable": False}) for file in task.files)
-    task = task.but(requirements="", files=files)
+    scope = task.scope and task.scope.model_copy(update={"patterns": ()})
+    task = task.but(requirements="", files=files, scope=scope)
     log = AttemptLog(parent.run.journal, "")
     with parent.open(
         label,

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import anyio
@@ -13,8 +14,9 @@ from mullwork.core.effects.replay import NOT_RUN, name_of
 from mullwork.core.journal import Entry, digest
 from mullwork.core.json_schema import compile_schema
 from mullwork.core.text import clip, fix_surrogates, one_line
-from mullwork.core.types.errors import ToolError, UnknownTool, unknown_name
+from mullwork.core.types.errors import Refused, ToolError, UnknownTool, unknown_name
 from mullwork.core.types.messages import ToolCall
+from mullwork.core.types.snapshot import Snapshot
 from mullwork.core.types.tool import Tool, ToolResult
 
 MAX_RESULT_CHARS = 12_000
@@ -56,6 +58,8 @@ async def call_tool(branch: Branch, call: ToolCall) -> ToolResult:
         before.replayed(earlier)
     if earlier and earlier.finished:
         response = earlier.response
+    elif tool and tool.local:  # One that was cut short left no trace, so it can run again.
+        response = await branch.perform(entry, lambda: _respond(branch, call, name_of(entry)))
     elif earlier and tool and not tool.read_only:
         response = _interrupted(call)
         journal.end(entry, "failed", response)
@@ -64,7 +68,12 @@ async def call_tool(branch: Branch, call: ToolCall) -> ToolResult:
         journal.end(entry, "done", response)
     else:
         response = await branch.perform(entry, lambda: _respond(branch, call))
-    result = ToolResult(call=call, text=response["text"], failed=response["failed"])
+    changed = Snapshot.model_validate(response.get("changed", {}))
+    if changed.step and branch.config.copy:
+        branch.config.copy.advance(changed)
+    result = ToolResult(
+        call=call, text=response["text"], failed=response["failed"], changed=tuple(changed.files)
+    )
     branch.config.strategy.tool_results[entry.id] = result
     return result
 
@@ -88,24 +97,38 @@ def _instead(call: ToolCall, made: Entry) -> dict[str, Any]:
     return response | {"instead_of": name_of(made)}
 
 
-async def _respond(branch: Branch, call: ToolCall) -> dict[str, Any]:
+async def _respond(branch: Branch, call: ToolCall, step: str = "") -> dict[str, Any]:
+    changed: dict[str, Any] = {}
     try:
         with telemetry.span("execute_tool", call.name):
-            text, failed = await _run(find_tool(branch, call.name), call), False
+            tool, copy = find_tool(branch, call.name), branch.config.copy
+            _validate(tool, call)
+            if tool.local and copy:
+                done = await copy.exec(step, partial(tool.local, call.arguments))
+                text = done.text
+                changed["changed"] = done.changed.model_dump(mode="json", exclude_defaults=True)
+            else:
+                text = await _run(tool, call)
+            failed = False
     except ToolError as error:
         text, failed = f"Error: {error}", True
     except Exception as error:  # A tool is other people's code, and the model may recover.
+        if step and isinstance(error, Refused):
+            raise  # The copy cannot be made, and no other call would help.
         text, failed = f"Error: {type(error).__name__}: {error}", True
     text = fix_surrogates(clip(text, MAX_RESULT_CHARS))
-    return {"text": text if text.strip() else EMPTY_RESULT, "failed": failed}
+    return {"text": text if text.strip() else EMPTY_RESULT, "failed": failed, **changed}
 
 
-async def _run(tool: Tool, call: ToolCall) -> str:
+def _validate(tool: Tool, call: ToolCall) -> None:
     not_run = NOT_RUN.format(name=call.name)
     if call.error:
         raise ToolError(f"{not_run} {call.error}")
     if problems := compile_schema(tool.spec.parameters)(call.arguments):
         raise ToolError(f"{not_run} Mend its arguments: {'; '.join(problems)}")
+
+
+async def _run(tool: Tool, call: ToolCall) -> str:
     with anyio.move_on_after(tool.timeout):
         return await tool.call(call.arguments)
     raise ToolError(f"{call.name} did not answer within {tool.timeout:g} s.")

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import nullcontext
+from typing import Any
 
 from mullwork.core.effects.allowance import keep_back
 from mullwork.core.effects.attempt_log import AttemptLog
@@ -12,11 +13,13 @@ from mullwork.core.effects.circuit_breaker import CircuitBreaker
 from mullwork.core.effects.parallel import map_branches
 from mullwork.core.ledger import Tier
 from mullwork.core.result import Ending, row_of
+from mullwork.core.runner.merge import merge
 from mullwork.core.runner.strategy_runner import StrategyRunner
 from mullwork.core.types import ids
 from mullwork.core.types.attempt import Attempt
-from mullwork.core.types.check import Suite
+from mullwork.core.types.check import Check, Suite
 from mullwork.core.types.errors import (
+    AlreadyPasses,
     BudgetExhausted,
     FatalModelError,
     JournalError,
@@ -24,11 +27,12 @@ from mullwork.core.types.errors import (
     Refused,
 )
 from mullwork.core.types.job import Item, Setup
-from mullwork.core.types.task import Task
+from mullwork.core.types.task import Share, Task
 
 log = logging.getLogger("mullwork")
 FILES_AT_ONCE = 8
 """Few enough that a budget which runs out leaves most files finished or untouched."""
+MAX_PASTED_CHARS = 8_000
 
 
 class ItemRun:
@@ -90,7 +94,9 @@ class ItemRun:
     async def _run_holdout(self, suite: Suite, attempt: Attempt) -> None:
         name = ids.HOLDOUT.format(top_ups=self._runner.top_ups)
         with self.branch.open("holdout", name, tier=Tier.HOLDOUT) as branch:
-            result, names = await run_suite(branch, suite, await prepared(suite, attempt.answer))
+            result, names = await run_suite(
+                branch, suite, await prepared(branch, suite, attempt.answer)
+            )
             branch.mark(
                 branch.id, **result.model_dump(include={"summary", "score", "outcome", "feedback"})
             )
@@ -116,6 +122,13 @@ class Batch:
         self._setup = setup
         self._items = items
         self._begun: dict[str, ItemRun] = {}
+        resolved = runner.runtime.strategies.resolve(setup)[1]
+        self._commands = [
+            Check(command=check.command, args=check.args, expect=check.expect)
+            for check in (*resolved.checks, *resolved.holdouts)
+            if check.command
+        ]
+        self.merged: dict[str, Any] = {}
         self._spent: BudgetExhausted | None = None
         """Set once the calls or the time have run out, so that no further file is begun."""
 
@@ -124,12 +137,47 @@ class Batch:
         unbegun = {item.path: Ending(None, str(self._spent)) for item in self._items if self._spent}
         return unbegun | {path: work.ending for path, work in self._begun.items()}
 
+    @property
+    def merges(self) -> bool:
+        """Whether there are edits that a command is to check together."""
+        return bool(self._commands and self._runner.runtime.copies and self._passed)
+
+    @property
+    def needless(self) -> list[str]:
+        """The files for which the command passed with no edit."""
+        return [p for p, work in self._begun.items() if isinstance(work.error, AlreadyPasses)]
+
+    @property
+    def _passed(self) -> dict[str, tuple[Task, Attempt]]:
+        works = (
+            (item.path, self._begun[item.path]) for item in self._items if item.path in self._begun
+        )
+        return {
+            path: (work.branch.config.task, attempt)
+            for path, work in works
+            if (attempt := work.attempt) and attempt.verdict in ("verified", "judged")
+        }
+
     async def run(self) -> None:
         readable = [item for item in self._items if item.file]
         try:
-            await map_branches(self._branch, self._run_item, readable, FILES_AT_ONCE)
+            with keep_back(self._branch, Tier.HOLDOUT, 0) if self._commands else nullcontext():
+                await map_branches(self._branch, self._run_item, readable, FILES_AT_ONCE)
         except Exception as error:
             self.error = error
+        try:
+            if self.merges:
+                await self._merge()
+        except Exception as error:
+            self.error = self.error or error
+
+    async def _merge(self) -> None:
+        passed, runner = self._passed, self._runner
+        done = tuple(item.path for item in self._items if item.path in {*passed, *self.needless})
+        share = Share(files=done, is_whole=len(done) == len(self._items))
+        name = ids.MERGED.format(top_ups=runner.top_ups)
+        with self._branch.open("all edits together", name, tier=Tier.HOLDOUT) as branch:
+            self.merged = await merge(branch, runner.runtime, self._commands, passed, share)
 
     async def _run_item(self, parent: Branch, item: Item) -> None:
         journal = parent.run.journal
@@ -154,8 +202,11 @@ class Batch:
 
 def task_for(task: Task, item: Item) -> Task:
     others = tuple(file for file in task.files if file.path != item.path)
-    files = (*others, item.file) if item.file else others
-    return task.but(files=files, messages=(*task.messages, *item.messages))
+    # With a shell, the model reads what it needs of a large file.
+    pasted = item.file and not (task.scope and len(item.file.text) > MAX_PASTED_CHARS)
+    files = (*others, item.file) if item.file and pasted else others
+    messages = (*task.messages, *item.messages)
+    return task.but(files=files, messages=messages, share=Share(files=(item.path,)))
 
 
 def explain(error: Exception) -> str:

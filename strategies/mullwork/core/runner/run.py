@@ -8,17 +8,21 @@ import anyio
 from mullwork.core.effects import telemetry
 from mullwork.core.effects.attempt_log import AttemptLog
 from mullwork.core.effects.branch import Branch, BranchConfig, RunState
+from mullwork.core.effects.environment import Environment
 from mullwork.core.effects.replay import EarlierWork
 from mullwork.core.journal import Journal
 from mullwork.core.ledger import Ledger, Tier
 from mullwork.core.registry import Runtime
-from mullwork.core.result import Result, Status, result_of
+from mullwork.core.result import Result, Status, result_of, usage_of, with_merged
+from mullwork.core.runner.affordable import too_large
 from mullwork.core.runner.batch import Batch, ItemRun, explain, task_for
 from mullwork.core.runner.strategy_runner import StrategyRunner
 from mullwork.core.types import ids
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import BudgetExhausted, JournalError, Refused
 from mullwork.core.types.job import Job
+from mullwork.core.types.task import Task
+from mullwork.core.types.working_copy import WorkingCopies
 
 _GRACE_SECONDS = 0.25
 """Effects enforce the deadline themselves. This stops a strategy that is waiting outside them."""
@@ -30,7 +34,8 @@ def new_run_id() -> str:
 
 def limits_of(job: Job, runtime: Runtime) -> Budget:
     """The budget that holds: the caller's over the defaults, and top-ups, each within bounds."""
-    limits = job.budget.over(runtime.default_budget).over(runtime.ceiling).within(runtime.ceiling)
+    default = runtime.shell_budget if job.task.scope else runtime.default_budget
+    limits = job.budget.over(default).over(runtime.ceiling).within(runtime.ceiling)
     for top_up in job.top_ups:
         limits = limits.plus(top_up.within(runtime.ceiling))
     return limits
@@ -48,10 +53,11 @@ class Run:
         self.journal = journal or Journal()
         self._runner = StrategyRunner(runtime, len(job.top_ups))
         limits_usd = any(budget.usd is not None for budget in (job.budget, *job.top_ups))
+        self._limits = limits_of(job, runtime)
         self._state = RunState(
             seed=self.id,
             journal=self.journal,
-            ledger=Ledger(limits_of(job, runtime), self.journal),
+            ledger=Ledger(self._limits, self.journal),
             earlier=EarlierWork(self.journal.entries),
             models=runtime.models,
             commands=runtime.commands,
@@ -61,6 +67,7 @@ class Run:
             calls_given=job.budget.calls is not None and not job.each,
         )
         self._work: ItemRun | Batch | None = None
+        self._copies: WorkingCopies | None = None
         self._scope = anyio.CancelScope()
 
     async def validate(self) -> None:
@@ -70,7 +77,11 @@ class Run:
             raise Refused("`task` is empty. Say what to do.")
         first = next((item for item in job.each if item.file), None)
         task = task_for(job.task, first) if first else job.task
+        copy = self._copy_for(task)
         await runner.validate(self._state, setup, task)
+        editable = [file for file in task.files if file.editable]
+        if not (job.each or self.journal.entries) and (why := too_large(editable, self._limits)):
+            raise Refused(why)
         _, resolved = self.runtime.strategies.resolve(setup)
         try:
             holdout = resolved.holdouts and await self.runtime.checks.build(resolved.holdouts, task)
@@ -82,11 +93,20 @@ class Run:
             log=AttemptLog(self.journal, ""),
             model=resolved.model,
             holdouts=resolved.holdouts if holdout else (),
+            copy=copy,
         )
         root = Branch(self._state, config, ids.ROOT)
         self._work = (
             Batch(root, runner, setup, job.each) if job.each else ItemRun(root, runner, setup)
         )
+
+    def _copy_for(self, task: Task) -> Environment | None:
+        if task.scope is None:
+            return None
+        if self.runtime.copies is None:
+            raise Refused("This run needs a working copy, and there is no workspace here.")
+        self._copies = self.runtime.copies.open(task)
+        return Environment(self._copies)
 
     vet = validate
     """Its released name, which callers of `Engine.prepare` may use."""
@@ -114,6 +134,9 @@ class Run:
                     await self.journal.save()
                 except JournalError as error:
                     work.error = error
+                finally:
+                    if self._copies:
+                        await self._copies.aclose()
             if self._scope.cancelled_caught:
                 result = self.result("cancelled", "the run was cancelled")
             else:
@@ -127,8 +150,11 @@ class Run:
 
     def _ended(self, error: Exception | None) -> Result:
         if error:
-            stopped = isinstance(error, BudgetExhausted)
-            return self.result("stopped" if stopped else "failed", explain(error))
+            if not isinstance(error, BudgetExhausted):
+                return self.result("failed", explain(error))
+            never_began = error.part == "tokens" and not usage_of(self.journal.entries).calls
+            why = too_large(self.job.task.files, self._limits) if never_began else None
+            return self.result("stopped", f"{error}. {why}" if why else str(error))
         attempt = self._work.attempt if isinstance(self._work, ItemRun) else None
         if attempt and attempt.error:
             return self.result("failed", attempt.error)
@@ -140,6 +166,8 @@ class Run:
         endings = work.endings if isinstance(work, Batch) else {"": work.ending} if work else {}
         entries = self.journal.entries
         result = result_of(self.id, self.job, entries, status, reason=reason, endings=endings)
+        if isinstance(work, Batch) and work.merges:
+            result = with_merged(result, work.merged, work.needless)
         update: dict[str, Any] = {"notes": [*self._ceiling_notes(), *result.notes]}
         if isinstance(work, ItemRun):
             update["data"] = result.data | work.branch.inner_data

@@ -20,6 +20,7 @@ from mullwork.core.types.errors import (
     ungrouped,
 )
 from mullwork.core.types.messages import assistant
+from mullwork.core.types.snapshot import Snapshot
 
 
 class StrategyLoop:
@@ -32,7 +33,9 @@ class StrategyLoop:
 
     async def run(self) -> Attempt:
         reserves = not self._branch.config.in_subtask and self._strategy.keeps_back(self._ctx)
-        with keep_back(self._branch, Tier.WRAP_UP) if reserves else nullcontext():
+        suite = self._branch.config.suite
+        calls = len(suite.rubrics) if suite.needs_diff else None
+        with keep_back(self._branch, Tier.WRAP_UP, calls) if reserves else nullcontext():
             answer = await self._answer()
         return await self.attempt_for(answer)
 
@@ -69,6 +72,8 @@ class StrategyLoop:
             raise TypeError(f"A strategy must return text or an Attempt, not {kind}.")
         own = log.under(branch.config.strategy.id)
         alike = [each for each in own if answer in (each.answer, each.reply)]
+        if copy := branch.config.copy:  # The same words may report other changes.
+            alike = [each for each in alike if _ended_with(each, copy.snapshot)]
         if checked := [each for each in alike if each.check or not each.check_due]:
             worst = min(each.standing for each in checked)
             return best_of(each for each in checked if each.standing == worst) or checked[0]
@@ -101,7 +106,9 @@ class StrategyLoop:
         """Run rounds until the strategy is done (true) or the limit is reached (false)."""
         ctx, results = self._ctx, self._branch.config.strategy.tool_results
         last_failed = False
-        for number in range(getattr(strategy.options, "max_iterations", strategy.max_iterations)):
+        for number in range(strategy.max_rounds(ctx)):
+            if point := self._branch.checkpoint():
+                self._branch.config.strategy.checkpoints.append(point)
             before = list(ctx.messages)
             results.clear()
             try:
@@ -151,3 +158,7 @@ class StrategyLoop:
             return last.content
         with self._branch.using_reserve():
             return (await ctx.ask(schema=ctx.answer_schema, label="answer")).text
+
+
+def _ended_with(attempt: Attempt, snapshot: Snapshot) -> bool:
+    return any(end.snapshot.step == snapshot.step for end in attempt.checkpoints[-1:])

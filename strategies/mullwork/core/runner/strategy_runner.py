@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from mullwork.core.effects.branch import Branch, BranchConfig, RunState, StrategyState
 from mullwork.core.effects.check_run import run_baseline
+from mullwork.core.effects.shell_tools import SHELL_TOOLS
 from mullwork.core.prompts import Prompt
 from mullwork.core.registry import Runtime
 from mullwork.core.runner.strategy_loop import StrategyLoop
@@ -13,6 +15,7 @@ from mullwork.core.types import ids
 from mullwork.core.types.attempt import Attempt
 from mullwork.core.types.check import Check, Suite
 from mullwork.core.types.errors import (
+    AlreadyPasses,
     BudgetExhausted,
     Refused,
 )
@@ -53,7 +56,7 @@ class StrategyRunner:
             await self.runtime.tools.select(setup.tools)
         if command := strategy.improves():
             run.require_commands().require(command)
-            if not any(file.editable for file in task.files):
+            if not task.is_editing:
                 raise Refused("`optimize` needs `edit`: the files that may be changed.")
             if not await self.runtime.checks.build(checks, task):
                 raise Refused(
@@ -100,13 +103,22 @@ class StrategyRunner:
                 also_shape=config.holdouts,
                 shared=parent.run.baselines,
             )
-            parts = [await self._baseline(parent, suite), suite.requirements]
-            task = task.but(requirements="\n\n".join(filter(None, parts)))
+            before = await self._baseline(parent, suite)
+            if copy := config.copy:
+                # Unlike the requirements, the briefing reaches a plan and its steps too.
+                about = partial(copy.copies.briefing, task)
+                briefing = await parent.once("effect", "the repository", None, about)
+                task = task.but(briefing=_joined(briefing, before), requirements=suite.requirements)
+            else:
+                task = task.but(requirements=_joined(before, suite.requirements))
+        tools = config.tools if setup.tools is None else await runtime.tools.select(setup.tools)
+        if config.copy and setup.tools is None and not config.depth:
+            tools = SHELL_TOOLS
         return replace(
             config,
             task=task,
             model=setup.model or config.model,
-            tools=config.tools if setup.tools is None else await runtime.tools.select(setup.tools),
+            tools=tools,
             checks=checks,
             suite=suite,
             depth=config.depth + 1,
@@ -121,8 +133,12 @@ class StrategyRunner:
             )
         if before is None or self._optimizing or not before.must_fail:
             return ""
-        raise Refused(
+        raise AlreadyPasses(
             "The command already passes before any edit, so it cannot tell a right answer from a "
             "wrong one. Select a failing test with check.args; or set check.expect to "
             '"reproduce" for a bug that has no test yet, or to "keep" for a refactor.'
         )
+
+
+def _joined(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))

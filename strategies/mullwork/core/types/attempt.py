@@ -1,14 +1,17 @@
 """A candidate answer, the evidence on it, and the verdict that this evidence supports."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
+
+from pydantic import Field, InstanceOf
 
 from mullwork.core.prompts import Prompt
 from mullwork.core.text import one_line
 from mullwork.core.types import Record
 from mullwork.core.types.check import CheckResult
 from mullwork.core.types.ids import position
+from mullwork.core.types.snapshot import Checkpoint
 from mullwork.core.types.task import Task
 
 Verdict = Literal["verified", "judged", "agreed", "unchecked", "rejected"]
@@ -42,6 +45,8 @@ class Attempt(Record):
     critique: str = ""
     agreement: str | None = None
     data: dict[str, Any] = {}
+    checkpoints: tuple[InstanceOf[Checkpoint], ...] = Field((), exclude=True)
+    """With a working copy: where it began, one after each of its steps, and where it ended."""
 
     @property
     def passed(self) -> bool:
@@ -130,13 +135,29 @@ def best_of(attempts: Iterable[Attempt]) -> Attempt | None:
 
 
 _REPAIR = Prompt(__file__, "repair.j2")
+_EARLIER = Prompt(__file__, "earlier.j2")
+_MAX_EARLIER = 3
 
 
 def repair_task(task: Task, failed: Attempt, advice: str = "") -> Task:
     """The task, followed by a failed answer, what is wrong with it, and any further `advice`."""
     edits = any(file.editable for file in task.files)
     feedback = _REPAIR.render(attempt=failed, advice=advice, edits=edits)
+    if failed.checkpoints:
+        return task.resumed(failed.checkpoints[-1], feedback)
     return task.followed_by(failed.reply, feedback)
+
+
+def fresh_task(task: Task, earlier: Sequence[Attempt]) -> Task:
+    """With a working copy, the task and a line on each of the last failures. Else the task."""
+    lines = []
+    for failed in (each for each in earlier if each.checkpoints and each.fell_short):
+        if files := failed.data.get("changed_files"):
+            did = f"It changed {one_line(', '.join(files), 150)}, and said: "
+            lines.append(f"{one_line(failed.summary, 200)}. {did}{one_line(failed.reply, 250)}")
+        else:
+            lines.append(one_line(failed.summary, 300))
+    return task.adding(_EARLIER.render(lines=lines[-_MAX_EARLIER:])) if lines else task
 
 
 def _lines(attempt: Attempt) -> list[str]:

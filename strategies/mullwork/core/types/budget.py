@@ -35,4 +35,6 @@ class Budget(Record):
 
 
 DEFAULT_BUDGET = Budget(calls=60, tokens=300_000, usd=1, seconds=900)
+SHELL_BUDGET = Budget(calls=150, tokens=3_000_000, usd=DEFAULT_BUDGET.usd, seconds=1_800)
+"""The default for a run with a working copy."""
 DEFAULT_CEILING = Budget(calls=2_000, tokens=10_000_000, usd=25, seconds=7_200)

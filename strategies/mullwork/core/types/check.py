@@ -8,6 +8,7 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema, WithJsonSchema
 
 from mullwork.core.types import Record
+from mullwork.core.types.snapshot import Changes
 from mullwork.core.types.task import Task
 
 Outcome = Literal["passed", "failed", "inconclusive"]
@@ -74,6 +75,10 @@ class Candidate:
     """The new text of each changed file, when `answer` is a diff."""
     failure: CheckResult | None = None
     """Set if the reply does not have that form, so that no check need run."""
+    changes: Changes = field(default_factory=dict)
+    """For a working copy's diff, which may also remove files and hold any bytes."""
+    left_out: Sequence[str] = ()
+    """The files that were changed in the copy, and that its diff may not hold."""
 
 
 class Checker(Protocol):
@@ -112,6 +117,8 @@ class Suite:
     prepare: Callable[[str], Candidate] = Candidate
     """Turn a reply into a candidate. Preparing a candidate's own answer changes nothing."""
     baseline: Callable[[], Awaitable[Baseline]] | None = None
+    needs_diff: bool = False
+    """Whether the answer must be a working copy's diff."""
 
     def __bool__(self) -> bool:
         return bool(self.checkers or self.rubrics)
@@ -147,7 +154,9 @@ class CommandSource(Protocol):
 
     def require(self, name: str) -> object: ...
 
-    async def measure(self, name: str, task: Task, edits: Mapping[str, str]) -> Measurement: ...
+    def names_in(self, check: Check) -> list[str]: ...
+
+    async def measure(self, name: str, task: Task, candidate: Candidate) -> Measurement: ...
 
 
 def combine(results: Sequence[CheckResult], total: int) -> CheckResult:

@@ -18,6 +18,10 @@ class Refused(MullworkError):
     """The arguments or the config cannot work as given."""
 
 
+class AlreadyPasses(Refused):
+    """The command that was to be made to pass does so before any edit."""
+
+
 class ModelError(MullworkError):
     """A request gave no usable reply. Another request may, so only this branch fails."""
 

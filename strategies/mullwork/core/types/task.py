@@ -1,11 +1,16 @@
 """What a strategy is asked to do."""
 
+from collections.abc import Sequence
 from typing import Self
+
+from pydantic import Field
 
 from mullwork.core.prompts import Prompt
 from mullwork.core.types import Record
 from mullwork.core.types.messages import Message, assistant, system, user
+from mullwork.core.types.snapshot import Checkpoint, Snapshot
 
+FILE_PLACEHOLDER = "{file}"
 _TASK = Prompt(__file__, "task.j2")
 _VARY = Prompt(__file__, "vary.j2")
 
@@ -28,6 +33,34 @@ class File(Record):
     """The SHA-256 of its bytes; empty for a file that does not exist yet."""
 
 
+class Scope(Record):
+    """Says that the model works in a copy of the workspace, and what it may change there."""
+
+    patterns: tuple[str, ...] = ()
+    """The files, folders and globs of `edit`. With none, it is the whole workspace."""
+    named: tuple[str, ...] = ()
+    """Those that are one file. Tests in any other file are protected."""
+    commands: tuple[str, ...] = ()
+    """The commands that the model is told of. The shell has the environment of the first."""
+    args: tuple[str, ...] = ()
+    """For the first command."""
+
+
+class Share(Record):
+    """The files of `each` that a task is about, for which `{file}` stands in a command's args."""
+
+    files: tuple[str, ...]
+    is_whole: bool = False
+    """Whether no file is left to another task."""
+
+    def expand(self, args: Sequence[str]) -> list[str]:
+        return [
+            arg.replace(FILE_PLACEHOLDER, path)
+            for arg in args
+            for path in (self.files if FILE_PLACEHOLDER in arg else ("",))
+        ]
+
+
 class Task(Record):
     """The caller's text, with the files and turns around it."""
 
@@ -40,6 +73,16 @@ class Task(Record):
     """What the model is told of the check. The context fills it in."""
     follow_ups: tuple[Message, ...] = ()
     """Turns that come after the task, such as a failed answer and its feedback."""
+    scope: Scope | None = None
+    share: Share | None = Field(None, exclude=True)
+    briefing: str = Field("", exclude=True)
+    """What the model is told of its working copy. The context fills it in."""
+    start: Snapshot | None = Field(None, exclude=True)
+    """The files that an attempt at it begins with, if not those of its parent."""
+
+    @property
+    def is_editing(self) -> bool:
+        return self.scope is not None or any(file.editable for file in self.files)
 
     def conversation(self) -> list[Message]:
         """The task as turns, stable text first so that providers' prompt caches hit."""
@@ -52,25 +95,35 @@ class Task(Record):
 
     def about(self, question: str) -> Self:
         """Another question on the same files and earlier turns, without the check."""
-        return self.but(text=question, requirements="", follow_ups=())
+        return self.but(text=question, requirements="", follow_ups=(), start=None)
 
     @property
     def stated(self) -> str:
         """The task with any feedback that followed it, for quoting in another prompt."""
         labels = {"assistant": "An earlier answer:\n"}
-        later = (labels.get(turn.role, "") + turn.content for turn in self.follow_ups)
+        said = (turn for turn in self.follow_ups if turn.role != "tool" and not turn.tool_calls)
+        later = (labels.get(turn.role, "") + turn.content for turn in said)
         return "\n\n".join([self.text, *later])
 
     def followed_by(self, answer: str, feedback: str) -> Self:
         """The same task, after an answer and the feedback on it."""
         return self.but(follow_ups=(*self.follow_ups, assistant(answer), user(feedback)))
 
+    def resumed(self, point: Checkpoint, message: str = "") -> Self:
+        """The task as an attempt had it at this point, with its files and conversation."""
+        turns = (*point.turns, user(message)) if message else point.turns
+        return self.but(text=point.task_text, follow_ups=turns, start=point.snapshot)
+
     def adding(self, text: str) -> Self:
         """The same task with `text` at the end of its last turn."""
         if not self.follow_ups:
             return self.but(text=f"{self.text}\n\n{text}")
         *earlier, last = self.follow_ups
-        return self.but(follow_ups=(*earlier, user(f"{last.content}\n\n{text}")))
+        content = f"{last.content}\n\n{text}"
+        last = (
+            last.model_copy(update={"content": content}) if last.role == "tool" else user(content)
+        )
+        return self.but(follow_ups=(*earlier, last))
 
     def varied(self, sample: int) -> Self:
         """The task for sample 0, 1, 2…, worded so that samples differ even at temperature 0."""

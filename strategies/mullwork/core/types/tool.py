@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from mullwork.core.types import Record
 from mullwork.core.types.messages import ToolCall
 from mullwork.core.types.model import ToolSpec
+from mullwork.core.types.working_copy import Folder
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,12 @@ class Tool:
     allow_repeats: bool = False
     """The operator lets parallel branches and retries call it, side effects and all."""
     timeout: float = 60.0
+    local: Callable[[dict[str, Any], Folder], Awaitable[str]] | None = None
+    """Takes the place of `call` for a tool that touches only the branch's working copy."""
 
     @property
     def safe_to_repeat(self) -> bool:
-        return self.read_only or self.allow_repeats
+        return self.read_only or self.allow_repeats or self.local is not None
 
 
 class ToolResult(Record):
@@ -32,6 +35,8 @@ class ToolResult(Record):
     call: ToolCall
     text: str
     failed: bool = False
+    changed: tuple[str, ...] = ()
+    """The files that it changed in the working copy."""
 
 
 class Toolbox(Protocol):

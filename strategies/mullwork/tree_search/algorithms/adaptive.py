@@ -41,6 +41,8 @@ class Move(Generic[S]):
     sibling: int
     """How many moves were made from the same parent before."""
     model: int
+    earlier: tuple[S, ...] = ()
+    """The states that had failed when it was chosen."""
 
 
 @dataclass
@@ -76,6 +78,7 @@ class _SampleTree(Generic[S]):
         self._random = random
         self._depth = depth
         self._repairable: list[_Repairable[S]] = []
+        self._states: list[S] = []
         self._fresh_moves = 0
         self._fresh, self._repair = _Beta(), _Beta()
         self._models = [_Beta() for _ in range(models)]
@@ -89,10 +92,11 @@ class _SampleTree(Generic[S]):
             best.repairs += 1
             return best, Move(number, best.sample.state, best.repairs - 1, model)
         self._fresh_moves += 1
-        return None, Move(number, None, self._fresh_moves - 1, model)
+        return None, Move(number, None, self._fresh_moves - 1, model, tuple(self._states))
 
     def back_up(self, parent: _Repairable[S] | None, move: Move[S], sample: Sample[S]) -> None:
         self.failed += 1
+        self._states.append(sample.state)
         self._models[move.model].add(sample.score)
         if sample.unchanged:
             self._repair.add(0, _UNCHANGED_WEIGHT)

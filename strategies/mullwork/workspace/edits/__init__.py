@@ -1,21 +1,31 @@
 """What the engine needs of edits: the instructions, the candidate and the patch to save."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from mullwork.core.prompts import Prompt, fenced
 from mullwork.core.types.check import Candidate, CheckResult
 from mullwork.core.types.errors import Refused
+from mullwork.core.types.snapshot import Changes
 from mullwork.core.types.task import File
 from mullwork.workspace.decoding import codec, with_newlines
 from mullwork.workspace.edits.blocks import EditProblem
-from mullwork.workspace.edits.diff import byte_patch, file_bytes, read_patch, text_patch
+from mullwork.workspace.edits.diff import byte_patch, changes_of, file_bytes, read_patch, text_patch
 from mullwork.workspace.edits.reply import ParsedReply, read_reply
 from mullwork.workspace.edits.suspect_lines import find_marker, find_placeholder
 from mullwork.workspace.edits.syntax import is_prose
 
-__all__ = ["edit_requirements", "file_bytes", "patch_bytes", "patch_in", "prepare_edits"]
+__all__ = [
+    "changes_in",
+    "edit_requirements",
+    "edits_in",
+    "file_bytes",
+    "is_git_patch",
+    "patch_bytes",
+    "patch_in",
+    "prepare_edits",
+]
 
 _REQUIREMENTS = Prompt(__file__, "requirements.j2")
 _SENTENCE_END = re.compile(r"\.?\n|(?<!\.)\.(?: (?=[A-Z])|\Z)")
@@ -58,6 +68,11 @@ def prepare_edits(reply: str, files: Sequence[File]) -> Candidate:
     return Candidate(text_patch(edits, files) + (f"{_LITERAL}\n" if confirmed else ""), edits)
 
 
+def changes_in(candidate: Candidate, files: Sequence[File]) -> Changes:
+    """Those of a working copy, or of a reply that edits `files`."""
+    return candidate.changes or changes_of(candidate.edits, files)
+
+
 def patch_bytes(answer: str, files: Sequence[File]) -> bytes:
     """The patch file for an answer. Raises Refused if the answer is not an edit of `files`."""
     # A stored diff is not judged again: it may have been accepted under other rules.
@@ -67,6 +82,16 @@ def patch_bytes(answer: str, files: Sequence[File]) -> bytes:
     if candidate.failure:
         raise Refused(f"The answer is not a patch. {candidate.failure.feedback}")
     return byte_patch(candidate.edits, files)
+
+
+def edits_in(answer: str, files: Sequence[File]) -> Mapping[str, str]:
+    """The new text of each file, for an answer that `patch_in` takes."""
+    return read_patch(_without_literal(answer)[0], files) or prepare_edits(answer, files).edits
+
+
+def is_git_patch(answer: str) -> bool:
+    """A working copy's diff is. It is exact as it stands."""
+    return answer.startswith("diff --git ")
 
 
 def patch_in(answer: str, files: Sequence[File]) -> bytes | None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from mullwork.core.types.snapshot import Changes, Content, FileChange
 from mullwork.core.types.task import File
 from mullwork.workspace.decoding import bom, codec, with_newlines
 
@@ -74,6 +75,22 @@ def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
 def file_bytes(file: File, text: str) -> bytes:
     """`text` in the file's own encoding and line endings; for `file.text`, its very bytes."""
     return _as_stored(file, text).encode(codec(file.encoding))
+
+
+def changes_of(edits: Mapping[str, str], files: Sequence[File]) -> Changes:
+    """The edits as they are on disk."""
+
+    def content(file: File, text: str) -> Content:
+        return Content(text=_as_stored(file, text), encoding=codec(file.encoding), kind=None)
+
+    return {
+        file.path: FileChange(
+            before=content(file, file.text) if file.digest or file.text else None,
+            after=content(file, edits[file.path]),
+        )
+        for file in files
+        if file.path in edits
+    }
 
 
 def text_patch(edits: Mapping[str, str], files: Sequence[File]) -> str:

@@ -31,15 +31,18 @@ harness["Harness"](job, platform).run()
     def run(self, job: dict[str, Any], output: Any) -> dict[str, Any] | None:
         limits = {"max_memory": self._max_memory, "max_feed_duration_secs": job["seconds"]}
         sources = self._sources
-        if job["raising"]:
+        if job.get("raising"):
             sources = {name: "\n" * self.OFFSET + text for name, text in sources.items()}
+        code, inputs, read = self.START, {"job": job, **sources}, output.read
+        if "script" in job:
+            code, inputs, read = job["script"], {}, output.show
         try:
             with self._pool.checkout(limits=limits, assert_message_annotations=False) as session:
                 session.feed_run(
-                    self.START,
-                    inputs={"job": job, **sources},
-                    print_callback=lambda _, text: output.read(text.encode(errors="replace")),
-                    os=self._files(job["files"]),
+                    code,
+                    inputs=inputs,
+                    print_callback=lambda _, text: read(text.encode(errors="replace")),
+                    os=self._files(job.get("files", {})),
                 )
         except self._monty.MontyRuntimeError as error:
             return self._ending(error)
