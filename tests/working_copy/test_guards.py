@@ -50,9 +50,10 @@ async def test_a_mount_point_is_not_made_through_a_link(repo, outside):
 async def test_planted_hooks_and_git_settings_never_run_outside(repo, outside):
     repo.git("init", "-q")
     script = f"""printf '#!/bin/sh\\ntouch {outside}/ran' > /tmp/hook; chmod +x /tmp/hook
-        mkdir -p .git/hooks sub/.git; cp /tmp/hook .git/hooks/pre-commit; cp /tmp/hook sub/.git/config
+        mkdir -p .git/hooks sub/.git; cp /tmp/hook .git/hooks/pre-commit
+        cp /tmp/hook sub/.git/config
         for key in core.fsmonitor diff.external filter.x.clean; do
-            git config $key 'touch {outside}/ran'
+            git config $key 'touch {outside}/ran #'
         done
         rm .git/info/attributes; echo '* filter=x' > .gitattributes; {repo.FIX}"""
     result = await repo.run(f"$ {script}", "$ git status", "Done.")

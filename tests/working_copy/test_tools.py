@@ -60,7 +60,7 @@ async def test_git_works_on_a_private_repository(anywhere):
     result = await repo.run(
         "$ git status --short; git log --oneline | wc -l",
         f"$ {repo.FIX}; git stash -q; git diff; git stash pop -q; git diff --stat",
-        "$ echo broken > test_calc.py; git checkout test_calc.py; git commit -qam fix; git status -s",
+        "$ echo broken > test_calc.py; git checkout test_calc.py; git commit -qam fix",
         "Done.",
     )
     assert repo.outputs[0].strip() == "1" and repo.outputs[1].startswith(" calc.py | 2 +-")
