@@ -71,7 +71,7 @@ def commands_run() -> Iterator[list[dict[str, Any]]]:
     commands, run = [], SandboxSession.run
 
     async def watched(
-        session: SandboxSession, edits: Edits, args: Sequence[str] = (), *rest: Any, **named: Any
+        session: SandboxSession, edits: Any, args: Sequence[str] = (), *rest: Any, **named: Any
     ) -> Any:
         began = time.perf_counter()
         ended = await run(session, edits, args, *rest, **named)

@@ -1,4 +1,4 @@
-"""How long one candidate's scratch copy takes in a 10,000-file repository. The target is 1 s.
+"""How long a scratch copy, or a fork of a working copy, takes for 10,000 files. The target is 1 s.
 
 python benchmarks/scratch_copy.py
 """
@@ -13,7 +13,9 @@ from pathlib import Path
 import anyio
 
 from mullwork.checks.command import Commands
-from mullwork.core.types.task import Task
+from mullwork.core.types.check import Check
+from mullwork.core.types.snapshot import Snapshot
+from mullwork.core.types.task import Scope, Task
 from mullwork.sandbox import Command, Sandbox
 from mullwork.workspace import Workspace
 from mullwork.workspace.edits import prepare_edits
@@ -36,6 +38,17 @@ def make_repository(root: Path) -> None:
     subprocess.run(["git", "add", "."], cwd=root, check=True)
 
 
+async def fork_times(commands: Commands) -> list[float]:
+    """Each step begins at the start, so each needs a folder of its own."""
+    copies, times = commands.copies.open(Task(text="", scope=Scope())), []
+    for number in range(CANDIDATES + 1):
+        start = time.time()
+        await copies.step(Snapshot(), str(number), lambda folder: folder.exec("echo >> main.py"))
+        times.append(time.time() - start)
+    await copies.aclose()
+    return times
+
+
 async def main() -> bool:
     with tempfile.TemporaryDirectory() as folder:
         make_repository(Path(folder))
@@ -44,18 +57,26 @@ async def main() -> bool:
         # The command prints the time at which it starts, which is when preparing has ended.
         clock = Command(run=("sh", "-c", "date +%s.%N; exit 1"))
         commands = Commands(workspace, {"clock": clock}, Sandbox())
-        checker = commands.checker("clock", [], Task(text="", files=files))
+        checker = commands.checker(Check(command="clock"), Task(text="", files=files), {})
+        await checker.baseline()
         prepared, whole = [], []
         for number in range(1, CANDIDATES + 1):
             start = time.time()
             result = await checker.run(prepare_edits(f"```\nVALUE = {number}\n```", files))
             prepared.append(float(result.data["output"]) - start)
             whole.append(time.time() - start)
+        first, *forks = await fork_times(commands)
     print(f"{FILES:,} files of 3.6 KB and {IGNORED_FILES:,} ignored, {CANDIDATES} candidates")
-    for name, times in (("until the command starts", prepared), ("with clean-up", whole)):
+    print(f"a run's first working copy, with its repository: {first:.2f} s")
+    rows = {
+        "until the command starts": prepared,
+        "with clean-up": whole,
+        "a fork, and a command in it": forks,
+    }
+    for name, times in rows.items():
         median = statistics.median(times)
         print(f"{name}: first {times[0]:.2f} s, median {median:.2f} s, max {max(times):.2f} s")
-    return statistics.median(prepared) < TARGET_SECONDS
+    return max(map(statistics.median, (prepared, forks))) < TARGET_SECONDS
 
 
 if __name__ == "__main__":

@@ -127,13 +127,13 @@ async def test_optimize_compares_and_reports_in_the_original_unit(repo):
 async def test_a_smaller_number_in_a_larger_unit_is_no_gain(repo, original, candidate):
     result, _ = await optimized(repo, original, candidate)
     assert (result["verdict"], result["data"]["measured"]["gain"]) == ("rejected", 0)
-    assert "but it shows no gain" in result["detail"]
+    assert "but it shows no clear gain" in result["detail"]
 
 
 async def test_no_candidate_is_verified_without_a_gain(repo):
     result, _ = await optimized(repo, "1010 KB", "1.0 MB", "no figure", "2 MB", "0.999 MB")
     assert result["verdict"] == "rejected"
-    assert "no gain beyond noise (from 1010 KB to " in result["detail"]
+    assert "no clear gain (from 1010 KB to " in result["detail"]
 
 
 async def test_a_candidate_that_gives_no_figure_is_not_verified(repo):

@@ -152,10 +152,10 @@ async def test_a_holdout_checks_the_same_diff(repo):
 
 async def test_a_resume_restores_the_files_and_runs_no_command_again(repo):
     first = f"$ {repo.FIX}; git stash -q; echo $RANDOM$RANDOM | tee /tmp/x"
-    await repo.run(first, "$ ls", budget={"calls": 1})
+    await repo.run(f"{first}; sleep 1", "$ ls", budget={"calls": 1})
     journal = Journal([e for e in repo.last.journal.entries if ".w" not in e.id])
     result = await repo.run("$ git stash pop -q; cat /tmp/x", "Done.", journal=journal)
-    assert result.verdict == "verified" and repo.outputs[0] == repo.outputs[1]
+    assert repo.outputs[0] == repo.outputs[1] and result.verdict == "verified"
     assert len(repo.model.requests) == 2
 
 

@@ -17,6 +17,8 @@ from mullwork_server.setup.project_files import (
 
 SELECTOR = r"(?!.*\.\.)(\./)?\w[\w./:\[\]-]*"
 """A test's name, or a path inside the repository. Never an option, which could load code."""
+NODE_ID = r"(?![^[]*\.\.)(\./)?\w[\w./-]*(::\w[\w:]*(\[.*\])?)?"
+"""The same for pytest, whose parameters may hold any text."""
 _PYTEST_FILES = ("pytest.ini", "pytest.toml", "conftest.py")
 _PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini")
 _PYTHON_TESTS = ("test_*.py", "*_test.py", "test*/test_*.py", "test*/*/test_*.py", "*/tests/*.py")
@@ -82,7 +84,7 @@ def _python(root: Path) -> Command | None:
         return Command(run=(python, "manage.py", "test"), allow_args=SELECTOR)
     if not (settings or has(root, _PYTHON_TESTS)):
         return None
-    return Command(run=(python_program(root, "pytest") or "pytest", "-q"), allow_args=SELECTOR)
+    return Command(run=(python_program(root, "pytest") or "pytest", "-q"), allow_args=NODE_ID)
 
 
 def _uses_pytest(root: Path) -> bool:

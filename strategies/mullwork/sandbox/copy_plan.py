@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mullwork.core.types.errors import Refused
 from mullwork.workspace.exclusions import (
-    ignored_folders,
+    ignored_paths,
     is_cache,
     is_dependencies,
     is_env_file,
@@ -53,7 +53,8 @@ class CopyPlan:
         self._above_wanted = {p.as_posix() for path in wanted for p in Path(path).parents}
         self._scratch = scratch
         self._can_share = can_share
-        self._ignored = ignored_folders(root)
+        self.ignored = ignored_paths(root)
+        self._ignored = {path[:-1] for path in self.ignored if path.endswith("/")}
         self._scan()
 
     @cached_property

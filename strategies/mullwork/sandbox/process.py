@@ -102,6 +102,10 @@ async def run_watched(
         return CommandResult(output, error=f"the process that watches it failed: {report[-300:]}")
 
 
+def as_plain_text(text: str) -> str:
+    return _ESCAPES.sub("", text)
+
+
 async def _collect(stream: ByteReceiveStream, limit: int = MAX_OUTPUT_BYTES) -> tuple[str, bool]:
     """The start and end of a stream as plain text, and whether it went over the limit."""
     kept, total = bytearray(), 0
@@ -113,7 +117,7 @@ async def _collect(stream: ByteReceiveStream, limit: int = MAX_OUTPUT_BYTES) -> 
             break
     if total > len(kept):
         kept[_KEPT_BYTES:_KEPT_BYTES] = b"\n[output left out]\n"
-    return _ESCAPES.sub("", kept.decode(errors="replace")), total > limit
+    return as_plain_text(kept.decode(errors="replace")), total > limit
 
 
 class RunSlots:

@@ -24,6 +24,7 @@ from mullwork.sandbox import no_links
 from mullwork.sandbox.copy_plan import CopyPlan
 from mullwork.sandbox.watchdog import remove
 from mullwork.workspace.edits import file_bytes
+from mullwork.workspace.git import literal
 
 _PREFIX = "mullwork-copy-"
 _DAY = 86_400
@@ -118,6 +119,14 @@ def fill(
         with suppress(OSError):
             _link(copy, plan, path, in_place)
     no_links.write_all(copy, {path: change.after for path, change in changes.items()})
+
+
+def write_ignore_file(copy: Path, ignored: Sequence[str]) -> None:
+    """Tools such as Ruff obey .gitignore only in a repository, which a check's copy is not."""
+    place = copy / ".ignore"
+    if ignored and not place.is_symlink() and not place.is_dir():
+        with place.open("ab") as file:
+            file.write(os.fsencode("".join(f"\n{literal(path)}" for path in ignored)))
 
 
 def copy_files(source: Path, target: Path, paths: list[str]) -> None:

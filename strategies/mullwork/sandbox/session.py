@@ -18,7 +18,7 @@ from mullwork.sandbox.bubblewrap import bubblewrap_arguments, locate, readable_p
 from mullwork.sandbox.build_cache import BuildCache
 from mullwork.sandbox.copy_plan import CopyPlan
 from mullwork.sandbox.process import CommandResult, Invocation, inherited_env, run_watched
-from mullwork.sandbox.scratch import fill, scratch_folder, sweep
+from mullwork.sandbox.scratch import fill, scratch_folder, sweep, write_ignore_file
 from mullwork.sandbox.settings import Command, Sandbox
 from mullwork.sandbox.toolchains import link_gradle_downloads, toolchain_env
 
@@ -73,6 +73,7 @@ class SandboxSession:
         try:
             async with scratch_folder(self.scratch) as folder:
                 copy = await to_thread.run_sync(self.fill, folder, changes, self.root)
+                await to_thread.run_sync(write_ignore_file, copy.path, self.plan.ignored)
                 prefix = await to_thread.run_sync(recorder.install, copy) if recorder else ()
                 argv = [*self._argv, *args]
                 call = await to_thread.run_sync(self.invocation, folder, copy, prefix, argv)

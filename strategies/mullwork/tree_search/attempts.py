@@ -167,7 +167,7 @@ class MeasuredAttempts(Attempts):
         self, ctx: Context, attempt: Attempt, original: Measurement, candidate: Measurement
     ) -> Attempt:
         old, new = _shown(self._in_unit(original)), _shown(self._in_unit(candidate))
-        return ctx.reject(attempt, f"it shows no gain beyond noise (from {old} to {new})")
+        return ctx.reject(attempt, f"it shows no clear gain (from {old} to {new})")
 
     def _in_unit(self, measurement: Measurement) -> Measurement:
         """In the unit of the original's first measurement, or with an error."""

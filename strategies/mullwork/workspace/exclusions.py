@@ -56,11 +56,14 @@ def is_cache(folder: Path) -> bool:
 
 
 def ignored_folders(root: Path) -> frozenset[str]:
-    """The folders that git ignores, relative to `root`. Empty outside a repository."""
+    return frozenset(name[:-1] for name in ignored_paths(root) if name.endswith("/"))
+
+
+def ignored_paths(root: Path) -> list[str]:
+    """What git ignores, relative to `root`, with a slash after a folder. Empty with no git."""
     listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]
     try:
         done = git.in_workspace(root, *listing, seconds=20)
     except Refused:
-        return frozenset()
-    names = os.fsdecode(done.stdout).split("\0")
-    return frozenset(name[:-1] for name in names if name.endswith("/"))
+        return []
+    return os.fsdecode(done.stdout).split("\0")[:-1]

@@ -126,6 +126,8 @@ def _alone(folder: Path, *args: str, given: bytes = b"", codes: Sequence[int] = 
     """With none of the user's settings or hooks."""
     env = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
     env |= {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CEILING_DIRECTORIES": str(folder.parent)}
+    # A resumed run must get the same first commit, since the model's own commits build on it.
+    env |= dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2000-01-01T00:00:00Z")
     done = _run(["-C", str(folder), *args], given, env, 600)
     if done.returncode not in codes:
         raise Refused(f"git failed: {done.stderr.decode(errors='replace').strip()[-300:]}")

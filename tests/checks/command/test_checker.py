@@ -169,7 +169,7 @@ async def test_checks_are_bounded_and_measurements_run_alone(project, tmp_path):
         for _ in range(2):
             for _ in range(3):
                 group.start_soon(checker.run, Candidate("", {"stats.py": "check"}))
-            group.start_soon(commands.measure, "test", task, {"stats.py": "measure"})
+            group.start_soon(commands.measure, "test", task, Candidate("", {"stats.py": "measure"}))
     events = [line.split()[0] for line in log.read_text().splitlines()]
     running = 0
     for event in events:

@@ -1,5 +1,6 @@
 """What a command must show under each `expect`, on a project with a bug in `sub`."""
 
+import subprocess
 import sys
 
 import pytest
@@ -272,7 +273,7 @@ async def test_a_lucky_pass_is_no_evidence_for_this_candidate_or_the_next(calc, 
 
 async def test_a_flaky_test_is_named_and_does_not_count_against_a_fix(calc, tmp_path):
     calc.sandbox = Sandbox(kind="none")
-    calc.write("test_luck.py", suite(luck=in_turn(tmp_path, 1, 0, 0, 1)))
+    calc.write("test_luck.py", suite(luck=in_turn(tmp_path, 1, 0, 0, 1, 1, 0)))
     result = await calc.judge({"calc.py": FIXED}, **SELECTED)
     assert (result.outcome, result.data["tests"]["flaky"]) == ("passed", ["test_luck.T.test_luck"])
 
@@ -344,3 +345,91 @@ async def test_no_model_is_called_if_the_baseline_cannot_work(calc, where):
         result = await engine.run("retry", "Fix it.", model=model, **arguments)
     assert (result.status, model.requests) == ("failed", [])
     assert "No module named 'left_pad'" in result.detail
+
+
+# What hides a regression
+
+
+async def test_a_failure_that_the_baseline_never_reached_is_not_called_older(calc):
+    calc.write(
+        "test_calc.py", "from calc import mul\n" + suite(add=ADDS, mul="assert mul(2, 3) == 6")
+    )
+    given = {"args": ["-kmul"], "allow_args": ".*", "env": NO_PLUGINS}
+    mul = "def mul(a, b):\n    return a * b\n"
+    result = await calc.judge({"calc.py": BREAKS_ADD + mul}, *PYTEST, **given)
+    assert result.outcome == "inconclusive" and "test_add" in result.summary
+    assert ADDS in result.feedback
+    result = await calc.judge({"calc.py": FIXED + mul}, *PYTEST, **given)
+    assert (result.outcome, result.data["tests"]["fixed"]) == (
+        "passed",
+        ["test_calc.py::T::test_mul"],
+    )
+
+
+async def test_a_test_that_the_edit_makes_flaky_is_broken(calc, tmp_path):
+    calc.sandbox = Sandbox(kind="none")
+    unsteady = FIXED.replace("return a + b", f"{in_turn(tmp_path, 0, 1)}; return a + b")
+    result = await calc.judge({"calc.py": unsteady})
+    assert (result.outcome, result.data["tests"]["broken"]) == ("failed", [ADD])
+    assert "flaky" not in result.data["tests"]
+
+
+async def test_a_case_may_be_put_before_others_but_not_be_removed(calc):
+    def with_ids(*pairs):
+        ids = [f"{number}-{a}{b}" for number, (a, b) in enumerate(pairs)]
+        mark = f"@pytest.mark.parametrize('pair', {pairs}, ids={ids})"
+        return f"import pytest, calc\n{mark}\ndef test_add(pair): assert calc.add(*pair) == 3\n"
+
+    calc.write("test_calc.py", with_ids((1, 2), (0, 3)))
+    given = {"expect": "keep", "edit": "*.py", "env": NO_PLUGINS}
+    more = await calc.judge({"test_calc.py": with_ids((2, 1), (1, 2), (0, 3))}, *PYTEST, **given)
+    fewer = await calc.judge({"test_calc.py": with_ids((0, 3))}, *PYTEST, **given)
+    assert (more.outcome, fewer.outcome) == ("passed", "failed")
+
+
+def test_naming_a_rust_file_frees_its_tests_only_for_a_refactor():
+    code = "#[cfg(test)]\nmod tests {\n    assert!(%s);\n}\n"
+    old = File(path="lib.rs", text=code % "f()", editable=True)
+    changes = changes_of({old.path: code % "true"}, [old])
+    for refactoring, kept in ((False, "f()"), (True, "true")):
+        assert (
+            kept in split_edits(changes, [old.path], (), refactoring).protected[old.path].new_text
+        )
+
+
+@pytest.mark.parametrize("path", ["bench_calc.py", "benches/run.py", "calc_test.py", "clock.py"])
+async def test_a_benchmark_is_measured_as_it_was(calc, path):
+    calc.write(path, "print(100)")
+    commands = calc.commands(sys.executable, *(["-u"] * (path != "clock.py")), path, repeats=2)
+    measured = await commands.measure(
+        "test", calc.task("**/*.py"), Candidate("", {path: "print(1)"})
+    )
+    assert measured.values == (100, 100)
+
+
+async def test_a_mistyped_path_is_refused_even_if_a_test_file_may_change(calc):
+    given = {"edit": "calc.py test_calc.py", "allow_args": ".*", "env": NO_PLUGINS}
+    with pytest.raises(Refused, match="found no test"):
+        await calc.checker(*PYTEST, args=["test_clac.py"], **given).baseline()
+
+
+async def test_a_linter_can_tell_which_files_git_ignores(calc):
+    calc.write(".gitignore", "_version.py\n")
+    calc.write("pkg/_version.py", "generated")
+    calc.write("pkg/own.py", "")
+    subprocess.run(["git", "init", "-q"], cwd=calc.root, check=True)
+    assert (
+        "/pkg/_version.py"
+        in (await calc.checker("sh", "-c", "cat .ignore; false").baseline()).output
+    )
+
+
+async def test_colour_codes_do_not_reach_the_model(calc):
+    result = await calc.judge(
+        {"calc.py": BREAKS_ADD}, *PYTEST, "--color=yes", "--tb=no", env=NO_PLUGINS
+    )
+    assert (
+        "assert" in result.feedback
+        and "[0m" not in result.feedback
+        and "[39" not in result.feedback
+    )

@@ -196,13 +196,14 @@ import anyio, sys
 from pathlib import Path
 from mullwork.checks.command import Commands
 from mullwork.sandbox import Command, Sandbox
+from mullwork.core.types.check import Candidate
 from mullwork.core.types.task import Task
 from mullwork.workspace import Workspace
 root, scratch, sandbox, script = sys.argv[1:]
 commands = {"c": Command(run=["sh", "-c", script])}
 sandbox = Sandbox.model_validate_json(sandbox)
 commands = Commands(Workspace(Path(root)), commands, sandbox, Path(scratch))
-anyio.run(commands.measure, "c", Task(text=""), {})
+anyio.run(commands.measure, "c", Task(text=""), Candidate(""))
 """
 
 

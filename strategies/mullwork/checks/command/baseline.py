@@ -57,7 +57,7 @@ def why_unusable(name: str, report: Report, task: Task, *, all_must_pass: bool) 
         )
     elif "Read-only file system" in ended.output and not report.having("passed", "failed"):
         problem = "must write to a read-only folder. Add that folder to `writable` in the config."
-    elif all_must_pass and _ran_none(report) and not _may_write_tests(task):
+    elif all_must_pass and _ran_none(report) and not _may_write_tests(task, ended.output):
         problem = "found no test to run. Correct check.args, or `run` in the config."
     else:
         return None
@@ -76,7 +76,9 @@ def _ran_none(report: Report) -> bool:
     )
 
 
-def _may_write_tests(task: Task) -> bool:
+def _may_write_tests(task: Task, output: str) -> bool:
+    if absent := re.search(r"file or directory not found: (?:\./)?([^:\n]+)", output):
+        return absent[1] in named_in(task)
     return any(map(is_test_or_config, named_in(task)))
 
 

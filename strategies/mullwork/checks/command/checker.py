@@ -1,7 +1,7 @@
 """The command check: which runs a candidate needs, and whether they show what was expected."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from mullwork.checks.command import results
@@ -21,6 +21,7 @@ from mullwork.checks.command.runner import Args, CommandRunner
 from mullwork.checks.command.trial import CouldNotRun, Trial
 from mullwork.core.types.check import Baseline, Candidate, CheckResult, Expectation
 from mullwork.core.types.errors import Refused
+from mullwork.core.types.snapshot import Changes
 from mullwork.core.types.task import Task
 from mullwork.workspace.edits import changes_in
 
@@ -65,6 +66,8 @@ class CommandChecker:
                 'check.expect is "reproduce", but `edit` has no test file. Add the file that the '
                 "new test should go in, such as tests/test_bug.py. It need not exist."
             )
+        if shown and not fixing:
+            shown.insert(0, "These findings may stay, but there must be no new one.")
         return Baseline(not shown, "\n\n".join(shown), must_fail=fixing)
 
     async def run(self, candidate: Candidate) -> CheckResult:
@@ -73,10 +76,14 @@ class CommandChecker:
         try:
             baselines = {r: await _baseline(r, args) for r, args in self.selections.items()}
             changes = changes_in(candidate, self.task.files)
-            edits = split_edits(changes, self.named, self.known_tests())
+            edits = self.split(changes)
             return await _Judging(self, edits, baselines).run()
         except CouldNotRun as error:
             return results.could_not_judge(str(error))
+
+    def split(self, changes: Changes, more_tests: Iterable[str] = ()) -> SplitEdits:
+        known = {*self.known_tests(), *more_tests}
+        return split_edits(changes, self.named, known, refactoring=self.expect == "keep")
 
     def known_tests(self) -> set[str]:
         """The commands' own scripts, and the files in which a baseline found tests."""
@@ -115,6 +122,7 @@ class _Judging:
         self._baselines = dict(sorted(baselines.items(), key=lambda pair: pair[1].seconds))
         self._trials: list[Trial] = []
         self._caveats: list[str] = []
+        self._shown_by: dict[Trial, list[TestId]] = {}
 
     async def run(self) -> CheckResult:
         for runner, before in self._baselines.items():
@@ -123,6 +131,7 @@ class _Judging:
                 return self._result()
         selected = list(self._trials)
         evidence, lacking = await self._evidence(selected)
+        self._shown_by = evidence
         if lacking:
             return self._result(lacking)
         if not await self._no_regressions():
@@ -167,8 +176,7 @@ class _Judging:
             why = "the whole suite could not run"
         else:
             # It may have found tests in more files.
-            known = self._checker.known_tests()
-            self._edits = split_edits(self._edits.whole, self._checker.named, known)
+            self._edits = self._checker.split(self._edits.whole)
             if not await self._try(runner, (), before, all_must_pass=False):
                 return False
             still_failing = self._trials[-1].changes.still_failing
@@ -195,8 +203,8 @@ class _Judging:
     async def _reproductions(self, trials: list[Trial]) -> tuple[dict[Trial, list[TestId]], str]:
         """The new or changed tests that fail without the rest of the diff."""
         results = (r for trial in trials for r in trial.runs[0].tests.values())
-        known = self._checker.known_tests() | {result.file for result in results if result.file}
-        tests_only = split_edits(self._edits.whole, self._checker.named, known).tests_only
+        known = {result.file for result in results if result.file}
+        tests_only = self._checker.split(self._edits.whole, known).tests_only
         if not tests_only:
             return {}, "it adds no test"
         evidence, unloaded = {}, False
@@ -255,11 +263,15 @@ class _Judging:
         return any(t.reliable(t.changes.passed) or t.runs[-1].findings for t in self._trials)
 
     def _result(self, doubt: str = "", *, unproven: bool = False) -> CheckResult:
-        account = results.Account(self._trials, len(self._baselines), self._edits, self._caveats)
+        account = results.Account(
+            self._trials, len(self._baselines), self._edits, self._caveats, self._shown_by
+        )
         if doubt:
             return account.not_counted(doubt)
         if faulty := next((trial for trial in self._trials if trial.changes.faults), None):
             return account.failed(faulty)
+        if unsure := next((trial for trial in self._trials if trial.changes.unknown), None):
+            return account.in_doubt(unsure)
         return account.unproven() if unproven else account.passed()
 
 

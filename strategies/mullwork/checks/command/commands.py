@@ -11,6 +11,7 @@ from typing import Any
 from mullwork.checks.command.checker import CommandChecker
 from mullwork.checks.command.figures import NoFigure, in_one_unit, read_figure
 from mullwork.checks.command.output import could_not_run, tail
+from mullwork.checks.command.protected import is_benchmark, named_in, scripts_of, split_edits
 from mullwork.checks.command.runner import CommandRunner
 from mullwork.core.types.check import Candidate, Check, Measurement
 from mullwork.core.types.errors import Refused, unknown_name
@@ -89,11 +90,14 @@ class Commands:
     async def measure(self, name: str, task: Task, candidate: Candidate) -> Measurement:
         """The figure printed by each of several runs, with nothing else running."""
         session = self._session(self._root, self.require(name), task)
+        changes = changes_in(candidate, task.files)
+        own = [*scripts_of(session.command.run), *filter(is_benchmark, changes)]
+        protected = split_edits(changes, named_in(task), own).protected
         figures = []
         try:
             async with self._slots.hold(exclusive=True):
                 for _ in range(session.command.repeats):
-                    ended = await session.run(changes_in(candidate, task.files))
+                    ended = await session.run(protected)
                     if ended.error:
                         return Measurement(error=could_not_run(name, ended))
                     if not ended.succeeded:

@@ -32,6 +32,8 @@ class Changes:
     added: list[TestId] = field(default_factory=list)
     removed: list[TestId] = field(default_factory=list)
     flaky: list[TestId] = field(default_factory=list)
+    unknown: list[TestId] = field(default_factory=list)
+    """They fail, and the baseline did not get as far as them. So they may be broken or not."""
     passed: list[TestId] = field(default_factory=list)
     faults: dict[TestId, TestResult | None] = field(default_factory=dict)
     """The tests that count against the candidate. None is for one that did not run."""
@@ -55,6 +57,11 @@ def compare(
     """`runs` are of one candidate, with the same arguments as `before`."""
     now, changes = _merged(runs, before), Changes()
     unstable = _unstable(runs)
+    lost = (
+        Counter(map(_stem, before.tests)) - Counter(map(_stem, now))
+        if rules.touches_tests
+        else None
+    )
     for test in {**before.tests, **now}:
         renamed = test not in now or (test not in before.tests and now[test].status == "passed")
         if renamed and _stem(test) in unstable:
@@ -63,7 +70,8 @@ def compare(
             changes.flaky.append(test)
         elif test in now:
             _judge_present(changes, test, before, now[test], rules)
-        else:
+        # A case that is put before others changes their numbers.
+        elif lost is None or _stem(test) in lost or before.tests[test].is_failure:
             _judge_absent(changes, test, before, rules)
     if (last := runs[-1]).findings and last.whole in changes.still_failing + changes.broken:
         new = _new_findings(before.findings, last.findings)
@@ -94,6 +102,8 @@ def _judge_present(
         old.status == "skipped" if old else not _is_evasion(result, rules)
     ):
         return
+    elif hidden and not rules.all_must_pass:
+        changes.unknown.append(test)
     elif failed_before:
         changes.still_failing.append(test)
         if rules.all_must_pass:

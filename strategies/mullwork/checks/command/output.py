@@ -38,5 +38,8 @@ def could_not_run(name: str, ended: CommandResult) -> str:
     if "namespace" in ended.error or "uid map" in ended.error or "RTM_NEWADDR" in ended.error:
         advice = "Allow unprivileged user namespaces, or set a wrapper under [sandbox]."
     else:
-        advice = "Check its `run` in the config; a program outside the sandbox needs `readable`."
+        advice = (
+            "Install the project's dependencies, or check `run` in the config. A program outside "
+            "the sandbox needs `readable`."
+        )
     return f"The command {name!r} could not run ({ended.error}). {advice}"

@@ -17,6 +17,7 @@ _CONFIG_NAMES = (
     ".eslintrc* eslint.config.* biome.json* Cargo.toml clippy.toml go.mod .golangci.* "
     "pom.xml *.gradle *.gradle.kts Makefile justfile"
 )
+_BENCHMARK = re.compile(r"(.*[._])?bench(es|marks?)?([._].*)?")
 _INTERPRETER = re.compile(r"(ba|z)?sh|python[\d.]*|node|ruby|perl")
 _RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*mod \w+ \{\r?\n.*?^\}\r?\n?", re.M | re.S)
 
@@ -26,6 +27,10 @@ def is_test_or_config(path: str) -> bool:
     file = PurePosixPath(path)
     names = f"{_TEST_NAMES} {_CONFIG_NAMES}".split()
     return bool(_TEST_FOLDERS & set(file.parts[:-1])) or any(map(file.match, names))
+
+
+def is_benchmark(path: str) -> bool:
+    return any(_BENCHMARK.fullmatch(part) for part in PurePosixPath(path).parts)
 
 
 def scripts_of(run: Sequence[str]) -> list[str]:
@@ -52,18 +57,21 @@ class SplitEdits:
     """The files in which it changes tests or configuration."""
 
 
-def split_edits(changes: Changes, named: Collection[str], known_tests: Iterable[str]) -> SplitEdits:
+def split_edits(
+    changes: Changes, named: Collection[str], known_tests: Iterable[str], refactoring: bool = False
+) -> SplitEdits:
     """`known_tests` are files that hold tests, whatever their names."""
     protected, tests_only, known = {}, {}, set(known_tests)
     for path, change in changes.items():
-        old, new = change.before, change.after
+        old, new, is_free = change.before, change.after, path in named
         if path in known or is_test_or_config(path):
             source, tests = old, new
         elif path.endswith(".rs") and old and new:
             source, tests = _with_rust_tests(new, old), _with_rust_tests(old, new)
+            is_free &= refactoring  # The file is named for its code, and not for its tests.
         else:
             source, tests = new, old
-        protected[path] = change if path in named else FileChange(before=old, after=source)
+        protected[path] = change if is_free else FileChange(before=old, after=source)
         if tests != old:
             tests_only[path] = FileChange(before=old, after=tests)
     return SplitEdits(changes, protected, tests_only, sorted(tests_only))

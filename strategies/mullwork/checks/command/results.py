@@ -1,7 +1,7 @@
 """Turning a candidate's trials into a score, a summary, feedback and `data.tests`."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from mullwork.checks.command.findings import listing
@@ -16,6 +16,7 @@ from mullwork.core.types.check import CheckResult, Outcome
 MAX_LISTED_TESTS = 200
 _MAX_EXPLAINED = 3
 _MESSAGE_CHARS = 2_400
+_LINES_BEFORE_FAULT = 6
 
 
 def failures_in(report: Report, tests: Iterable[TestId] | None = None) -> str:
@@ -29,12 +30,21 @@ def failures_in(report: Report, tests: Iterable[TestId] | None = None) -> str:
     ]
     shown = explained[:_MAX_EXPLAINED]
     size = _MESSAGE_CHARS // max(1, len(shown))
-    texts = (f"{t.name}\n{clip(useful_part(report.tests[t].message), size)}" for t in shown)
+    texts = (
+        f"{t.name}\n{clip(useful_part(_from_the_fault(report.tests[t].message)), size)}"
+        for t in shown
+    )
     messages = "\n\n".join(texts)
     # The output has what the tests printed too. But it may be of other tests, or be made quiet.
     if messages and not set(report.failures) <= set(wanted):
         return messages
     return max(output, messages, key=len)
+
+
+def _from_the_fault(message: str) -> str:
+    """pytest begins with all of the test's source, and marks the line that failed."""
+    head, mark, rest = message.partition("\n>  ")
+    return "\n".join(head.split("\n")[-_LINES_BEFORE_FAULT:]) + mark + rest if mark else message
 
 
 def could_not_judge(reason: str) -> CheckResult:
@@ -51,6 +61,7 @@ class Account:
     commands: int
     edits: SplitEdits
     caveats: Sequence[str]
+    evidence: Mapping[Trial, Sequence[TestId]]
 
     def passed(self) -> CheckResult:
         return self._result("passed", 1, self._passes(), "", self.trials[-1])
@@ -62,6 +73,15 @@ class Account:
         summary = f"{self._names()} cannot tell if the edit is right: {why}"
         steady = not any(trial.changes.flaky for trial in self.trials)
         return self._result("inconclusive", 0.5 * steady, summary, f"{summary}.", self.trials[-1])
+
+    def in_doubt(self, trial: Trial) -> CheckResult:
+        """Tests fail that the baseline never reached."""
+        tests = trial.changes.unknown
+        what = f"failed {_some(test.name for test in tests)}"
+        summary = f"{trial.runner.name} {what}, which the baseline never reached: it may be broken"
+        details = fenced(failures_in(trial.runs[-1], tests))
+        feedback = f"With your edit, the command {trial.runner.name} {what}.\n{details}"
+        return self._result("inconclusive", 0.5, summary, feedback, trial)
 
     def not_counted(self, why: str) -> CheckResult:
         feedback = f"That does not count: {why}."
@@ -91,7 +111,7 @@ class Account:
         for trial in {trial.runner: trial for trial in self.trials}.values():
             changes, report = trial.changes, trial.runs[-1]
             if report.findings:
-                what = f"has no new findings, and {len(report.findings):,} older ones"
+                what = f"has no new findings, and {len(report.findings):,} from before"
             elif report.whole in changes.still_failing and not changes.passed:
                 what = "fails, as it did before"
             elif not report.per_test:
@@ -117,11 +137,29 @@ class Account:
                 found = getattr(trial.changes, kind)
                 if kind == "flaky":
                     found = [t for t in trial.runs[-1].tests if t in trial.runner.history.flaky]
-                tests |= dict.fromkeys(trial.reliable(found) if kind == "fixed" else found)
+                    found = [
+                        t
+                        for t in found
+                        if not any(t in each.changes.faults for each in self.trials)
+                    ]
+                elif kind == "still_failing":
+                    found = [*found, *trial.changes.unknown]
+                elif kind == "fixed":
+                    found = self._fixed(trial)
+                tests |= dict.fromkeys(found)
             if tests or kind not in ("removed", "flaky"):
                 names = (t.name if uses[t.name] == 1 else f"{t.suite} {t.name}" for t in tests)
                 lists[kind] = list(names)
         return lists
+
+    def _fixed(self, trial: Trial) -> list[TestId]:
+        """Of the tests that were not selected, only those that were seen to fail."""
+        is_wider = (
+            any(each.args and each.runner is trial.runner for each in self.trials)
+            and not trial.args
+        )
+        fixed = [t for t in trial.changes.fixed if not is_wider or t in trial.before.tests]
+        return trial.reliable([*fixed, *self.evidence.get(trial, ())])
 
     def _result(
         self, outcome: Outcome, score: float, summary: str, feedback: str, last: Trial

@@ -18,6 +18,8 @@ class History:
     """What a run has learnt of one command."""
 
     baselines: dict[Args, Report] = field(default_factory=dict)
+    repeats: dict[int, dict[Args, Report]] = field(default_factory=dict)
+    """Further baselines, which are run only to see if a test is flaky."""
     flaky: set[TestId] = field(default_factory=set)
     """Seen both to pass and to fail on some one version of the code."""
     lock: anyio.Lock = field(default_factory=anyio.Lock)
@@ -43,11 +45,11 @@ class CommandRunner:
             ended = await self._session.run(edits, args, recorder)
         return recorder.report(ended, anyio.current_time() - began)
 
-    async def baseline(self, args: Args = ()) -> Report:
+    async def baseline(self, args: Args = (), repeat: int = 0) -> Report:
         """A run that could not start is tried again, since the cause may have been put right."""
-        baselines = self.history.baselines
-        if args not in baselines or baselines[args].ended.error:
+        known = self.history.repeats.setdefault(repeat, {}) if repeat else self.history.baselines
+        if args not in known or known[args].ended.error:
             async with self.history.lock:
-                if args not in baselines or baselines[args].ended.error:
-                    baselines[args] = await self.run({}, args)
-        return baselines[args]
+                if args not in known or known[args].ended.error:
+                    known[args] = await self.run({}, args)
+        return known[args]

@@ -49,7 +49,17 @@ class Trial:
         history.flaky |= flaky_in(self.same_code) | flaky_in(history.baselines.values())
         # Only this trial's own runs excuse a failure. Another candidate may have caused what was
         # seen there, and a test that passes only when it is selected is broken, not flaky.
-        self.changes = compare(self.before, self.runs, flaky_in(self.runs), self.rules)
+        flaky = flaky_in(self.runs)
+        steady = await self._steady(flaky & set(self.before.having("passed")))
+        self.changes = compare(self.before, self.runs, flaky - steady, self.rules)
+
+    async def _steady(self, tests: set[TestId]) -> set[TestId]:
+        """Those that go on passing with no edit, so that it is the edit that makes them flaky."""
+        for number in range(1, MAX_RUNS):
+            if not tests or self.before.seconds * (number - 1) > MAX_RERUN_SECONDS:
+                break
+            tests = tests - set((await self.runner.baseline(self.args, number)).failures)
+        return tests
 
     async def begin(self) -> None:
         """Run once, and again while the only faults are a few that chance might explain."""
@@ -72,6 +82,8 @@ class Trial:
     def _may_be_chance(self) -> bool:
         last, faults = self.runs[-1], self.changes.faults
         if not faults or last.ended.limit or last.findings:
+            return False
+        if faults.keys() & flaky_in(self.runs):
             return False
         failed = [test for test, result in faults.items() if result]
         passed_before = all(

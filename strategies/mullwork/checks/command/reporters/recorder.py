@@ -13,6 +13,7 @@ from mullwork.checks.command.report import Report, TestId, TestResult
 from mullwork.checks.command.reporters.formats import READERS, Tests, junit_xml
 from mullwork.core.text import clip
 from mullwork.sandbox import CommandResult, ScratchCopy
+from mullwork.sandbox.process import as_plain_text
 
 MAX_REPORT_BYTES = 200_000_000
 MAX_MESSAGE_CHARS = 4_000
@@ -129,7 +130,7 @@ class TestRecorder:
         self._tests[test] = TestResult(
             result.status,
             result.file and self._path(result.file),
-            self._relative(clip(result.message, MAX_MESSAGE_CHARS)),
+            self._relative(clip(as_plain_text(result.message), MAX_MESSAGE_CHARS)),
             tuple(map(self._path, result.skipped_in)),
         )
 
