@@ -1,7 +1,6 @@
 """What the model is told of its working copy before its first step."""
 
 import shlex
-from collections import deque
 from collections.abc import Mapping, Sequence
 
 from mullwork.core.prompts import Prompt
@@ -32,17 +31,17 @@ def briefing(session: SandboxSession, commands: Mapping[str, Command], task: Tas
 
 
 def listing(paths: Sequence[str]) -> str:
-    """The top of the tree. Folders are opened while there is room, the shallowest first."""
+    """Every file if they fit. Else the top level, and the largest folder while that fits."""
     shown = [path for path in paths if not path.startswith(".") and "/." not in path]
-    entries, waiting = _entries("", shown), deque[str]()
-    waiting += sorted(filter(entries.get, entries), key=lambda name: -entries[name])
-    while waiting:
-        folder = waiting.popleft()
-        inner = _entries(folder, shown)
-        opened = {name: count for name, count in entries.items() if name != folder} | inner
-        if len(_written(opened)) <= _MAX_LISTING_CHARS:
-            entries = opened
-            waiting += filter(inner.get, inner)
+    entries = dict.fromkeys(shown, 0)
+    if len(_written(entries)) > _MAX_LISTING_CHARS:
+        entries = _entries("", shown)
+    while entries and entries[largest := max(entries, key=entries.__getitem__)] > len(shown) / 5:
+        opened = {name: n for name, n in entries.items() if name != largest}
+        opened |= _entries(largest, shown)
+        if len(_written(opened)) > _MAX_LISTING_CHARS:
+            break
+        entries = opened
     return one_line(_written(entries), _MAX_LISTING_CHARS) or "no files"
 
 

@@ -112,11 +112,13 @@ def disk_use(folder: str, also: Iterable[os.stat_result] = ()) -> int:
 
 def _await_disk_use(folder: str, allowed: int) -> None:
     """Return once it is exceeded. Measuring a large copy takes at most a tenth of the time."""
+    took = 0.0
     while True:
+        time.sleep(max(_POLL_SECONDS, 9 * took))
         began = time.thread_time()
         if disk_use(folder, _deleted_files()) > allowed:
             return
-        time.sleep(max(_POLL_SECONDS, 9 * (time.thread_time() - began)))
+        took = time.thread_time() - began
 
 
 def _kill_tree(child: subprocess.Popen[bytes]) -> None:
