@@ -111,6 +111,7 @@ async def check_edit(checkout: Checkout, edits: Edits) -> Outcome:
         as_reply(checkout.root, edits),
         edit=[*checkout.sources, *checkout.test_globs],
         check={"command": "test", "args": checkout.args},
+        tools=[],  # The edit is given in one reply, however large its files are.
         num_simulations=1,
         budget={"seconds": 7_200},
     )

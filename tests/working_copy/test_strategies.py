@@ -226,3 +226,15 @@ async def test_a_file_that_needs_no_edit_does_not_lower_the_verdict(parts):
     check = {"command": "test", "args": ["{file}"]}
     result = await parts.run(fixing("echo 'VALUE = 1' > {0}.py"), each="test_?.py", check=check)
     assert (result.verdict, result.usage.calls) == ("verified", 4)
+
+
+async def test_a_search_ends_when_the_model_keeps_giving_up(repo):
+    result = await repo.run(
+        f"$ {repo.WRONG}",
+        "Done.",
+        "It needs a database.",
+        using="tree_search",
+        budget={"calls": 50},
+    )
+    assert result.verdict == "rejected" and result.usage.calls <= 7
+    assert result.detail.endswith("gave up, and said: It needs a database.")

@@ -1,6 +1,7 @@
 """`shell`, `edit_file` and `python`, and the diff that comes of them."""
 
 import os
+import re
 
 import pytest
 
@@ -168,7 +169,7 @@ async def test_edit_file_keeps_a_files_encoding_and_endings(repo):
 
 async def test_edit_file_says_what_to_send_instead(repo):
     edits = [
-        ("calc.py", "a + b", "lines 2 and 6"),
+        ("calc.py", "a + b", "2 times, first at lines 2 and 6"),
         ("calc.py", "def sub(a,b):\n  return a + b", "from line 5:\ndef sub(a, b):\n    return"),
         ("calc.py", "", "exists"),
         ("absent.py", "x", "does not exist"),
@@ -183,7 +184,16 @@ async def test_edit_file_says_what_to_send_instead(repo):
 async def test_long_output_keeps_its_head_and_tail(repo):
     await repo.run("$ seq 30000", "No.")
     [output] = repo.outputs
+    head, marker, tail = re.split(r"\n\[… (.*) …\]\n", output)
+    assert f"Lines {int(head.split()[-1]) + 1} to {int(tail.split()[0]) - 1} are cut" in marker
     assert output.startswith("1\n2\n") and output.endswith("\n30000") and len(output) < 8_200
+
+
+async def test_a_compilers_many_warnings_do_not_bury_the_result(repo):
+    warn = r"printf 'warning: unused %s\n --> a.rs:1:1\n  | let x = 1;\n\n' $(seq 99)"
+    await repo.run(f"$ {warn}; echo 'error: wrong'", "No.")
+    assert repo.outputs[0].count("warning: ") == 2
+    assert repo.outputs[0].endswith("[97 more warnings are cut.]\nerror: wrong")
 
 
 async def test_a_step_that_changes_too_much_is_undone(repo, monkeypatch):
@@ -195,7 +205,9 @@ async def test_a_step_that_changes_too_much_is_undone(repo, monkeypatch):
 
 def test_a_large_repository_is_listed_in_a_few_lines():
     paths = [f"src/shop/part{n // 50}/m{n}.py" for n in range(500)] + ["README.md", ".hidden/x"]
-    assert listing(paths) == ", ".join(f"src/shop/part{n}/ (50)" for n in range(10)) + ", README.md"
+    paths += [f"docs/page{n}.md" for n in range(600)]
+    assert listing(paths).startswith("src/shop/part0/{m0.py, m1.py, ")
+    assert listing(paths).endswith("part9/ (50 files)}, docs/ (600 files), README.md")
     assert len(listing([f"file{n}" for n in range(5_000)])) <= 800
 
 

@@ -16,10 +16,10 @@ from mullwork_server.terminal.result import (
     total_tokens,
     verdict_line,
 )
-from mullwork_server.terminal.sanitize import sanitize_line
+from mullwork_server.terminal.sanitize import sanitize, sanitize_line
 
 _OWN_LINE = ("branch", "tool", "message")
-_OUTPUT_LINES = 6
+_OUTPUT_LINES = 12
 _ICONS = {"passed": ("✓", "green"), "failed": ("✗", "red"), "inconclusive": ("?", "yellow")}
 _AS_ASCII = str.maketrans("├└│─✓✗•←…", "|`|-+x*<~")
 
@@ -64,7 +64,7 @@ class _StepTree:
             elbow, child_indent = ("└─ ", "   ") if step is steps[-1] else ("├─ ", "│  ")
             yield Text.assemble((indent + elbow, "dim"), self._line(step))
             for text in _output_of(step):
-                yield Text(f"{indent}{child_indent}  {sanitize_line(text)}", "dim")
+                yield Text(f"{indent}{child_indent}  {sanitize(text)}", "dim")
             yield from self.lines(step["id"], indent + child_indent)
 
     def _line(self, step: Json) -> Text:

@@ -63,7 +63,7 @@ class Checks:
         prepare: Callable[[str], Candidate]
         runs_commands = any(check.command for check in (*checks, *also_shape))
         if needs_diff := bool(task.scope and (task.scope.patterns or runs_commands)):
-            edits, prepare = _IN_A_COPY.render(), Candidate
+            edits, prepare = _IN_A_COPY.render(has_command=bool(commands)), Candidate
         elif _is_editing(task):
             from mullwork.workspace.edits import edit_requirements, prepare_edits
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
 from mullwork.core.journal import Entry, seconds_run
+from mullwork.core.text import one_line
 from mullwork.core.trace import outline, read_mark, steps_of
 from mullwork.core.types import Record
 from mullwork.core.types.attempt import Attempt, Verdict, best_of
@@ -93,6 +94,9 @@ def result_of(
         fields = _of_files([row_of(item, ending(item.path)) for item in job.each])
     else:
         fields = _of_answer(attempt) if attempt and not attempt.error else {}
+        if attempt and "changed_files" in attempt.data and not attempt.passed:
+            reasons = [one_line(each.reply, 600) for each in attempts[""] if each.gave_up]
+            fields["detail"] += f"; the model gave up, and said: {reasons[-1]}" if reasons else ""
     doubts = _doubts(attempt, attempts[""]) if attempt else []
     return Result(
         run_id=run_id,

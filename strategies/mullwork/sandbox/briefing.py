@@ -1,6 +1,7 @@
 """What the model is told of its working copy before its first step."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from mullwork.core.prompts import Prompt
@@ -11,6 +12,7 @@ from mullwork.sandbox.settings import Command
 
 _BRIEFING = Prompt(__file__, "briefing.j2")
 _MAX_LISTING_CHARS = 800
+_NOT_SOURCE = ("doc/", "docs/", "example/", "examples/", "test/", "tests/")
 
 
 def briefing(session: SandboxSession, commands: Mapping[str, Command], task: Task) -> str:
@@ -31,13 +33,14 @@ def briefing(session: SandboxSession, commands: Mapping[str, Command], task: Tas
 
 
 def listing(paths: Sequence[str]) -> str:
-    """Every file if they fit. Else the top level, and the largest folder while that fits."""
+    """Every file if they fit. Else the top level, and then the source folders while they fit."""
     shown = [path for path in paths if not path.startswith(".") and "/." not in path]
-    entries = dict.fromkeys(shown, 0)
+    entries, tried = dict.fromkeys(shown, 0), set(_NOT_SOURCE)
     if len(_written(entries)) > _MAX_LISTING_CHARS:
         entries = _entries("", shown)
-    while entries and entries[largest := max(entries, key=entries.__getitem__)] > len(shown) / 5:
-        opened = {name: n for name, n in entries.items() if name != largest}
+    while closed := [name for name in entries if entries[name] and name not in tried]:
+        tried.add(largest := max(closed, key=entries.__getitem__))
+        opened = {name: count for name, count in entries.items() if name != largest}
         opened |= _entries(largest, shown)
         if len(_written(opened)) > _MAX_LISTING_CHARS:
             break
@@ -55,6 +58,10 @@ def _entries(folder: str, paths: Sequence[str]) -> dict[str, int]:
 
 
 def _written(entries: Mapping[str, int]) -> str:
-    """Folders go first, since the end may be cut."""
-    names = sorted(entries, key=lambda name: (not entries[name], name))
-    return ", ".join(f"{name} ({entries[name]:,})" if entries[name] else name for name in names)
+    """As in src/{a.py, b/ (9 files)}. The top level's files go last, since the end may be cut."""
+    groups = defaultdict[str, list[str]](list)
+    for path in sorted(entries, key=lambda path: ("/" not in path, path)):
+        folder, _, name = path.rstrip("/").rpartition("/")
+        groups[folder].append(f"{name}/ ({entries[path]:,} files)" if entries[path] else name)
+    top = groups.pop("", [])
+    return ", ".join([*(f"{f}/{{{', '.join(names)}}}" for f, names in groups.items()), *top])

@@ -11,16 +11,15 @@ from anyio import to_thread
 from mullwork.core.types.errors import Refused, ToolError
 from mullwork.core.types.snapshot import Content, Snapshot
 from mullwork.sandbox import no_links
-from mullwork.sandbox.process import CommandResult, RunSlots, run_watched
+from mullwork.sandbox.process import RunSlots, run_watched
 from mullwork.sandbox.session import SandboxSession
+from mullwork.sandbox.shell_output import shown
 from mullwork.sandbox.start import Start
 from mullwork.sandbox.tracking import Tracker
 from mullwork.sandbox.watchdog import disk_use
 from mullwork.workspace.edits.replacing import replace_once
-from mullwork.workspace.exclusions import holds_private_key
 from mullwork.workspace.reading import MAX_FILE_BYTES
 
-MAX_OUTPUT_CHARS = 8_000
 _SHELL = 'PATH=$1$PATH; exec "$(command -v bash || echo sh)" -c "$2"'
 """Models write for bash. A wrapper's PATH is known only inside it."""
 _ENV = {
@@ -30,7 +29,6 @@ _ENV = {
     "GIT_CONFIG_VALUE_0": "*",
     "GIT_EDITOR": "true",
 }
-_WITHHELD = "The output holds a private key, so it is not shown."
 
 
 class CopyLost(Exception):
@@ -72,8 +70,8 @@ class LiveCopy:
         if ended.error:
             raise ToolError(f"The command could not run: {ended.error}")
         if ended.filled_disk or not self._copy.path.is_dir():
-            raise CopyLost(_shown(ended))
-        return _shown(ended)
+            raise CopyLost(shown(ended))
+        return shown(ended)
 
     async def edit(self, path: str, old: str, new: str) -> str:
         try:
@@ -114,18 +112,3 @@ class LiveCopy:
         if any(f"{path}/".startswith(f"{each}/") for each in self._start.untracked):
             raise ToolError(f"{path} is installed or shared, and cannot be changed.")
         return path
-
-
-def _shown(ended: CommandResult) -> str:
-    """The output's head and tail, and the ending unless it is a plain success."""
-    output, half = ended.output.strip("\n"), MAX_OUTPUT_CHARS // 2
-    if holds_private_key(output):
-        output = _WITHHELD
-    elif len(output) > MAX_OUTPUT_CHARS:
-        head = output[:half].rpartition("\n")[0] or output[:half]
-        tail = output[-half:].partition("\n")[2] or output[-half:]
-        cut = output[len(head) : -len(tail)].count("\n") - 1
-        what = f"{cut:,} lines" if cut > 1 else "text"
-        output = f"{head}\n[… {what} cut. Ask for less, as with grep or sed -n. …]\n{tail}"
-    ending = "" if ended.succeeded else f"[It {ended.ending}.]"
-    return "\n".join(filter(None, [output, ending])) or "[No output. It exited with 0.]"

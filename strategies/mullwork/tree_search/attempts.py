@@ -66,7 +66,7 @@ class Attempts:
         # In a working copy a repair has a longer prompt, but much less left to do.
         cost = 1 if ctx.has_copy else (fresh + reply + len(attempt.feedback)) / fresh
         repairable = attempt.passed or bool(attempt.feedback)
-        return Sample(attempt, score, solved, repairable, unchanged, cost)
+        return Sample(attempt, score, solved, repairable, unchanged, cost, attempt.gave_up)
 
 
 def _no_different(repair: Attempt, parent: Attempt) -> bool:

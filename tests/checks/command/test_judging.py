@@ -433,3 +433,10 @@ async def test_colour_codes_do_not_reach_the_model(calc):
         and "[0m" not in result.feedback
         and "[39" not in result.feedback
     )
+
+
+async def test_a_build_that_fails_is_summed_up_by_its_error(calc):
+    result = await calc.check(
+        FIXED, "sh", "-c", "echo 'error[E1]: no such name'; exit 9", edit="calc.py"
+    )
+    assert result.summary == "test exited with 9: error[E1]: no such name"

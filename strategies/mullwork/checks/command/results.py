@@ -1,5 +1,6 @@
 """Turning a candidate's trials into a score, a summary, feedback and `data.tests`."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,8 +15,10 @@ from mullwork.core.text import clip, one_line
 from mullwork.core.types.check import CheckResult, Outcome
 
 MAX_LISTED_TESTS = 200
+_ERROR_LINE = re.compile(r"^(\S+: )?error\b.*", re.M)
 _MAX_EXPLAINED = 3
 _MESSAGE_CHARS = 2_400
+_PASSED_OUTPUT_CHARS = 300
 _LINES_BEFORE_FAULT = 6
 
 
@@ -119,7 +122,7 @@ class Account:
             else:
                 older = len(changes.still_failing)
                 what = f"passed {len(changes.passed):,} of {len(changes.passed) + older:,} tests"
-                what += f", and {older:,} failed before too" if older else ""
+                what += f" ({older:,} failed before too)" if older else ""
             parts.append(f"{trial.runner.name} {what}")
         return "; ".join(parts)
 
@@ -171,6 +174,7 @@ class Account:
             f"{kind}: {_some(tests[kind])}" for kind in ("removed", "flaky") if kind in tests
         ]
         report = last.runs[-1]
+        output = report.ended.output or failures_in(report)
         return CheckResult(
             outcome=outcome,
             score=score,
@@ -178,7 +182,9 @@ class Account:
             feedback=feedback,
             error_type=None if outcome == "passed" else "command",
             data={
-                "output": tail(report.ended.output or failures_in(report)),
+                "output": tail(output, _PASSED_OUTPUT_CHARS)
+                if outcome == "passed"
+                else tail(output),
                 "tests": {kind: names[:MAX_LISTED_TESTS] for kind, names in tests.items()},
             },
         )
@@ -204,7 +210,9 @@ def _test_faults(trial: Trial, report: Report) -> tuple[str, float]:
     if (ending := changes.faults.get(report.whole)) and (
         report.ended.limit or not any(faults.values())
     ):
-        return ending.message, share if report.ended.limit or not faults else 0
+        error = _ERROR_LINE.search(report.ended.output) if not report.ended.limit else None
+        what = f"{ending.message}: {one_line(error[0], 120)}" if error else ending.message
+        return what, share if report.ended.limit or not faults else 0
     failing = [test for test, result in faults.items() if result and result.is_failure]
     skipped = [test for test, result in faults.items() if result and not result.is_failure]
     lost = [test for test, result in faults.items() if result is None]

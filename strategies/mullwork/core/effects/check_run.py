@@ -32,6 +32,8 @@ async def submit(branch: Branch, reply: str) -> Attempt:
     config, attempt_id = branch.config, branch.next_id()
     reply = fix_surrogates(reply)  # A plug-in, or an escape in a model's JSON, may have made one.
     candidate = await _from_copy(branch, reply) or await prepared(branch, config.suite, reply)
+    points = _checkpoints(branch, reply)
+    idle = len(points) > 1 and points[0].snapshot.changes == points[-1].snapshot.changes
     attempt = Attempt(
         id=attempt_id,
         label=config.label,
@@ -41,7 +43,8 @@ async def submit(branch: Branch, reply: str) -> Attempt:
         check_due=bool(config.suite or candidate.failure),
         holdout_due=bool(config.holdouts),
         data=_about(candidate, reply),
-        checkpoints=_checkpoints(branch, reply),
+        gave_up=idle and config.suite.needs_diff,
+        checkpoints=points,
     )
     attempt = config.log.add(attempt)  # Before the check, so that it survives a stop during it.
     if attempt.check_due and not attempt.error:

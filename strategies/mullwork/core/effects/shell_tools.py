@@ -27,13 +27,14 @@ def _tool(
 SHELL_TOOLS = (
     _tool(
         "shell",
-        "Run a command in a new shell at the repository's root.",
+        "Run a command in a new shell at the repository's root. Long output is cut.",
         ("command",),
         lambda given, folder: folder.exec(given["command"]),
     ),
     _tool(
         "edit_file",
-        "Replace `old`, which must occur once, with `new`. An empty `old` creates the file.",
+        "In a file of the repository, replace `old`, which must occur once, with `new`. "
+        "An empty `old` creates the file.",
         ("path", "old", "new"),
         lambda given, folder: folder.edit(given["path"], given["old"], given["new"]),
     ),

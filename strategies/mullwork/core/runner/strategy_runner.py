@@ -107,7 +107,7 @@ class StrategyRunner:
             if copy := config.copy:
                 # Unlike the requirements, the briefing reaches a plan and its steps too.
                 about = partial(copy.copies.briefing, task)
-                briefing = await parent.once("effect", "the repository", None, about)
+                briefing = await parent.once("effect", "what the model is told", None, about)
                 task = task.but(briefing=_joined(briefing, before), requirements=suite.requirements)
             else:
                 task = task.but(requirements=_joined(before, suite.requirements))

@@ -45,6 +45,8 @@ class Attempt(Record):
     critique: str = ""
     agreement: str | None = None
     data: dict[str, Any] = {}
+    gave_up: bool = Field(False, exclude_if=lambda value: not value)
+    """The model ended with its working copy as it found it. `reply` says why."""
     checkpoints: tuple[InstanceOf[Checkpoint], ...] = Field((), exclude=True)
     """With a working copy: where it began, one after each of its steps, and where it ended."""
 

@@ -12,6 +12,8 @@ from mullwork.tree_search.algorithms.problem import S
 _PRIOR = 0.5
 _UNCHANGED_WEIGHT = 8
 """A model that ignores one failure's feedback mostly ignores the next too."""
+_MAX_GIVE_UPS = 3
+"""For each model. After this many, no further move begins."""
 _MAX_FAILURES_BEFORE_REPAIR = 3
 """Once this many moves have failed, a repair is tried whatever the sampling says."""
 
@@ -29,6 +31,7 @@ class Sample(Generic[S]):
     """It is a repair that fails exactly as its parent did."""
     repair_cost: float = 1
     """What repairing it costs, where a fresh attempt costs 1."""
+    gave_up: bool = False
 
 
 @dataclass(frozen=True)
@@ -123,7 +126,7 @@ async def adaptive_search(
     models: int = 1,
 ) -> bool:
     """Whether a sample solved the problem. `depth` counts an attempt and its repairs."""
-    tree = _SampleTree[S](ctx.random, depth, models)
+    tree, give_ups = _SampleTree[S](ctx.random, depth, models), 0
 
     async def play(
         parent: _Repairable[S] | None, move: Move[S], branch: Context
@@ -139,4 +142,7 @@ async def adaptive_search(
             if sample.solved:
                 return True
             tree.back_up(parent, move, sample)
+            give_ups += sample.gave_up
+            if give_ups >= _MAX_GIVE_UPS * models:
+                moves = 0
     return False

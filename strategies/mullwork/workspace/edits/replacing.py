@@ -17,7 +17,7 @@ def replace_once(path: str, data: bytes | None, old: str, new: str) -> tuple[byt
     if not old and not data:
         return new.encode(), f"Created {path}."
     if data is None:
-        raise Refused(f"{path} does not exist. To create it, give an empty `old`.")
+        raise Refused(f"{path} does not exist. Give its path from the repository's root.")
     if not old:
         raise Refused(f"{path} exists. Give the text to replace as `old`, or remove it first.")
     text, encoding, newline = decode(data, path)
@@ -26,8 +26,9 @@ def replace_once(path: str, data: bytes | None, old: str, new: str) -> tuple[byt
     if (first := text.find(old)) < 0:
         raise Refused(f"`old` is not in {path}. It must match exactly.{_nearest(text, old)}")
     if (second := text.find(old, first + 1)) >= 0:
+        count = max(2, text.count(old))
         lines = " and ".join(str(text.count("\n", 0, at) + 1) for at in (first, second))
-        raise Refused(f"`old` is in {path} more than once, as at lines {lines}. Give more of it.")
+        raise Refused(f"`old` is in {path} {count} times, first at lines {lines}. Give more of it.")
     try:
         if file_bytes(file, text) != data:
             raise Refused(f"{path} would not be saved as it is. Use the shell to change it.")
