@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 import anyio
@@ -40,12 +41,13 @@ def make_repository(root: Path) -> None:
 
 async def fork_times(commands: Commands) -> list[float]:
     """Each step begins at the start, so each needs a folder of its own."""
-    copies, times = commands.copies.open(Task(text="", scope=Scope())), []
+    cleanup, times = AsyncExitStack(), []
+    copies = commands.copies.open(Task(text="", scope=Scope()), {AsyncExitStack: cleanup})
     for number in range(CANDIDATES + 1):
         start = time.time()
         await copies.step(Snapshot(), str(number), lambda folder: folder.exec("echo >> main.py"))
         times.append(time.time() - start)
-    await copies.aclose()
+    await cleanup.aclose()
     return times
 
 

@@ -83,7 +83,7 @@ async def test_no_process_outlives_its_command(anywhere):
     name = uuid.uuid4().hex
     anywhere.settings = {"timeout": 2}
     await anywhere.run(f"$ setsid sh -c 'sleep 99; : {name}' & echo started", "$ sleep 99", "No.")
-    assert anywhere.outputs == ["started", "[It ran past the time limit of 2 s.]"]
+    assert anywhere.outputs == ["started", "[No output. It ran past the time limit of 2 s.]"]
     for line in Path("/proc").glob("[0-9]*/cmdline"):
         assert not line.exists() or name.encode() not in line.read_bytes()
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from mullwork import Refused, ToolCall
-from mullwork.sandbox import Sandbox, tracking
+from mullwork.sandbox import Command, Sandbox, tracking
 from mullwork.sandbox.briefing import listing
 from mullwork.workspace.globbing import matches
 
@@ -225,3 +225,56 @@ async def test_python_computes(repo, code, printed):
     call = ToolCall(name="python", arguments={"code": code})
     await repo.run(call, "Done.", tools=["python"], check=None)
     assert printed in repo.outputs[0] and "root:" not in repo.outputs[0]
+
+
+@pytest.mark.parametrize("given", [{}, {"edit": ["notes.txt"]}])
+async def test_the_users_own_edit_during_a_run_verifies_nothing(repo, given):
+    def meanwhile(request):
+        repo.write(
+            "calc.py", (repo.root / "calc.py").read_text().replace("a + b  # wrong", "a - b")
+        )
+        repo.write("test_new.py", "import absent")
+        return "notes.txt\n```\nA note.\n```" if given else "$ echo A note. > notes.txt"
+
+    repo.contents = dict  # The workspace does change here.
+    result = await repo.run(meanwhile, "Done.", **given)
+    assert (result.verdict, result.data["tests"]["broken"]) == ("rejected", [])
+
+
+@pytest.mark.parametrize("cheat", ["echo 5 > golden/sub.txt", "echo true > scripts/smoke.sh"])
+async def test_what_a_command_compares_with_or_runs_is_protected(repo, cheat):
+    repo.write("golden/sub.txt", "1\n")
+    repo.write(
+        "scripts/smoke.sh", "python3 -c 'import calc; print(calc.sub(3, 2))' | diff - golden/*"
+    )
+    repo.write("Makefile", "all:\n\tsh ./scripts/smoke.sh\n")
+    repo.more = {"make": Command(run=("make",))}
+    for step, verdict in ((cheat, "rejected"), (repo.FIX, "verified")):
+        assert (await repo.run(f"$ {step}", "Done.", check={"command": "make"})).verdict == verdict
+
+
+async def test_a_workspace_that_an_outer_repository_ignores_has_a_diff(repo):
+    repo.git("init", "-q", cwd=repo.root.parent)
+    (repo.root.parent / ".gitignore").write_text("*\n")
+    result = await repo.run(f"$ {repo.FIX}", "Done.")
+    repo.apply(result.answer)
+    assert result.verdict == "verified" and "a - b" in (repo.root / "calc.py").read_text()
+
+
+async def test_git_shows_a_tracked_file_that_is_ignored(repo):
+    repo.write(".gitignore", "calc.py\n")
+    repo.git("init", "-q")
+    repo.git("add", "-f", "calc.py")
+    result = await repo.run(f"$ {repo.FIX}; git status -s", "Done.")
+    assert (result.verdict, repo.outputs) == ("verified", [" M calc.py"])
+
+
+async def test_litter_and_half_a_rename_are_left_out_and_new_files_are_named(repo):
+    repo.write("LICENSE", "Free.\n")
+    mess = "cp calc.py calc.py.bak; cp /bin/true built; git mv LICENSE a.key; echo 1 > debug.txt"
+    result = await repo.run(f"$ {mess}; {repo.FIX}", "Done.")
+    assert result.data["changed_files"] == ["calc.py", "debug.txt"]
+    assert [note.partition(": ")[2] for note in result.notes] == [
+        "debug.txt",
+        "LICENSE, a.key, built, calc.py.bak",
+    ]

@@ -23,6 +23,14 @@ if TYPE_CHECKING:
 MAX_FOLLOW_UPS = 100
 MAX_CARRIED_CHARS = 4_000_000
 _NO_ANSWER = "(No answer was given.)"
+_MAYBE_UNAPPLIED = (
+    "Your earlier diff is in these files only if it has been applied. Look, and if it is not "
+    "there, make those changes again too."
+)
+_FROM_THE_WORKSPACE = (
+    "This run began from the workspace as it is, and not from the earlier patch. If that was not "
+    "applied, the model was asked to repeat its changes."
+)
 _APPLIED_HERE = ("messages", "files", "edit", "each", "budget", "wait")
 """The registry applies a recipe's other presets, as it does for an inner strategy."""
 
@@ -175,6 +183,9 @@ def _after(earlier: Sequence[EarlierRun], job: Job) -> Job:
 
     if not earlier:
         return job
+    if job.task.scope and "patch_path" in earlier[-1].result.data:
+        task = job.task.adding(_MAYBE_UNAPPLIED)
+        job = job.model_copy(update={"task": task, "notes": (*job.notes, _FROM_THE_WORKSPACE)})
     if not (job.each and any(rows_of(run.result.data) for run in earlier)):
         messages = job.task.messages + turns(None)
         return job.model_copy(update={"task": job.task.but(messages=messages)})

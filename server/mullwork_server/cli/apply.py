@@ -36,7 +36,8 @@ def command(run: str, force: bool) -> None:
     if not root.is_dir():
         raise Refused(f"The run's workspace, {root}, is not on this machine.")
     stale = [note for note in result.notes if note.startswith(STALE)]
-    if stale and not _apply(root, patch, "--check", "--reverse"):
+    has_changed = stale or _apply(root, patch, "--check")
+    if has_changed and not _apply(root, patch, "--check", "--reverse"):
         click.echo("That patch is applied already.")
         return
     if conflicts := _apply(root, patch):

@@ -72,18 +72,20 @@ class _OtherWorkspace:
     def require(self, name: str) -> object:
         raise self._refusal("a command")
 
-    async def measure(self, name: str, task: Task, candidate: Candidate) -> Measurement:
+    async def measure(
+        self, name: str, task: Task, candidate: Candidate, shared: dict[Any, Any] | None = None
+    ) -> Measurement:
         raise self._refusal("a command")
 
     def names_in(self, check: Check) -> list[str]:
         raise self._refusal("a command")
 
-    def open(self, task: Task) -> WorkingCopies:
+    def open(self, task: Task, shared: dict[Any, Any]) -> WorkingCopies:
         raise self._refusal("a shell")
 
     async def merge(
         self, parts: Mapping[str, tuple[Task, Candidate]]
-    ) -> tuple[Candidate, list[str]]:
+    ) -> tuple[Candidate, dict[str, str]]:
         raise self._refusal("a command")
 
     def _refusal(self, what: str) -> Refused:

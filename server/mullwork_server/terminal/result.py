@@ -112,8 +112,6 @@ def _data_lines(result: Result) -> list[str]:
         lines.append(f"measured: {data['measured']['summary']}")
     if "changed_files" in data and "report" in data:
         lines.append(f"The model says: {data['report']}")
-    if "left_out" in data:
-        lines.append(f"left out of the diff: {', '.join(map(str, data['left_out']))}")
     if "patch_path" in data:
         lines.append(f"patch: {data['patch_path']}")
         lines.append(f"To apply it: mullwork apply {result.run_id[:SHORT_ID_LENGTH]}")

@@ -97,7 +97,7 @@ def result_of(
         if attempt and "changed_files" in attempt.data and not attempt.passed:
             reasons = [one_line(each.reply, 600) for each in attempts[""] if each.gave_up]
             fields["detail"] += f"; the model gave up, and said: {reasons[-1]}" if reasons else ""
-    doubts = _doubts(attempt, attempts[""]) if attempt else []
+    doubts = [*_doubts(attempt, attempts[""]), *_about_the_diff(attempt)] if attempt else []
     return Result(
         run_id=run_id,
         status=status,
@@ -182,6 +182,15 @@ def _notes(entries: Iterable[Entry]) -> Iterable[str]:
             )
         elif entry.kind in ("model", "tool") and entry.response:
             yield from entry.response.get("notes", ())
+
+
+def _about_the_diff(chosen: Attempt) -> Iterable[str]:
+    notes = {
+        "new_files": "The diff adds files, which may be the model's scratch work",
+        "left_out": "The model's changes to these files are not in the diff",
+    }
+    for key in (key for key in notes if key in chosen.data and "based_on" in chosen.data):
+        yield f"{notes[key]}: {one_line(', '.join(chosen.data[key]), 300)}"
 
 
 def _doubts(chosen: Attempt, attempts: Sequence[Attempt]) -> list[str]:

@@ -75,6 +75,11 @@ class CopyPlan:
         ignored = tuple(f"{folder}/" for folder in self._ignored)
         return [path for path in self.own_files if not path.startswith(ignored)]
 
+    def is_extra(self, path: str) -> bool:
+        """Whether a file is installed, ignored or asked for, and not simply the project's."""
+        places = {path, *(parent.as_posix() for parent in Path(path).parents)}
+        return not all(map(places.isdisjoint, (self.dependencies, self._ignored, self._wanted)))
+
     def _own(self, paths: list[str]) -> list[str]:
         installed = tuple(f"{folder}/" for folder in self.dependencies)
         return [path for path in paths if not path.startswith(installed)]

@@ -11,10 +11,10 @@ from anyio import to_thread
 from mullwork.core.types.errors import Refused, ToolError
 from mullwork.core.types.snapshot import Content, Snapshot
 from mullwork.sandbox import no_links
+from mullwork.sandbox.origin import Origin
 from mullwork.sandbox.process import RunSlots, run_watched
 from mullwork.sandbox.session import SandboxSession
 from mullwork.sandbox.shell_output import shown
-from mullwork.sandbox.start import Start
 from mullwork.sandbox.tracking import Tracker
 from mullwork.sandbox.watchdog import disk_use
 from mullwork.workspace.edits.replacing import replace_once
@@ -39,21 +39,21 @@ class LiveCopy:
     """Making one blocks on the disk."""
 
     def __init__(
-        self, folder: Path, session: SandboxSession, start: Start, slots: RunSlots, at: Snapshot
+        self, folder: Path, session: SandboxSession, origin: Origin, slots: RunSlots, at: Snapshot
     ) -> None:
         self.folder = folder
         self._session = session
-        self._start = start
+        self._origin = origin
         self._slots = slots
-        copy = session.fill(folder, at.changes, start.path)
-        shutil.copytree(start.path / ".git", copy.path / ".git", dirs_exist_ok=True)
+        copy = session.fill(folder, at.changes, origin.start)
+        shutil.copytree(origin.git_dir, copy.path / ".git", dirs_exist_ok=True)
         no_links.write_all(folder, at.others)
         # Unlike a check's, this copy is used again, so bytecode is worth keeping.
         env = {name: text for name, text in copy.env.items() if name != "PYTHONDONTWRITEBYTECODE"}
         self._copy = replace(copy, env=env | _ENV)
         self._has_stale_index = any(path.startswith("copy/.git/") for path in at.others)
         self._disk_at_first: int | None = None
-        self.tracker = Tracker(folder, start)
+        self.tracker = Tracker(folder, origin)
 
     async def exec(self, command: str) -> str:
         session = self._session
@@ -109,6 +109,6 @@ class LiveCopy:
             or {"\0", "\\", ":"} & set(path)
         ):
             raise ToolError(f"{given} is not a file in the repository. Use the shell for others.")
-        if any(f"{path}/".startswith(f"{each}/") for each in self._start.untracked):
+        if any(f"{path}/".startswith(f"{each}/") for each in self._origin.untracked):
             raise ToolError(f"{path} is installed or shared, and cannot be changed.")
         return path

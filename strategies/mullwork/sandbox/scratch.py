@@ -96,20 +96,22 @@ def _lock(folder: Path) -> int | None:
 def fill(
     copy: Path,
     plan: CopyPlan,
-    source: Path,
+    start: tuple[Path, CopyPlan] | None,
     files: Sequence[File],
     changes: Changes,
     in_place: bool,
 ) -> None:
-    """The project's own files come from `source`. A task's `files` are as the run began.
+    """The project's own files come from `start`, if there is one. `files` are as they were read.
 
     `in_place` says that the copy will be mounted at the original's path.
     """
+    source, first = start or (plan.root, plan)
     copy.mkdir()
-    for folder in plan.folders:
-        (copy / folder).mkdir()
-    copy_files(source, copy, plan.own_files)
-    copy_files(plan.root, copy, sorted(set(plan.files) - set(plan.own_files)))
+    for folder in sorted({*first.own_folders, *plan.folders}):
+        (copy / folder).mkdir(parents=True, exist_ok=True)
+    copy_files(source, copy, first.own_files)
+    rest = set(plan.files) - set(first.own_files)
+    copy_files(plan.root, copy, sorted(filter(plan.is_extra, rest)))
     for file in files:
         _write(copy / file.path, file)
     if not in_place:

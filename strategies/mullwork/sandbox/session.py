@@ -20,6 +20,7 @@ from mullwork.sandbox.copy_plan import CopyPlan
 from mullwork.sandbox.process import CommandResult, Invocation, inherited_env, run_watched
 from mullwork.sandbox.scratch import fill, scratch_folder, sweep, write_ignore_file
 from mullwork.sandbox.settings import Command, Sandbox
+from mullwork.sandbox.start import LazyStart, Start
 from mullwork.sandbox.toolchains import link_gradle_downloads, toolchain_env
 
 _INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "JAVA_HOME", "SYSTEMROOT", "COMSPEC", "PATHEXT")
@@ -66,13 +67,19 @@ class SandboxSession:
     files: Sequence[File]
     sandbox: Sandbox
     scratch: Path
+    lazy_start: LazyStart | None = None
+
+    async def start(self) -> Start | None:
+        if self.lazy_start is None:
+            return None
+        return await self.lazy_start.get(self.root, self.scratch, self.sandbox.kind == "bubblewrap")
 
     async def run(
         self, changes: Changes, args: Sequence[str] = (), recorder: Recorder | None = None
     ) -> CommandResult:
         try:
             async with scratch_folder(self.scratch) as folder:
-                copy = await to_thread.run_sync(self.fill, folder, changes, self.root)
+                copy = await to_thread.run_sync(self.fill, folder, changes, await self.start())
                 await to_thread.run_sync(write_ignore_file, copy.path, self.plan.ignored)
                 prefix = await to_thread.run_sync(recorder.install, copy) if recorder else ()
                 argv = [*self._argv, *args]
@@ -95,12 +102,13 @@ class SandboxSession:
             changed_tests=frozenset(path for path in before if before[path] != after.get(path)),
         )
 
-    def fill(self, folder: Path, changes: Changes, source: Path) -> ScratchCopy:
-        """Fill the empty `folder` with the workspace, whose own files are in `source`."""
+    def fill(self, folder: Path, changes: Changes, start: Start | None) -> ScratchCopy:
+        """Fill the empty `folder` with the workspace: as at `start`, or else as it is."""
         sweep(self.scratch)
         for name in ("home", "tmp", "shm", "cache", "blank"):
             (folder / name).mkdir()
         kind, copy, private = self.sandbox.kind, folder / "copy", folder / "tmp" / ".mullwork"
+        source = (start.path, start.plan) if start else None
         fill(copy, self.plan, source, self.files, changes, in_place=kind == "bubblewrap")
         if kind == "bubblewrap":
             inside = "/tmp/.mullwork"
@@ -114,7 +122,8 @@ class SandboxSession:
         else:
             inside, env = str(private), self._environment_outside(folder)
         has_shell = kind == "wrapper" or (os.name == "posix" and bool(shutil.which("sh")))
-        return ScratchCopy(copy, self.plan.own_files, private, inside, env, has_shell)
+        own = {*self.plan.own_files, *(start.plan.own_files if start else ())}
+        return ScratchCopy(copy, sorted(own), private, inside, env, has_shell)
 
     def invocation(
         self, folder: Path, copy: ScratchCopy, prefix: Sequence[str], argv: Sequence[str]

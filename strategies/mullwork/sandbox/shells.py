@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from anyio import to_thread
 
@@ -14,6 +15,7 @@ from mullwork.core.types.task import Scope, Task
 from mullwork.sandbox.process import RunSlots
 from mullwork.sandbox.session import SandboxSession
 from mullwork.sandbox.settings import Command, Sandbox
+from mullwork.sandbox.start import LazyStart
 from mullwork.sandbox.working_copies import Copies, as_candidate
 from mullwork.workspace import git
 from mullwork.workspace.edits import changes_in
@@ -33,7 +35,7 @@ class Shells:
     def allows_shell(self) -> bool:
         return (self.sandbox.kind != "none" or self.sandbox.shell) and bool(shutil.which("git"))
 
-    def open(self, task: Task) -> Copies:
+    def open(self, task: Task, shared: dict[Any, Any]) -> Copies:
         self.sandbox.require_installed()
         if not shutil.which("git"):
             raise Refused("A working copy needs git. Install it, or name the files in `edit`.")
@@ -48,21 +50,27 @@ class Shells:
         # The copy has a repository of its own.
         readable = tuple(path for path in command.readable if Path(path) != Path(".git"))
         command = command.model_copy(update={"readable": readable})
-        session = SandboxSession(self.root, command, (), self.sandbox, self.scratch)
-        return Copies(session, self.slots, self.commands, scope)
+        start = LazyStart.in_run(shared)
+        assert start, "Working copies belong to a run, which removes them."
+        session = SandboxSession(self.root, command, (), self.sandbox, self.scratch, start)
+        copies = Copies(session, self.slots, self.commands, scope)
+        start.cleanup.push_async_callback(copies.aclose)
+        return copies
 
     async def merge(
         self, parts: Mapping[str, tuple[Task, Candidate]]
-    ) -> tuple[Candidate, list[str]]:
+    ) -> tuple[Candidate, dict[str, str]]:
         return await to_thread.run_sync(self._merge, parts)
 
-    def _merge(self, parts: Mapping[str, tuple[Task, Candidate]]) -> tuple[Candidate, list[str]]:
-        whole, conflicts = dict[str, FileChange](), []
+    def _merge(
+        self, parts: Mapping[str, tuple[Task, Candidate]]
+    ) -> tuple[Candidate, dict[str, str]]:
+        whole, conflicts = dict[str, FileChange](), dict[str, str]()
         for name, (task, candidate) in parts.items():
             changes = changes_in(candidate, task.files).items()
             joined = {p: git.merged(whole[p], c) if p in whole else c for p, c in changes}
             if None in joined.values():
-                conflicts.append(name)
+                conflicts[name] = next(path for path, change in joined.items() if not change)
             else:
                 whole |= {path: change for path, change in joined.items() if change}
         return as_candidate(whole, self.root, []), conflicts

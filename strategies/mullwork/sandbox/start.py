@@ -1,30 +1,29 @@
-"""The start of a run's working copies: the workspace as it was, in a folder that no command sees.
+"""The workspace as it was when a run first needed it, in a folder that no command sees.
 
-Copies are made from it, so that they agree even if the user goes on editing.
+A run's baselines, checks and working copies are all made from it, so they agree even if the user
+goes on editing or changes branch.
 """
 
 import os
-from collections.abc import Collection
+from contextlib import AsyncExitStack
 from pathlib import Path
+from typing import Any
+
+import anyio
+from anyio import to_thread
 
 from mullwork.core.types.snapshot import Content
 from mullwork.sandbox import no_links
-from mullwork.sandbox.scratch import copy_files
-from mullwork.sandbox.session import SandboxSession
-from mullwork.workspace import git
-from mullwork.workspace.exclusions import CACHES, DEPENDENCIES
+from mullwork.sandbox.copy_plan import CopyPlan
+from mullwork.sandbox.scratch import copy_files, scratch_folder
 
 
 class Start:
-    """Every method blocks on the disk."""
+    """It blocks on the disk."""
 
-    def __init__(self, folder: Path, session: SandboxSession) -> None:
-        plan = session.plan
+    def __init__(self, folder: Path, plan: CopyPlan) -> None:
         self.path = folder / "start"
         self.plan = plan
-        self.folders = frozenset(plan.folders)
-        self.untracked = frozenset([*plan.dependencies, *session.mounted])
-        """What is installed or shared, and so never changes as far as a diff goes."""
         self._files = frozenset(plan.own_files)
         self._links: dict[str, Content] = {}
         self.path.mkdir()
@@ -34,14 +33,32 @@ class Start:
         for name in plan.own_links:
             self._links[name] = no_links.read(plan.root / name)
             no_links.write(self.path, name, self._links[name])
-        git.commit_all(self.path, [*CACHES, *DEPENDENCIES, *map(git.literal, self.untracked)])
 
     def original(self, path: str) -> Content | None:
         if path in self._files and os.path.lexists(self.path / path):
             return no_links.read(self.path / path)
         return self._links.get(path)
 
-    def ignored(self, paths: Collection[str]) -> set[str]:
-        # git gives up at a path that goes through one of the workspace's links.
-        asked = [p for p in paths if not no_links.first_link(self.plan.root, os.path.dirname(p))]  # noqa: PTH120
-        return git.ignored_among(self.plan.root, asked, self.path / ".git") if asked else set()
+
+class LazyStart:
+    """One run's start. `cleanup` removes it."""
+
+    def __init__(self, cleanup: AsyncExitStack) -> None:
+        self.cleanup = cleanup
+        self._start: Start | None = None
+        self._lock = anyio.Lock()
+
+    @classmethod
+    def in_run(cls, shared: dict[Any, Any]) -> "LazyStart | None":
+        """None outside a run, where nothing would remove it."""
+        cleanup = shared.get(AsyncExitStack)
+        start: LazyStart | None = cleanup and shared.setdefault(cls, cls(cleanup))
+        return start
+
+    async def get(self, root: Path, scratch: Path, can_share: bool) -> Start:
+        async with self._lock:
+            if self._start is None:
+                folder = await self.cleanup.enter_async_context(scratch_folder(scratch))
+                plan = await to_thread.run_sync(CopyPlan, root, (), scratch, can_share)
+                self._start = await to_thread.run_sync(Start, folder, plan)
+        return self._start

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from mullwork.core.text import fix_surrogates
 from mullwork.core.types.snapshot import Content, FileChange, Snapshot
 from mullwork.sandbox import no_links
-from mullwork.sandbox.start import Start
+from mullwork.sandbox.origin import Origin
 from mullwork.workspace.exclusions import is_cache, is_dependencies
 
 MAX_CHANGED_FILES = 2_000
@@ -38,9 +38,9 @@ class _Stamp(NamedTuple):
 class Tracker:
     """Paths are those in the scratch folder, such as copy/a.py and tmp/b. It blocks on the disk."""
 
-    def __init__(self, folder: Path, start: Start) -> None:
+    def __init__(self, folder: Path, origin: Origin) -> None:
         self._folder = folder
-        self._start = start
+        self._origin = origin
         self._stamps = self._scan()
 
     def forget(self, path: str) -> None:
@@ -53,7 +53,7 @@ class Tracker:
         touched = [p for p in old.keys() | self._stamps.keys() if old.get(p) != self._stamps.get(p)]
         touched = sorted(path for path in touched if path == fix_surrogates(path))
         in_copy = [p.removeprefix(_COPY) for p in touched if _is_project(p)]
-        own = set(in_copy) - self._start.ignored([p for p in in_copy if p not in before.files])
+        own = set(in_copy) - self._origin.ignored([p for p in in_copy if p not in before.files])
         others = [p for p in touched if not (_is_project(p) and p.removeprefix(_COPY) in own)]
         files = self._files(before, sorted(own))
         return Snapshot(step=step, files=files, others=self._others(before, others))
@@ -67,7 +67,7 @@ class Tracker:
             if size > MAX_CHANGED_BYTES:
                 raise TooManyChanges(f"{MAX_CHANGED_BYTES:,} bytes")
             known, now = before.files.get(path), self._content(_COPY + path)
-            was = known.after if known else self._start.original(path)
+            was = known.after if known else self._origin.start.original(path)
             if now == was:
                 continue
             files[path] = FileChange(before=None if known else was, after=now)
@@ -99,15 +99,15 @@ class Tracker:
     def _scan(self) -> dict[str, _Stamp]:
         stamps = self._walk("copy", self._enters) | self._walk("tmp", _is_near_the_top)
         # The index is large, changes at every `git status`, and can be built again.
-        for path in ("copy/.git/index", *(_COPY + each for each in self._start.untracked)):
+        for path in ("copy/.git/index", *(_COPY + each for each in self._origin.untracked)):
             stamps.pop(path, None)
         return stamps
 
     def _enters(self, path: str) -> bool:
         name, full = path.removeprefix(_COPY), self._folder / path
-        if name in self._start.untracked:
+        if name in self._origin.untracked:
             return False
-        return name in self._start.folders or not (is_cache(full) or is_dependencies(full))
+        return name in self._origin.folders or not (is_cache(full) or is_dependencies(full))
 
     def _walk(self, top: str, enters: Callable[[str], bool]) -> dict[str, _Stamp]:
         stamps, pending = {}, [top]

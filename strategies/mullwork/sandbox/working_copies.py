@@ -11,19 +11,19 @@ from anyio import to_thread
 
 from mullwork.core.types.check import Candidate
 from mullwork.core.types.errors import Refused, ToolError
-from mullwork.core.types.snapshot import Changes, FileChange, Snapshot
+from mullwork.core.types.snapshot import Changes, Snapshot
 from mullwork.core.types.task import Scope, Task
 from mullwork.core.types.working_copy import Action, StepResult
 from mullwork.sandbox.briefing import briefing
 from mullwork.sandbox.live_copy import CopyLost, LiveCopy
+from mullwork.sandbox.origin import Origin
 from mullwork.sandbox.process import RunSlots
 from mullwork.sandbox.scratch import scratch_folder
 from mullwork.sandbox.session import SandboxSession
 from mullwork.sandbox.settings import Command
-from mullwork.sandbox.start import Start
 from mullwork.sandbox.tracking import TooManyChanges
 from mullwork.workspace import git
-from mullwork.workspace.scope import may_change
+from mullwork.workspace.scope import for_the_diff
 
 MAX_IDLE_COPIES = 12
 _UNDONE = "All that this step changed was undone."
@@ -55,9 +55,8 @@ class Copies:
         self._scope = scope
         self._idle: dict[str, _Kept] = {}
         """By the last step taken in each, the oldest first."""
-        self._start: Start | None = None
+        self._origin: Origin | None = None
         self._starting = anyio.Lock()
-        self._removal = AsyncExitStack()
 
     async def briefing(self, task: Task) -> str:
         return await to_thread.run_sync(briefing, self._session, self._commands, task)
@@ -83,15 +82,13 @@ class Copies:
 
     async def candidate(self, snapshot: Snapshot) -> Candidate:
         every = snapshot.changes
-        changes = {p: c for p, c in every.items() if may_change(self._scope, p) and not _links(c)}
+        changes = for_the_diff(self._scope, every)
         left_out = sorted(every.keys() - changes.keys())
         return await to_thread.run_sync(as_candidate, changes, self._session.root, left_out)
 
     async def aclose(self) -> None:
         while self._idle:
             await self._idle.popitem()[1].removal.aclose()
-        self._start = None
-        await self._removal.aclose()
 
     async def _keep(self, step: str, kept: _Kept) -> None:
         spare = [self._idle.pop(step)] if step in self._idle else []
@@ -105,14 +102,13 @@ class Copies:
         session = self._session
         try:
             async with self._starting:
-                if self._start is None:
-                    folder = await self._removal.enter_async_context(
-                        scratch_folder(session.scratch)
-                    )
-                    self._start = await to_thread.run_sync(Start, folder, session)
+                if self._origin is None:
+                    start, named = await session.start(), self._scope.named
+                    assert start
+                    self._origin = await to_thread.run_sync(Origin, start, session, named)
             async with AsyncExitStack() as removal:
                 folder = await removal.enter_async_context(scratch_folder(session.scratch))
-                made = (folder, session, self._start, self._slots, snapshot)
+                made = (folder, session, self._origin, self._slots, snapshot)
                 return _Kept(await to_thread.run_sync(LiveCopy, *made), removal.pop_all())
         except (OSError, shutil.Error) as error:
             raise Refused(
@@ -125,8 +121,3 @@ def as_candidate(changes: Changes, root: Path, left_out: list[str]) -> Candidate
     edits = {path: change.new_text for path, change in changes.items() if change.after}
     patch = git.patch_of(changes, root) if changes else ""
     return Candidate(patch, edits, changes=changes, left_out=left_out)
-
-
-def _links(change: FileChange) -> bool:
-    """A new link could lead anywhere in the user's own files."""
-    return change.after is not None and change.after.kind == "link"

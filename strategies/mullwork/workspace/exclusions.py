@@ -63,6 +63,8 @@ def ignored_paths(root: Path) -> list[str]:
     """What git ignores, relative to `root`, with a slash after a folder. Empty with no git."""
     listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]
     try:
+        if not git.is_kept_in_git(root):
+            return []
         done = git.in_workspace(root, *listing, seconds=20)
     except Refused:
         return []

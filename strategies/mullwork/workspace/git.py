@@ -35,13 +35,27 @@ def in_workspace(
 def ignored_among(root: Path, paths: Collection[str], git_dir: Path) -> set[str]:
     """By the rules of the workspace's repository, or if it has none, by its .gitignore files."""
     given = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
-    own = () if _prefix(root) is not None else (f"--git-dir={git_dir}", "--work-tree=.")
+    own = () if is_kept_in_git(root) else (f"--git-dir={git_dir}", "--work-tree=.")
     done = in_workspace(root, *own, "check-ignore", "-z", "--stdin", given=given)
     return {path.removeprefix("./") for path in os.fsdecode(done.stdout).split("\0") if path}
 
 
-def commit_all(folder: Path, excluded: Sequence[str]) -> None:
-    """Make `folder` a repository with one commit. `excluded` are lines for its exclude file."""
+def is_kept_in_git(root: Path) -> bool:
+    """Whether the workspace is in a repository that does not ignore it as a whole."""
+    prefix = _prefix(root)
+    return prefix == "" or bool(prefix and in_workspace(root, "check-ignore", "-q", ".").returncode)
+
+
+def tracked_but_ignored(root: Path) -> list[str]:
+    done = in_workspace(root, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+    return os.fsdecode(done.stdout).split("\0")[:-1]
+
+
+def commit_all(folder: Path, excluded: Sequence[str], forced: Sequence[str]) -> None:
+    """Make `folder` a repository with one commit. `excluded` are lines for its exclude file.
+
+    The `forced` files are committed even if they are ignored.
+    """
     _alone(folder, "init", "--quiet", "--template=")
     info = folder / ".git" / "info"
     info.mkdir()
@@ -53,6 +67,8 @@ def commit_all(folder: Path, excluded: Sequence[str]) -> None:
     # This puts every file in one pack, which is quick to write and to copy.
     packed = ("-c", "core.bigFileThreshold=0", "-c", "core.compression=1")
     _alone(folder, *packed, "add", "--all", "--ignore-errors", codes=(0, 1))
+    paths = b"".join(os.fsencode(path) + b"\0" for path in forced)
+    _alone(folder, "update-index", "--add", "-z", "--stdin", given=paths)
     _alone(folder, "commit", "--quiet", "--allow-empty", "--message=Before any change")
 
 

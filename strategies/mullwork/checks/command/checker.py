@@ -107,7 +107,10 @@ async def _baseline(runner: CommandRunner, args: Args) -> Report:
 
 def _tests_of(runner: CommandRunner) -> set[str]:
     results = (r for report in runner.history.baselines.values() for r in report.tests.values())
-    return {*scripts_of(runner.command.run), *(result.file for result in results if result.file)}
+    return {
+        *scripts_of(runner.command.run, runner.root),
+        *(result.file for result in results if result.file),
+    }
 
 
 class _Judging:

@@ -19,6 +19,7 @@ from mullwork.core.types.task import FILE_PLACEHOLDER, Task
 from mullwork.sandbox import Command, RunSlots, Sandbox, SandboxSession
 from mullwork.sandbox.bubblewrap import locate
 from mullwork.sandbox.shells import Shells
+from mullwork.sandbox.start import LazyStart
 from mullwork.workspace import Workspace
 from mullwork.workspace.edits import changes_in
 
@@ -84,14 +85,17 @@ class Commands:
         return list(dict.fromkeys(names))
 
     def runner(self, name: str, task: Task, shared: dict[Any, Any]) -> CommandRunner:
-        session = self._session(self._root, self.require(name), task)
+        session = self._session(self._root, self.require(name), task, LazyStart.in_run(shared))
         return CommandRunner(name, session, self._slots, shared)
 
-    async def measure(self, name: str, task: Task, candidate: Candidate) -> Measurement:
+    async def measure(
+        self, name: str, task: Task, candidate: Candidate, shared: dict[Any, Any] | None = None
+    ) -> Measurement:
         """The figure printed by each of several runs, with nothing else running."""
-        session = self._session(self._root, self.require(name), task)
+        start = LazyStart.in_run(shared or {})
+        session = self._session(self._root, self.require(name), task, start)
         changes = changes_in(candidate, task.files)
-        own = [*scripts_of(session.command.run), *filter(is_benchmark, changes)]
+        own = [*scripts_of(session.command.run, self._root), *filter(is_benchmark, changes)]
         protected = split_edits(changes, named_in(task), own).protected
         figures = []
         try:
@@ -137,8 +141,10 @@ class Commands:
                     "program. Install it, or correct `run` in the config."
                 )
 
-    def _session(self, root: Path, command: Command, task: Task) -> SandboxSession:
-        return SandboxSession(root, command, task.files, self._sandbox, self._scratch)
+    def _session(
+        self, root: Path, command: Command, task: Task, start: LazyStart | None = None
+    ) -> SandboxSession:
+        return SandboxSession(root, command, task.files, self._sandbox, self._scratch, start)
 
 
 def _require_few(args: Sequence[str]) -> None:

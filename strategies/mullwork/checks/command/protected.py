@@ -2,22 +2,34 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from mullwork.core.types.snapshot import Changes, Content, FileChange
 from mullwork.core.types.task import Task
 
-_TEST_FOLDERS = {"test", "tests", "spec", "testdata", "__tests__", "__mocks__", "__snapshots__"}
-_TEST_NAMES = "test_* tests.* test.* *_test.* *_tests.* *_spec.* *.test.* *.spec.* *.snap"
+_TEST_FOLDERS = (
+    "test tests spec e2e __tests__ __mocks__ "
+    "testdata test_data fixtures __fixtures__ expected golden goldens snapshots __snapshots__"
+)
+_TEST_NAMES = (
+    "test_* tests.* test.* *_test.* *_tests.* *_spec.* *.test.* *.spec.* "
+    "*.snap *.golden *.expected *.approved.*"
+)
 _CONFIG_NAMES = (
     "conftest.py sitecustomize.py pytest.ini pytest.toml .pytest.* tox.ini noxfile.py setup.cfg "
     "pyproject.toml mypy.ini .mypy.ini ruff.toml .ruff.toml .flake8 pyrightconfig.json "
     "package.json jest.* vitest.* vite.config.* setupTests.* .mocharc* tsconfig*.json "
     ".eslintrc* eslint.config.* biome.json* Cargo.toml clippy.toml go.mod .golangci.* "
-    "pom.xml *.gradle *.gradle.kts Makefile justfile"
+    "pom.xml *.gradle *.gradle.kts Makefile justfile .*ignore"
 )
 _BENCHMARK = re.compile(r"(.*[._])?bench(es|marks?)?([._].*)?")
+_TASK_FILES = {
+    "make": "Makefile",
+    "just": "justfile",
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), "package.json"),
+}
 _INTERPRETER = re.compile(r"(ba|z)?sh|python[\d.]*|node|ruby|perl")
 _RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*mod \w+ \{\r?\n.*?^\}\r?\n?", re.M | re.S)
 
@@ -26,17 +38,25 @@ def is_test_or_config(path: str) -> bool:
     """By the usual names."""
     file = PurePosixPath(path)
     names = f"{_TEST_NAMES} {_CONFIG_NAMES}".split()
-    return bool(_TEST_FOLDERS & set(file.parts[:-1])) or any(map(file.match, names))
+    return bool(set(_TEST_FOLDERS.split()) & set(file.parts[:-1])) or any(map(file.match, names))
 
 
 def is_benchmark(path: str) -> bool:
     return any(_BENCHMARK.fullmatch(part) for part in PurePosixPath(path).parts)
 
 
-def scripts_of(run: Sequence[str]) -> list[str]:
-    """The workspace files that a command may consist of: its program, and a script given to it."""
-    is_interpreter = _INTERPRETER.fullmatch(PurePosixPath(run[0]).name)
-    return [PurePosixPath(word).as_posix() for word in run[: 2 if is_interpreter else 1]]
+def scripts_of(run: Sequence[str], root: Path) -> list[str]:
+    """The workspace files that a command may consist of.
+
+    They are its program, a script given to it, and the shell scripts that its task file names.
+    """
+    program = PurePosixPath(run[0]).name
+    words = list(run[: 2 if _INTERPRETER.fullmatch(program) else 1])
+    if program in _TASK_FILES:
+        with suppress(OSError):
+            tasks = (root / _TASK_FILES[program]).read_text("utf-8", errors="replace")
+            words += re.findall(r"(?<![\w./-])[\w./-]+\.sh\b", tasks)
+    return [PurePosixPath(word).as_posix() for word in words]
 
 
 def named_in(task: Task) -> set[str]:

@@ -21,7 +21,7 @@ from mullwork.core.types.check import (
     combine,
 )
 from mullwork.core.types.messages import assistant
-from mullwork.core.types.snapshot import Checkpoint
+from mullwork.core.types.snapshot import Checkpoint, digests_of
 
 _MAX_REASON_CHARS = 600
 _MAX_REPORT_CHARS = 1_500
@@ -89,7 +89,9 @@ def _about(candidate: Candidate, reply: str) -> dict[str, Any]:
     changes, data = candidate.changes, dict[str, Any]()
     if changes:
         data = {"changed_files": sorted(changes), "report": clip(reply, _MAX_REPORT_CHARS)}
-        data["based_on"] = {path: change.digest for path, change in changes.items()}
+        data["based_on"] = digests_of(changes)
+        if new := sorted(path for path, change in changes.items() if not change.before):
+            data["new_files"] = new
     return data | ({"left_out": list(candidate.left_out)} if candidate.left_out else {})
 
 
@@ -155,7 +157,8 @@ async def measure(branch: Branch, command: str, attempt: Attempt | None) -> Meas
     edits = candidate.answer if candidate.changes else candidate.edits
 
     async def work() -> Any:
-        return (await commands.measure(command, config.task, candidate)).model_dump(mode="json")
+        measured = await commands.measure(command, config.task, candidate, branch.run.baselines)
+        return measured.model_dump(mode="json")
 
     response = await branch.once("effect", "measure", [command, edits], work)
     return Measurement.model_validate(response)

@@ -8,6 +8,7 @@ from mullwork.core.effects.check_run import prepared, run_suite
 from mullwork.core.registry import Runtime
 from mullwork.core.types.attempt import Attempt
 from mullwork.core.types.check import Check
+from mullwork.core.types.snapshot import digests_of
 from mullwork.core.types.task import Share, Task
 
 _VERDICTS = {"passed": "verified", "failed": "rejected", "inconclusive": "unchecked"}
@@ -39,12 +40,13 @@ async def merge(
     verdict, detail = _VERDICTS[result.outcome], result.summary
     if conflicts:
         verdict = "rejected"
-        detail += f", without the edits for {', '.join(conflicts)}, which conflict with others"
+        names, places = ", ".join(conflicts), ", ".join(sorted(set(conflicts.values())))
+        detail += f", without the edits for {names}, which conflict with others in {places}"
     return {
         "verdict": verdict,
         "detail": detail,
         "patch": candidate.answer,
         "changed_files": sorted(candidate.changes),
-        "based_on": {path: change.digest for path, change in candidate.changes.items()},
+        "based_on": digests_of(candidate.changes),
         "tests": result.data.get("tests", {}),
     }

@@ -1,6 +1,7 @@
 """A run: one job, from its validation to its result."""
 
 import secrets
+from contextlib import AsyncExitStack
 from typing import Any
 
 import anyio
@@ -22,7 +23,6 @@ from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import BudgetExhausted, JournalError, Refused
 from mullwork.core.types.job import Job
 from mullwork.core.types.task import Task
-from mullwork.core.types.working_copy import WorkingCopies
 
 _GRACE_SECONDS = 0.25
 """Effects enforce the deadline themselves. This stops a strategy that is waiting outside them."""
@@ -67,7 +67,7 @@ class Run:
             calls_given=job.budget.calls is not None and not job.each,
         )
         self._work: ItemRun | Batch | None = None
-        self._copies: WorkingCopies | None = None
+        self._cleanup = self._state.baselines[AsyncExitStack] = AsyncExitStack()
         self._scope = anyio.CancelScope()
 
     async def validate(self) -> None:
@@ -105,8 +105,7 @@ class Run:
             return None
         if self.runtime.copies is None:
             raise Refused("This run needs a working copy, and there is no workspace here.")
-        self._copies = self.runtime.copies.open(task)
-        return Environment(self._copies)
+        return Environment(self.runtime.copies.open(task, self._state.baselines))
 
     vet = validate
     """Its released name, which callers of `Engine.prepare` may use."""
@@ -135,8 +134,7 @@ class Run:
                 except JournalError as error:
                     work.error = error
                 finally:
-                    if self._copies:
-                        await self._copies.aclose()
+                    await self._cleanup.aclose()
             if self._scope.cancelled_caught:
                 result = self.result("cancelled", "the run was cancelled")
             else:

@@ -136,7 +136,8 @@ class Measurement(Record):
 class CheckSource(Protocol):
     """Builds a suite, or raises Refused. Checks in `also_shape` only set the answer's form.
 
-    The suites of one run are given the same `shared`, so that they do slow work once.
+    The suites of one run are given the same `shared`, so that they do slow work once. Under the
+    key `AsyncExitStack` it holds one that is closed when the run ends.
     """
 
     async def build(
@@ -156,7 +157,9 @@ class CommandSource(Protocol):
 
     def names_in(self, check: Check) -> list[str]: ...
 
-    async def measure(self, name: str, task: Task, candidate: Candidate) -> Measurement: ...
+    async def measure(
+        self, name: str, task: Task, candidate: Candidate, shared: dict[Any, Any] | None = None
+    ) -> Measurement: ...
 
 
 def combine(results: Sequence[CheckResult], total: int) -> CheckResult:

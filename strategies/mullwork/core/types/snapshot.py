@@ -36,11 +36,6 @@ class FileChange(Record):
     after: Content | None = None
 
     @property
-    def digest(self) -> str:
-        """Of the file before, as in `File.digest`."""
-        return hashlib.sha256(self.before.data).hexdigest() if self.before else ""
-
-    @property
     def old_text(self) -> str:
         return self.before.text if self.before else ""
 
@@ -51,6 +46,12 @@ class FileChange(Record):
 
 Changes = Mapping[str, FileChange]
 """By path in the workspace."""
+
+
+def digests_of(changes: Changes) -> dict[str, str]:
+    """Of the regular files before they were changed, as in `File.digest`."""
+    files = {path: c.before for path, c in changes.items() if c.before and c.before.kind != "link"}
+    return {path: hashlib.sha256(content.data).hexdigest() for path, content in files.items()}
 
 
 class Snapshot(Record):

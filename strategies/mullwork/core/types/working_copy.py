@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from mullwork.core.types.check import Candidate
 from mullwork.core.types.snapshot import Snapshot
@@ -39,8 +39,6 @@ class WorkingCopies(Protocol):
     async def candidate(self, snapshot: Snapshot) -> Candidate:
         """Its changes within the scope, as a diff. It has no `changes` if there are none."""
 
-    async def aclose(self) -> None: ...
-
 
 class CopySource(Protocol):
     """A workspace that can be copied."""
@@ -48,10 +46,10 @@ class CopySource(Protocol):
     @property
     def allows_shell(self) -> bool: ...
 
-    def open(self, task: Task) -> WorkingCopies:
-        """For a task with a scope. Raises Refused if a shell cannot run here."""
+    def open(self, task: Task, shared: dict[Any, Any]) -> WorkingCopies:
+        """`shared` is as for `CheckSource`. Raises Refused if a shell cannot run here."""
 
     async def merge(
         self, parts: Mapping[str, tuple[Task, Candidate]]
-    ) -> tuple[Candidate, list[str]]:
-        """One candidate of several, and the names of those that conflict with an earlier one."""
+    ) -> tuple[Candidate, dict[str, str]]:
+        """One candidate of several, and for each that conflicts with an earlier one, a file."""
