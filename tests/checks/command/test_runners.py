@@ -41,6 +41,8 @@ class Kit:
     exit: tuple[str, str]
     missing: tuple[str, str]
     """Makes the second file need a package named absent."""
+    cure: tuple[str, str]
+    """Makes `older` pass, in whichever file has it."""
     report: str | None = None
     npm: str = ""
     pip: str = ""
@@ -68,6 +70,7 @@ class Stats(unittest.TestCase):
     vanish=("def test_total", "def total"),
     exit=("def average", "import os\nos._exit(0)\ndef average"),
     missing=("import unittest", "import absent, unittest"),
+    cure=('self.fail("older")', "pass"),
 )
 DOTTED = tuple(f"test_stats.Stats.test_{name}" for name in ("an_older", "average", "total"))
 UNITTEST = replace(PYTEST, run=f"{PYTHON} -m unittest -f", select=DOTTED[1], ids=DOTTED)
@@ -91,6 +94,7 @@ describe("stats", () => {{
         vanish=('it("total"', 'void ("total"'),
         exit=("exports.average", "process.exit(0);\nexports.average"),
         missing=('require("assert")', 'require("absent")'),
+        cure=('assert.fail("older")', "{}"),
         needs=("node", "npm"),
         **settings,
     )
@@ -129,6 +133,7 @@ func TestTotal(t *testing.T) {{ if Total(2, 4) != 6 {{ t.Fail() }} }}
     vanish=("func TestTotal", "func total"),
     exit=("package stats\n", 'package stats\nimport "os"\nfunc init() { os.Exit(0) }\n'),
     missing=('import "testing"', 'import "testing"\nimport _ "example.test/absent"'),
+    cure=('panic("older")', ""),
     needs=("go",),
     env={"GOPROXY": "off"},
 )
@@ -154,6 +159,7 @@ CARGO = Kit(
     vanish=("#[test]", ""),
     exit=("{ (a + b)", "{ std::process::exit(0); (a + b)"),
     missing=("", ""),
+    cure=('panic!("older")', ""),
     needs=("cargo",),
 )
 
@@ -215,6 +221,7 @@ def maven():
         vanish=("@Test public void total", "public void total"),
         exit=("class Stats {", "class Stats { static { System.exit(0); }"),
         missing=("", ""),
+        cure=("assert false;", ""),
         env={"MAVEN_OPTS": "-XX:TieredStopAtLevel=1"},
         needs=("mvn", f"{repository}/org/apache/maven/plugins/maven-surefire-plugin/2.22.3"),
     )
@@ -371,6 +378,8 @@ async def test_only_a_right_fix_passes(shop):
 
 @kits(*KITS)
 async def test_a_baseline_that_does_not_load_can_be_fixed_but_not_by_exiting(shop):
+    for path, text in shop.kit.files.items():
+        shop.write(path, text.replace(*shop.kit.cure))
     shop.write(shop.source, shop.edited(shop.source, ("/ 3", "/ / 3"))[shop.source])
     checker = shop.checker()
     assert not (await checker.baseline()).passed
