@@ -39,16 +39,18 @@ def make_repository(root: Path) -> None:
     subprocess.run(["git", "add", "."], cwd=root, check=True)
 
 
-async def fork_times(commands: Commands) -> list[float]:
-    """Each step begins at the start, so each needs a folder of its own."""
-    cleanup, times = AsyncExitStack(), []
+async def fork_times(commands: Commands) -> tuple[list[float], list[float]]:
+    """Until an edit is made in a new fork, and then until its first command has run."""
+    cleanup, edited, ran = AsyncExitStack(), [], []
     copies = commands.copies.open(Task(text="", scope=Scope()), {AsyncExitStack: cleanup})
     for number in range(CANDIDATES + 1):
         start = time.time()
-        await copies.step(Snapshot(), str(number), lambda folder: folder.exec("echo >> main.py"))
-        times.append(time.time() - start)
+        step = await copies.step(Snapshot(), str(number), lambda f: f.edit("main.py", "0", "1"))
+        edited.append(time.time() - start)
+        await copies.step(step.changed, f"{number}.1", lambda folder: folder.exec("true"))
+        ran.append(time.time() - start)
     await cleanup.aclose()
-    return times
+    return edited, ran
 
 
 async def main() -> bool:
@@ -67,13 +69,14 @@ async def main() -> bool:
             result = await checker.run(prepare_edits(f"```\nVALUE = {number}\n```", files))
             prepared.append(float(result.data["output"]) - start)
             whole.append(time.time() - start)
-        first, *forks = await fork_times(commands)
+        (first, *forks), (_, *with_command) = await fork_times(commands)
     print(f"{FILES:,} files of 3.6 KB and {IGNORED_FILES:,} ignored, {CANDIDATES} candidates")
     print(f"a run's first working copy, with its repository: {first:.2f} s")
     rows = {
         "until the command starts": prepared,
         "with clean-up": whole,
-        "a fork, and a command in it": forks,
+        "a fork, and an edit in it": forks,
+        "and its first command": with_command,
     }
     for name, times in rows.items():
         median = statistics.median(times)
