@@ -12,6 +12,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 import anyio
+from harness import exit_code
 
 from mullwork.checks.command import Commands
 from mullwork.core.types.check import Check
@@ -53,7 +54,7 @@ async def fork_times(commands: Commands) -> tuple[list[float], list[float]]:
     return edited, ran
 
 
-async def main() -> bool:
+async def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         make_repository(Path(folder))
         workspace = Workspace(Path(folder))
@@ -81,8 +82,14 @@ async def main() -> bool:
     for name, times in rows.items():
         median = statistics.median(times)
         print(f"{name}: first {times[0]:.2f} s, median {median:.2f} s, max {max(times):.2f} s")
-    return max(map(statistics.median, (prepared, forks))) < TARGET_SECONDS
+    timed = {"a check's copy": prepared, "a fork": forks}
+    return exit_code(
+        {
+            f"{name} takes under {TARGET_SECONDS:g} s": statistics.median(times) < TARGET_SECONDS
+            for name, times in timed.items()
+        }
+    )
 
 
 if __name__ == "__main__":
-    sys.exit(0 if anyio.run(main) else 1)
+    sys.exit(anyio.run(main))
