@@ -4,7 +4,8 @@
 
 The model is the environment's. Replies and finished runs are kept under --results, so the
 benchmark resumes after a stop. A request that two strategies both make gets the same reply, which
-pairs them closely and saves time.
+pairs them closely and saves time. `auto` begins with an empty track record, and after a stop it
+relearns that from the kept replies.
 """
 
 import ast
@@ -18,7 +19,6 @@ from harness import FileCache, data_parser, read_rows
 
 from mullwork import Engine, Model, Profile, Reply, Request, assistant, user
 from mullwork.core.journal import digest
-from mullwork.core.types.model import repairs_code
 from mullwork.models import Models
 from mullwork_server.compare.statistics import paired_difference, wilson
 
@@ -32,9 +32,8 @@ ARMS: dict[str, tuple[str, dict[str, Any]]] = {
     "one call": ("react", {}),
     "retry": ("retry", {}),
     "auto": ("tree_search", {}),
-    "adaptive": ("tree_search", {"algorithm": "adaptive"}),
     "self_correct": ("self_correct", {"max_corrections": MAX_CALLS - 1}),
-    "auto, holdout": ("tree_search", {}),
+    "retry, holdout": ("retry", {}),
 }
 
 
@@ -44,7 +43,6 @@ class CachedModel:
     def __init__(self, model: Model, replies: FileCache) -> None:
         self.name, self.price = model.name, model.price
         self.max_output_tokens, self.context_tokens = model.max_output_tokens, model.context_tokens
-        self.repairs_code = repairs_code(model)
         self.calls = self.tokens = self.unanswered = 0
         self._model, self._replies = model, replies
         self._asked = Counter[str]()
@@ -109,7 +107,7 @@ async def measure(
         async with limit:
             for arm in arms:
                 key = f"{arm}/{row['id']}"
-                if key not in runs and (row["visible"] or "holdout" not in arm):
+                if (key not in runs or arm == "auto") and (row["visible"] or "holdout" not in arm):
                     runs.add(key, await solve(engine, CachedModel(models.get(), replies), arm, row))
                     print(key, runs[key]["verdict"], runs[key]["calls"], flush=True)
 
@@ -139,7 +137,7 @@ def report(rows: list[dict[str, Any]], runs: FileCache) -> None:
             f"  tokens {sum(run['tokens'] for run in done.values())}"
             f"  against retry {gap:+.0%} ({gap_low:+.0%} to {gap_high:+.0%})"
         )
-    passes = [run for run in of("auto, holdout").values() if run["held_out"]]
+    passes = [run for run in of("retry, holdout").values() if run["held_out"]]
     rejected = sum(run["verdict"] == "rejected" for run in passes)
     print(f"The holdout rejected {rejected} of {len(passes)} answers that passed `visible`.")
 

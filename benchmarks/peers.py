@@ -15,17 +15,15 @@ from statistics import fmean
 from typing import Any
 
 import anyio
-from harness import data_parser, in_a_run, print_table, read_rows
+from harness import data_parser, print_table, read_rows
 from local_server import LocalServer, local_server
 from peer_environments import REQUIREMENTS, Peer, installed, peer
 from peer_scripts.exchange import timed
-from peer_scripts.trees import MAX_CALLS, WORLDS, State, Tree
+from peer_scripts.trees import MAX_CALLS, WORLDS, Tree
 from platformdirs import user_cache_path
+from repairs import World
 from scripted_endpoint import REPLY_SECONDS, Endpoint, scripted_endpoint
 
-from mullwork.core.context import Context
-from mullwork.library import Engine
-from mullwork.tree_search.algorithms.adaptive import Move, Sample, adaptive_search
 from mullwork_server.compare.statistics import paired_difference
 
 Batch = Callable[[list[Any], int], Awaitable[list[tuple[Any, float]]]]
@@ -121,47 +119,31 @@ async def resample(task: tuple[str, int]) -> tuple[int | None, int]:
     return tree.solved_by, tree.calls
 
 
-async def adapt(engine: Engine, width: int, task: tuple[str, int]) -> tuple[int | None, int]:
-    tree = Tree(*task)
-
-    async def generate(ctx: Context, move: Move[State]) -> Sample[State]:
-        state, score = tree.generate(move.parent, move.model)
-        return Sample(state, score, solved=all(state), unchanged=state == move.parent)
-
-    search = partial(
-        adaptive_search,
-        generate=generate,
-        moves=MAX_CALLS,
-        width=width,
-        depth=3,
-        models=tree.models,
-    )
-    await in_a_run(engine, search, seed=str(task[1]))
-    return tree.solved_by, tree.calls
+async def adapt(world: World, task: tuple[str, int]) -> tuple[int | None, int]:
+    await world.solve(task[1], "tree_search")
+    return world.tree.solved_by, world.tree.calls
 
 
 async def compare_with_treequest(bench: Bench, other: Peer) -> None:
     rows = []
-    async with Engine() as engine:
+    for world in WORLDS:
         batches = {
-            "Mullwork `adaptive`": partial(timed, partial(adapt, engine, 3)),
-            "the same, one at a time": partial(timed, partial(adapt, engine, 1)),
+            "Mullwork `adaptive`": partial(timed, partial(adapt, World(world, flat_cost=True))),
             "treequest AB-MCTS-A, Gaussian": partial(other.batch, "gaussian"),
             "treequest AB-MCTS-A, Beta": partial(other.batch, "beta"),
             "plain resampling": partial(timed, resample),
         }
-        for world in WORLDS:
-            tasks, ours = [(world, number) for number in range(PROBLEMS)], []
-            for who, batch in batches.items():
-                outcomes, seconds = zip(*await batch(tasks, 1), strict=True)
-                firsts, calls = zip(*outcomes, strict=True)
-                solved = [first is not None for first in firsts]
-                early = fmean(first is not None and first <= FEW_CALLS for first in firsts)
-                lead = (100 * share for share in paired_difference(ours or solved, solved))
-                gap = "{:+.0f} ({:+.0f} to {:+.0f})".format(*lead) if ours else ""
-                cost = f"{fmean(calls):.1f}", f"{1e3 * sum(seconds) / sum(calls):.2f} ms"
-                rows.append((world, who, f"{early:.0%}", f"{fmean(solved):.0%}", gap, *cost))
-                ours = ours or solved
+        tasks, ours = [(world, number) for number in range(PROBLEMS)], []
+        for who, batch in batches.items():
+            outcomes, seconds = zip(*await batch(tasks, 1), strict=True)
+            firsts, calls = zip(*outcomes, strict=True)
+            solved = [first is not None for first in firsts]
+            early = fmean(first is not None and first <= FEW_CALLS for first in firsts)
+            lead = (100 * share for share in paired_difference(ours or solved, solved))
+            gap = "{:+.0f} ({:+.0f} to {:+.0f})".format(*lead) if ours else ""
+            cost = f"{fmean(calls):.1f}", f"{1e3 * sum(seconds) / sum(calls):.2f} ms"
+            rows.append((world, who, f"{early:.0%}", f"{fmean(solved):.0%}", gap, *cost))
+            ours = ours or solved
     solved_in = [f"solved in {FEW_CALLS}", f"in {MAX_CALLS}", "`adaptive`'s lead (95%)"]
     print_table([f"world, {PROBLEMS} problems", "by", *solved_in, "calls", "time per call"], rows)
 

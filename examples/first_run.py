@@ -31,7 +31,7 @@ CALL = {
 
 async def main() -> int:
     env, config = dict(os.environ), load_config()
-    if not (Models(config.models, config.default_model).names or env.get("OPENAI_BASE_URL")):
+    if not (Models(config.models, config.single_default).names or env.get("OPENAI_BASE_URL")):
         print(f"No model is configured, so this runs on {EMBEDDED}.")
         env["MULLWORK_MODEL"] = EMBEDDED
     print(f"Calling tree_search with {json.dumps(CALL, indent=2)}\n", flush=True)

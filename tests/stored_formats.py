@@ -63,6 +63,7 @@ BUILT_IN = {
     "lats": options("tree_search", algorithm="lats", num_simulations=2, **SMALL),
     "adaptive": options("tree_search", algorithm="adaptive"),
     "adaptive_critique": options("tree_search", False, algorithm="adaptive"),
+    "models": options("tree_search", models=["one", "another"]),
     "self_correct": options("self_correct", fields={"holdout": {"rubric": "It is a number."}}),
     "self_critique": options("self_correct", False),
     "route": options("route", routes=ROUTES),
@@ -126,7 +127,8 @@ async def record(fixture, model, fields):
         calls = whole.usage.calls
         await finished(runs, named("stopped", budget={"calls": calls - 1}))
         before = len(model.requests)
-        model.hold = lambda _: len(model.requests) - before > calls // 2
+        answered = calls - 1 if fixture.stem == "fixed" else calls // 2
+        model.hold = lambda _: len(model.requests) - before > answered
         await begin(runs, named("interrupted"))
         await model.is_holding()
         await anyio.sleep(0.3)

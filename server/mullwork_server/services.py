@@ -86,7 +86,7 @@ async def open_services(
 
 
 def _assemble(config: Config, connections: TaskGroup) -> Services:
-    models = Models(config.models, config.default_model)
+    models = Models(config.models, config.single_default)
     workspace, commands = _workspace(config)
     servers, server_problems = find_servers(config)
     reached = [entry.server for entry in servers.values()]
@@ -113,6 +113,7 @@ def _assemble(config: Config, connections: TaskGroup) -> Services:
         require_price=config.budget.usd is not None or config.ceiling.usd is not None,
         copies=commands.copies if commands else None,
         shell_budget=config.budget.over(SHELL_BUDGET).within(ceiling),
+        default_models=config.default_models,
     )
     return Services(
         config=config,

@@ -21,6 +21,7 @@ from mullwork.core.types.job import Job
 from mullwork.core.types.messages import Message
 from mullwork.core.types.model import Embedder, Model
 from mullwork.core.types.tool import Tool
+from mullwork.core.types.track_record import InMemory
 from mullwork.core.types.validation import validate
 from mullwork.job_files import in_workspace
 from mullwork.models import Models, Profile
@@ -47,7 +48,7 @@ class _WithObjects:
 
 
 class Engine:
-    """Keeps connections, sandboxes and embedded models warm for several runs."""
+    """Keeps connections, sandboxes, embedded models and the track record for several runs."""
 
     def __init__(
         self,
@@ -66,6 +67,7 @@ class Engine:
         self._commands, self._copies = commands_here if named else None, commands_here.copies
         self._checks = Checks(self._commands)
         self._cache: dict[str, Any] = {}
+        self._records = InMemory()
 
     async def __aenter__(self) -> Self:
         return self
@@ -130,6 +132,7 @@ class Engine:
             ceiling=Budget(),
             cache=self._cache,
             copies=self._copies,
+            records=self._records,
         )
         job = await in_workspace(job, runtime, self._workspace, files, edit, each)
         return Run(job, runtime)

@@ -186,3 +186,31 @@ def test_ollama_is_looked_for_where_its_own_variable_says(monkeypatch, given, ad
     monkeypatch.delenv("MULLWORK_LOCAL_URLS")
     monkeypatch.setenv("OLLAMA_HOST", given)
     assert local_urls()[0] == address
+
+
+def test_a_strong_model_shares_the_cheap_ones_endpoint_and_both_become_the_default_set(
+    mullwork, repository
+):
+    assert "--strong-model" in mullwork("init", "--yes", *MODEL)
+    mullwork("init", "--yes", "--strong-model", "bigger")
+    config = load_config()
+    assert (config.default_model, config.default_models) == ("big", ("big", "bigger"))
+    assert config.models["bigger"] == config.models["big"].model_copy(update={"model": "bigger"})
+    assert "Nothing to add" in mullwork("init", "--yes", *MODEL, "--strong-model", "bigger")
+    assert "default_models stays" in mullwork("init", "--yes", "--strong-model", "biggest")
+
+
+def test_a_strong_model_elsewhere_does_not_get_the_cheap_ones_key(mullwork, repository):
+    strong = "--strong-model", "s", "--strong-base-url", "https://other.example.com/v1"
+    assert "both --model and" in mullwork("init", "--yes", *strong, code=2)
+    assert "must be another" in mullwork("init", "--yes", *MODEL, "--strong-model", "big", code=2)
+    mullwork("init", "--yes", *MODEL, *strong)
+    assert load_config().models["s"].api_key_env is None
+
+
+def test_on_a_terminal_it_offers_a_strong_model(mullwork, repository, monkeypatch):
+    monkeypatch.setattr("mullwork_server.setup.questions.on_a_terminal", lambda: True)
+    with FakeEndpoint("", model="small") as one, FakeEndpoint("", model="large") as two:
+        monkeypatch.setenv("MULLWORK_LOCAL_URLS", f"{one.url},{two.url}")
+        mullwork("init", "--test", "none", "--host", "codex", typed="1\ny\n1\n")
+    assert load_config().default_models == ("small", "large")

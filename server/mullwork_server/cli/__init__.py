@@ -5,7 +5,18 @@ from typing import Any
 
 import click
 
-_COMMANDS = ("init", "doctor", "serve", "run", "runs", "trace", "apply", "compare", "worker")
+_COMMANDS = (
+    "init",
+    "doctor",
+    "serve",
+    "run",
+    "runs",
+    "stats",
+    "trace",
+    "apply",
+    "compare",
+    "worker",
+)
 
 
 class _LazyGroup(click.Group):

@@ -21,7 +21,7 @@ from mullwork.core.types.errors import MullworkError
 from mullwork.core.types.validation import validate
 from mullwork_server.compare.cases import CaseFile, read_cases
 from mullwork_server.compare.comparison import Comparison, RunIndex
-from mullwork_server.compare.contenders import contenders_for
+from mullwork_server.compare.contenders import baseline_model, contenders_for
 from mullwork_server.compare.outcomes import TrialOutcome
 from mullwork_server.compare.report import as_text, report_of
 from mullwork_server.compare.trials import DEFAULT_CALLS, TrialPlanner
@@ -57,7 +57,14 @@ _OUTCOME_LABELS = {True: "solved", False: "not solved", None: "failed"}
     metavar="LIMITS",
     help=f"For each run, such as calls=8,usd=0.05. Default: calls={DEFAULT_CALLS}.",
 )
-@click.option("--model", metavar="NAME", help="A profile, or a model at the default endpoint.")
+@click.option(
+    "--model",
+    "models",
+    metavar="NAME",
+    multiple=True,
+    help="A profile, or a model at the default endpoint. Repeat it to compare models, and join "
+    "names with commas for a set.",
+)
 @click.option(
     "--parallel", type=click.IntRange(1, 200), default=4, show_default=True, help="Runs at a time."
 )
@@ -86,7 +93,7 @@ async def _compare(
     *,
     specs: Sequence[str],
     budget: dict[str, Any] | None,
-    model: str | None,
+    models: Sequence[str],
     parallel: int,
     fresh: bool,
     dry_run: bool,
@@ -95,8 +102,10 @@ async def _compare(
 ) -> ExitCode:
     stderr, limits = open_console(stderr=True), validate(Budget, budget or {}, "--budget", "limit")
     async with open_services() as services, open_runs(services) as runs:
-        contenders = contenders_for(specs, cases.valid, services.runtime.strategies)
-        trials = await TrialPlanner(services, runs, contenders, limits, model).plan(cases)
+        contenders = contenders_for(specs, cases.valid, services.runtime.strategies, models)
+        trials = await TrialPlanner(
+            services, runs, contenders, limits, baseline_model(models)
+        ).plan(cases)
         index = RunIndex(services.home / "compare")
         comparison = Comparison(trials, runs, index)
         if not fresh:

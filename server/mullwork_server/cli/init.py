@@ -33,6 +33,13 @@ NO_TEST = "none"
 @click.option("--model", metavar="NAME", help="The model's name at its endpoint.")
 @click.option("--base-url", metavar="URL", help="Its OpenAI-compatible endpoint.")
 @click.option("--api-key-env", metavar="VARIABLE", help="The variable that holds its key.")
+@click.option(
+    "--strong-model",
+    metavar="NAME",
+    help="A dearer model, for the tasks that the first one fails. By default at the same endpoint.",
+)
+@click.option("--strong-base-url", metavar="URL", help="The strong model's endpoint.")
+@click.option("--strong-api-key-env", metavar="VARIABLE", help="The variable that holds its key.")
 @click.option("--test", metavar="COMMAND", help="The command that runs the tests, or none.")
 @click.option(
     "--linters/--no-linters",
@@ -53,6 +60,9 @@ def command(
     model: str | None,
     base_url: str | None,
     api_key_env: str | None,
+    strong_model: str | None,
+    strong_base_url: str | None,
+    strong_api_key_env: str | None,
     test: str | None,
     linters: bool | None,
     hosts: Sequence[str],
@@ -70,7 +80,9 @@ def command(
     config = parse_config(before, path)
     root = _workspace_root(workspace, path)
     say(f"Workspace: {root}")
-    additions = model_additions(config, ModelChoice(model or "", base_url, api_key_env), questions)
+    first = ModelChoice(model or "", base_url, api_key_env)
+    strong = ModelChoice(strong_model or "", strong_base_url, strong_api_key_env)
+    additions = model_additions(config, first, strong, questions)
     additions |= _workspace_additions(config, root, test, linters, questions)
     hosts = hosts or _ask_for_hosts(questions)
     after = with_additions(before, additions)

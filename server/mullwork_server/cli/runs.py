@@ -15,6 +15,7 @@ from mullwork_server.services import open_services
 from mullwork_server.terminal.console import open_console, print_json
 from mullwork_server.terminal.result import SHORT_ID_LENGTH, Json, coloured, dollars, total_tokens
 from mullwork_server.terminal.sanitize import sanitize_line
+from mullwork_server.terminal.table import table_lines
 
 _HEADINGS = ("run", "started", "strategy", "status", "verdict", "calls", "tokens", "cost", "task")
 _NUMERIC = ("calls", "tokens", "cost")
@@ -43,13 +44,8 @@ async def _recent(limit: int) -> list[dict[str, Any]]:
 def _print_table(runs: Sequence[Json]) -> None:
     """One line for each run. On a terminal the ids are shortened, and the task is cut to fit."""
     console = open_console()
-    rows = [[Text(heading, "dim") for heading in _HEADINGS]]
-    rows += [_cells(run, SHORT_ID_LENGTH if console.is_terminal else None) for run in runs]
-    widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
-    for row in rows:
-        for heading, cell, width in zip(_HEADINGS[:-1], row, widths, strict=False):
-            cell.align("right" if heading in _NUMERIC else "left", width)
-        line = Text("  ").join(row)
+    rows = (_cells(run, SHORT_ID_LENGTH if console.is_terminal else None) for run in runs)
+    for line in table_lines(_HEADINGS, rows, _NUMERIC):
         if console.is_terminal:
             line.truncate(max(console.width, _MIN_WIDTH), overflow="ellipsis")
         console.print(line)

@@ -28,22 +28,61 @@ class Contender:
     tool: str
     options: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def is_one_call(self) -> bool:
+        return self.tool == "retry" and self.options.get("max_attempts") == 1
+
+    def on(self, models: str) -> "Contender":
+        """With this model, or with this set if there are commas."""
+        option = {"models": _names_in(models)} if "," in models else {"model": models}
+        label = f"{self.label} {next(iter(option))}={models}"
+        return Contender(label, self.tool, self.options | option)
+
 
 ONE_CALL = Contender("one call", "retry", {"max_attempts": 1})
 RETRY = Contender("retry", "retry")
 
 
 def contenders_for(
-    specs: Sequence[str], cases: Sequence[Case], registry: Registry
+    specs: Sequence[str], cases: Sequence[Case], registry: Registry, models: Sequence[str] = ()
 ) -> list[Contender]:
     """The two baselines, and then the chosen ones: by default those that suit the cases."""
     checked = any(case.arguments.get("check") for case in cases)
-    specs = specs or (["self_correct", "tree_search"] if checked else ["vote"])
-    chosen = {each.label: each for spec in specs for each in _parse_spec(spec, registry)}
+    are_rivals = len(models) > 1 or any("," in each for each in models)
+    usual = ["tree_search"] if are_rivals else ["self_correct", "tree_search"]
+    specs = specs or (usual if checked else ["vote"])
+    given = [each for spec in specs for each in _parse_spec(spec, registry)]
+    chosen = {
+        each.label: each for each in (_on_each(given, models, registry) if are_rivals else given)
+    }
     chosen.pop(RETRY.label, None)
     if len(chosen) > MAX_CONTENDERS:
         raise Refused(f"At most {MAX_CONTENDERS} strategies can be compared at once.")
     return [ONE_CALL, RETRY, *chosen.values()]
+
+
+def baseline_model(models: Sequence[str]) -> str | None:
+    """The first that `--model` names."""
+    return next((name for each in models for name in _names_in(each)), None)
+
+
+def _on_each(
+    given: Sequence[Contender], models: Sequence[str], registry: Registry
+) -> Iterator[Contender]:
+    """One call by each further model, and each strategy on each model or set."""
+    names = dict.fromkeys(name for each in models for name in _names_in(each))
+    yield from map(ONE_CALL.on, list(names)[1:])
+    free = [each for each in given if not each.options.keys() & {"model", "models"}]
+    take_sets = [each for each in free if "models" in fields_of(registry.behind(each.tool).Options)]
+    for choice in models:
+        if "," in choice and not take_sets:
+            raise Refused(f"--model {choice[:100]} is a set. Add -s tree_search, which takes one.")
+        yield from (each.on(choice) for each in (take_sets if "," in choice else free))
+    yield from (each for each in given if each not in free)
+
+
+def _names_in(models: str) -> list[str]:
+    return [name.strip() for name in models.strip("[]").split(",") if name.strip()]
 
 
 def _parse_spec(spec: str, registry: Registry) -> Iterator[Contender]:
@@ -60,6 +99,8 @@ def _parse_spec(spec: str, registry: Registry) -> Iterator[Contender]:
             read = ArgumentCoercer(registry).arguments(options, fields, open_ended=is_open(own))
         except Refused as refusal:
             raise Refused(f"--strategy {tool}: {refusal}") from None
+        if isinstance(listed := options.get("models"), str) and read.get("models") == [listed]:
+            read["models"] = _names_in(listed)
         words = (f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in options.items())
         yield Contender(" ".join([tool, *words]), tool, read)
 

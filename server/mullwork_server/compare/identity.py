@@ -19,6 +19,7 @@ from mullwork.core.types.model import Model
 from mullwork.core.types.task import File, Task
 from mullwork.models.profile import Prices, Profile
 from mullwork.sandbox import Command
+from mullwork.tree_search.strategy import TreeSearch
 from mullwork_server.config.environment import read_env
 from mullwork_server.config.file import WorkspaceConfig
 from mullwork_server.services import Services
@@ -71,6 +72,9 @@ def strategies_in(services: Services, job: Job) -> list[ResolvedStrategy]:
             parts.append(ResolvedStrategy(strategy, setup, services.models.get(setup.model)))
         except Refused:
             parts.append(ResolvedStrategy(strategy, setup, None))
+        if isinstance(strategy, TreeSearch) and not (setup.model or strategy.options.models):
+            defaults = map(services.models.get, services.runtime.default_models)
+            parts += [ResolvedStrategy(strategy, setup, model) for model in defaults]
     return parts
 
 
@@ -79,7 +83,7 @@ def trial_hash(services: Services, job: Job) -> str:
     parts = strategies_in(services, job)
     facts = [
         version("mullwork"),
-        _dump(job, exclude={"notes", "budget"}),
+        _dump(job, exclude={"notes", "budget", "isolated"}),
         limits_of(job, services.runtime),
         [_strategy_facts(services, part) for part in parts],
         _environment_facts(services, parts),

@@ -101,7 +101,11 @@ class TrialPlanner:
         )
         # The note also keeps two identical cases from being joined into one run.
         note = f"From a comparison: {contender.label} on {case.id}."
-        changes = {"budget": self._budget_for(case), "notes": (*call.job.notes, note)}
+        changes = {
+            "budget": self._budget_for(case),
+            "notes": (*call.job.notes, note),
+            "isolated": True,
+        }
         job = call.job.model_copy(update=changes)
         await Run(job, services.runtime).validate()
         parts = strategies_in(services, job)
@@ -112,7 +116,7 @@ class TrialPlanner:
         identity = trial_hash(services, job)
         self._repeats[identity] += 1
         key = f"{identity}-{self._repeats[identity]}"
-        single = contender is ONE_CALL and not (job.tools or any(c.rubric for c in checks))
+        single = contender.is_one_call and not (job.tools or any(c.rubric for c in checks))
         max_spend = _max_spend(job, services.runtime, [part.model for part in parts], single)
         return Trial(case, contender, job, call.arguments, key, checks, max_spend)
 

@@ -22,7 +22,7 @@ from mullwork_server.http.settings import HttpConfig
 from mullwork_server.runs.settings import RunsConfig
 
 MAX_CONFIG_BYTES = 10_000_000
-_TOP_LEVEL_KEYS = ("default_model", "show", "hide", "mcp_servers_file")
+_TOP_LEVEL_KEYS = ("default_model", "default_models", "show", "hide", "mcp_servers_file")
 _HINTS = {
     r"^\s*```": "Remove the lines with ``` that came with the example.",
     r"[“”‘’]": "Use straight quotes.",
@@ -55,6 +55,7 @@ class Config(Record):
     path: Path = Field(default_factory=config_path, exclude=True)
     """The file, whether or not it exists. Relative paths in it start from its folder."""
     default_model: str | None = None
+    default_models: tuple[str, ...] = Field((), max_length=20)
     show: tuple[str, ...] = ()
     hide: tuple[str, ...] = ()
     mcp_servers_file: str | None = None
@@ -70,6 +71,11 @@ class Config(Record):
     runs: RunsConfig = Field(default_factory=RunsConfig)
     http: HttpConfig = Field(default_factory=HttpConfig)
 
+    @property
+    def single_default(self) -> str | None:
+        """For the work that takes one model."""
+        return self.default_model or next(iter(self.default_models), None)
+
     def locate(self, path: str) -> Path:
         return self.path.parent / expand_user(path)
 
@@ -80,7 +86,7 @@ class Config(Record):
             return recipes
         return {name: _nest_arguments(table) for name, table in recipes.items()}
 
-    @field_validator("show", "hide", mode="before")
+    @field_validator("default_models", "show", "hide", mode="before")
     @classmethod
     def _one_name_is_a_list(cls, names: object) -> object:
         return [names] if isinstance(names, str) else names
@@ -105,6 +111,8 @@ class Config(Record):
         if self.default_model and self.default_model not in self.models:
             problem = unknown_name("profile", self.default_model, self.models)
             raise ValueError(f"default_model: {problem}")
+        for name in (name for name in self.default_models if name not in self.models):
+            raise ValueError(f"default_models: {unknown_name('profile', name, self.models)}")
         for name, profile in self.models.items():
             if profile.fallback and profile.fallback not in self.models:
                 problem = unknown_name("profile", profile.fallback, self.models)

@@ -118,7 +118,9 @@ def _one_paragraph(text: str | None) -> str:
 
 def _models(services: Services) -> str:
     if services.models.names:
-        return f"For `model`: {_short_list(services.models.names)}."
+        has_set = services.config.default_models
+        advice = " Omit it, and tree_search picks the best value." if has_set else ""
+        return f"For `model`: {_short_list(services.models.names)}.{advice}"
     try:
         services.models.get()
     except Refused as refusal:

@@ -1,4 +1,4 @@
-"""The resources: strategies, runs, and the page that draws a run."""
+"""The resources: strategies, runs, the track record, and the page that draws a run."""
 
 import json
 import re
@@ -18,6 +18,7 @@ from mullwork_server.recipes import presets_of
 
 STRATEGIES = "mullwork://strategies"
 RUNS = "mullwork://runs"
+STATS = "mullwork://stats"
 _JSON = "application/json"
 _STRATEGY = re.compile(rf"{STRATEGIES}/([\w-]+)")
 _RUN = re.compile(rf"{RUNS}/([\w-]+)(/trace)?")
@@ -43,6 +44,7 @@ def resources_for(scope: RequestScope) -> list[types.Resource]:
         STRATEGIES: "The strategies and recipes on offer",
         **{f"{STRATEGIES}/{name}": f"When and how to use {name}" for name in scope.usable},
         RUNS: "Your recent runs",
+        STATS: "Your attempts, passes and cost for a pass, by model and kind of job",
     }
     app = types.Resource(
         uri=APP_URI,
@@ -77,13 +79,15 @@ async def _value(scope: RequestScope, uri: str) -> Any:
         return {"strategies": [_strategy_summary(scope, name) for name in scope.usable]}
     if uri == RUNS:
         return {"runs": await scope.recent()}
+    if uri == STATS:
+        return {"stats": await scope.runs.stats(scope.caller)}
     if named := _STRATEGY.fullmatch(uri):
         return _strategy_details(scope, named[1])
     if run := _RUN.fullmatch(uri):
         if run[2]:
             return await scope.runs.trace(run[1], scope.caller)
         return as_json(await scope.runs.wait(run[1], scope.caller, 0))
-    raise Refused(unknown_name("resource", uri, [STRATEGIES, RUNS, *_TEMPLATES]))
+    raise Refused(unknown_name("resource", uri, [STRATEGIES, RUNS, STATS, *_TEMPLATES]))
 
 
 def _strategy_summary(scope: RequestScope, name: str) -> dict[str, Any]:

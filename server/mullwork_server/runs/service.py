@@ -28,10 +28,11 @@ from mullwork_server.runs.redacting import (
 )
 from mullwork_server.runs.runtime_guards import with_tool_deadline
 from mullwork_server.runs.settings import Caller
+from mullwork_server.runs.stats import stats_of
 from mullwork_server.runs.status import OnProgress, RunSummary, RunWaiter
 from mullwork_server.runs.supervisor import Supervisor, open_supervisor
 from mullwork_server.services import Services
-from mullwork_server.store import leases, rows
+from mullwork_server.store import leases, rows, track_records
 from mullwork_server.store.database import decode, encode
 from mullwork_server.store.migrations import format_of
 from mullwork_server.store.rows import RunRow, StoredCall, UnknownRun
@@ -158,6 +159,13 @@ class Runs:
         await self._maintenance.recover()
         listed = await self._supervisor.store.read(status.summaries, caller.name, limit)
         return redacted(listed, self._redact)
+
+    async def stats(self, caller: Caller) -> list[dict[str, Any]]:
+        records = await self._supervisor.store.read(track_records.by_kind, caller.name)
+        return redacted(stats_of(records), self._redact)
+
+    async def reset_stats(self, caller: Caller) -> None:
+        await self._supervisor.store.write(track_records.reset, caller.name)
 
     async def summary(self, run_id: str, caller: Caller) -> RunSummary:
         row, active = await self._row(run_id, caller), self._supervisor.get(run_id)

@@ -4,6 +4,7 @@ import logging
 import secrets
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import replace
 
 import anyio
 from anyio.abc import TaskGroup
@@ -22,6 +23,7 @@ from mullwork_server.services import Services
 from mullwork_server.store import leases, store_for
 from mullwork_server.store.database import Store, Transaction
 from mullwork_server.store.rows import ProgressLine, RunRow, StoredCall
+from mullwork_server.store.track_records import StoredRecords
 
 log = logging.getLogger("mullwork")
 CANCELLED = "the run was cancelled"
@@ -214,7 +216,8 @@ class Supervisor:
         return for_other_workspace(call.workspace, runtime)
 
     def launch(self, lease: RunRow, call: StoredCall, earlier: Sequence[Entry] = ()) -> ActiveRun:
-        redact, runtime = self._services.redact, self.runtime_for(call)
+        redact, records = self._services.redact, StoredRecords(self.store, lease.caller)
+        runtime = replace(self.runtime_for(call), records=records)
         active = ActiveRun(self.store, self._slots, redact, lease, call, runtime, earlier)
         self._active[lease.id, lease.fence] = self._latest[lease.id] = active
         if self._closed:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any, NamedTuple
 
 from mullwork.core.types.errors import Refused
@@ -34,39 +34,89 @@ class ModelChoice(NamedTuple):
     api_key_env: str | None = None
 
 
-def model_additions(config: Config, flags: ModelChoice, questions: Questions) -> dict[str, Any]:
-    """What to add to the config. A default model that is there stays the default."""
-    if config.models and not any(flags):
-        say(f"Models: keeping {', '.join(config.models)}")
-        return {}
-    choice = _completed(flags, questions) if any(flags) else _ask_for_model(questions)
-    if not choice.model:
-        say(f"Model: none yet. Start Ollama or LM Studio and run this again, or pass {_FLAGS}.")
-        return {}
+def model_additions(
+    config: Config, flags: ModelChoice, strong: ModelChoice, questions: Questions
+) -> dict[str, Any]:
+    """What to add to the config. The defaults that are there stay."""
+    profiles, additions = dict(config.models), dict[str, Any]()
+    # A single profile is the implicit default, so adding a second must name it.
+    default = config.single_default or (next(iter(profiles)) if len(profiles) == 1 else None)
+    if profiles and not any(flags):
+        say(f"Models: keeping {', '.join(profiles)}")
+        name = default
+    else:
+        choice = _completed(flags, questions) if any(flags) else _ask_for_model(questions)
+        name = _add(choice, profiles) if choice.model else None
+        if name is None:
+            say(f"Model: none yet. Start Ollama or LM Studio and run this again, or pass {_FLAGS}.")
+        elif default and default != name and name not in config.models:
+            say(f'The default stays {default}. To change that, set default_model = "{name}".')
+    if pair := _cheap_and_strong(config, name, strong, profiles, questions):
+        additions["default_models"] = pair
+    new = {
+        n: p.model_dump(exclude_unset=True) for n, p in profiles.items() if n not in config.models
+    }
+    if new and not config.single_default:
+        additions["default_model"] = default or name
+    return ({"models": new} if new else {}) | additions
+
+
+def _cheap_and_strong(
+    config: Config,
+    cheap: str | None,
+    strong: ModelChoice,
+    profiles: dict[str, Profile],
+    questions: Questions,
+) -> list[str]:
+    """The profiles for `default_models`, or none."""
+    if any(strong) and not (strong.model and cheap):
+        raise Refused("A cheap and a strong model take both --model and --strong-model.")
+    if not cheap or (config.default_models and not strong.model):
+        return []
+    is_profile = strong.model in config.models and not strong.base_url
+    if strong.model and not is_profile:
+        same = profiles[cheap]
+        if not (strong.base_url or strong.model.startswith(LOCAL)):
+            strong = ModelChoice(
+                strong.model, same.base_url, strong.api_key_env or same.api_key_env
+            )
+        strong = _completed(strong, questions)
+    elif not strong.model and questions.confirm(
+        f"Add a stronger model, for the tasks that {cheap} fails?", False
+    ):
+        strong = _ask_for_model(questions, other_than=profiles[cheap].model)
+    if not strong.model:
+        say("For a stronger model to take over when it fails, run this again with --strong-model.")
+        return []
+    name = strong.model if is_profile else _add(strong, profiles)
+    if name == cheap:
+        raise Refused(f"The strong model must be another than {cheap}.")
+    if config.default_models:
+        say(f"default_models stays as it is. To use {name} by default, add it there.")
+        return []
+    say(f"tree_search will choose between {cheap} and {name}, by what a pass costs.")
+    return [cheap, name]
+
+
+def _add(choice: ModelChoice, profiles: dict[str, Profile]) -> str:
+    """The name of the profile for this choice, which is added unless there is one."""
     profile = _profile(choice)
     table = profile.model_dump(exclude_unset=True)
-    for name, known in config.models.items():
+    for name, known in profiles.items():
         if all(getattr(known, key) == value for key, value in table.items()):
             say(f"Model: keeping {name}")
-            return {}
-    name = _unused_name(profile.model, config)
+            return name
+    name = _unused_name(profile.model, profiles)
     say(f"Model: {profile.model}" + (f" at {profile.base_url}" if profile.base_url else ""))
-    additions: dict[str, Any] = {"models": {name: table}}
-    # A single profile is the implicit default, so adding a second must name it.
-    default = config.default_model or (
-        next(iter(config.models)) if len(config.models) == 1 else name
-    )
-    if not config.default_model:
-        additions["default_model"] = default
-    if default != name:
-        say(f'The default stays {default}. To change that, set default_model = "{name}".')
-    return additions
+    profiles[name] = profile
+    return name
 
 
-def _ask_for_model(questions: Questions) -> ModelChoice:
+def _ask_for_model(questions: Questions, other_than: str = "") -> ModelChoice:
     offers = list(_local_models())[:_MAX_OFFERED]
     if read_env("MULLWORK_MODEL"):
         offers.insert(0, _with_default_endpoint(ModelChoice(read_env("MULLWORK_MODEL"))))
+    offers = [each for each in offers if each.model != other_than]
     labels = [
         " at ".join(filter(None, [each.model, _display_url(each.base_url)])) for each in offers
     ]
@@ -82,17 +132,20 @@ def _ask_for_model(questions: Questions) -> ModelChoice:
         return ModelChoice()
     variable = _with_default_endpoint(ModelChoice("any", url)).api_key_env or ""
     variable = questions.ask("Name of the variable that holds its key, if any", variable, _FLAGS)
-    return _completed(ModelChoice("", url, variable or None), questions)
+    model = _ask_for_name(url, questions) if other_than else ""
+    return _completed(ModelChoice(model, url, variable or None), questions)
+
+
+def _ask_for_name(url: str | None, questions: Questions) -> str:
+    served = [each.model for each in _models_at(url)][:_MAX_OFFERED] if url else []
+    model = served[questions.pick("Which model?", served, "--model")] if served else ""
+    if model := model or questions.ask("The model's name", "", "--model"):
+        return model
+    raise Refused("Say which model to use, with --model.")
 
 
 def _completed(given: ModelChoice, questions: Questions) -> ModelChoice:
-    model = given.model or read_env("MULLWORK_MODEL")
-    if not model and given.base_url:
-        served = [each.model for each in _models_at(given.base_url)][:_MAX_OFFERED]
-        model = served[questions.pick("Which model?", served, "--model")] if served else ""
-    model = model or questions.ask("The model's name", "", "--model")
-    if not model:
-        raise Refused("Say which model to use, with --model.")
+    model = given.model or read_env("MULLWORK_MODEL") or _ask_for_name(given.base_url, questions)
     choice = _with_default_endpoint(given._replace(model=model))
     if choice.base_url or model.startswith(LOCAL):
         return choice
@@ -137,11 +190,11 @@ def _profile(choice: ModelChoice) -> Profile:
     return profile
 
 
-def _unused_name(model: str, config: Config) -> str:
+def _unused_name(model: str, taken: Container[str]) -> str:
     bare = model.removeprefix(LOCAL).removesuffix(":latest").rpartition("/")[2]
     name = base = re.sub(r"[^a-z\d]+", "-", bare.lower()).strip("-") or "model"
     number = 1
-    while name in config.models:
+    while name in taken:
         number += 1
         name = f"{base}-{number}"
     return name

@@ -63,6 +63,17 @@ MIGRATIONS: list[tuple[str, str]] = [
         CREATE TABLE mullwork_workers (id TEXT PRIMARY KEY, lease_ends DOUBLE PRECISION NOT NULL)
         """,
     ),
+    (
+        "the models' track records",
+        """
+        CREATE TABLE mullwork_track_records (
+            caller TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            record TEXT NOT NULL,
+            PRIMARY KEY (caller, kind)
+        )
+        """,
+    ),
 ]
 
 

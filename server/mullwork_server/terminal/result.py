@@ -55,7 +55,14 @@ def cost_line(usage: Json) -> str:
     about = "about " if usage.get("estimated") else ""
     price = "" if usage["usd"] is None else about + dollars(usage["usd"])
     tokens = f"{about}{total_tokens(usage):,} tokens"
-    return ", ".join(filter(None, [calls, tokens, price, f"{usage['seconds']:.1f} s"]))
+    seconds = f"{usage['seconds']:.1f} s" if "seconds" in usage else ""
+    return ", ".join(filter(None, [calls, tokens, price, seconds]))
+
+
+def model_lines(usage: Json) -> list[Text]:
+    """What each model cost, if there were several."""
+    shares = usage.get("by_model", {}).items()
+    return [Text(sanitize_line(f"{model}: {cost_line(own)}"), "dim") for model, own in shares]
 
 
 def total_tokens(spend: Json) -> int:
@@ -89,7 +96,11 @@ def print_result(result: Result, files: Sequence[File], stderr: Console) -> None
         fields["notes"] += [_ESCAPED_NOTE] if sanitize(result.answer) != result.answer else []
     cost = cost_line(fields["usage"])
     stderr.print(verdict_line(fields))
-    for remark in [*map(Text, _data_lines(result)), *note_lines(fields)]:
+    for remark in [
+        *map(Text, _data_lines(result)),
+        *note_lines(fields),
+        *model_lines(fields["usage"]),
+    ]:
         stderr.print(remark)
     stderr.print(
         f"{cost}. For the steps: mullwork trace {result.run_id[:SHORT_ID_LENGTH]}", style="dim"

@@ -12,6 +12,7 @@ from mullwork_server.terminal.result import (
     Json,
     answer_text,
     cost_line,
+    model_lines,
     note_lines,
     total_tokens,
     verdict_line,
@@ -33,6 +34,7 @@ def print_trace(trace: Mapping[str, Any]) -> None:
         *_StepTree(trace["steps"], running=result["status"] == "running").lines(),
         verdict_line(result),
         Text(sanitize_line(f"{cost_line(result['usage'])}; run {trace['run_id']}"), "dim"),
+        *model_lines(result["usage"]),
         *note_lines(result),
         *([Text(), answer_text(result["answer"])] if result["answer"] else []),
     ]
@@ -77,6 +79,7 @@ class _StepTree:
             "" if step["score"] is None else f"score {step['score']:.2f}",
             step["fate"],
             self._tokens[step["id"]] and f"{self._tokens[step['id']]:,} tokens",
+            step.get("why"),
         ]
         aside = sanitize_line(", ".join(str(remark) for remark in remarks if remark))
         chosen = step["won"] and not any(each["won"] for each in self._children[step["id"]])

@@ -6,10 +6,20 @@ from functools import partial
 from random import Random
 from typing import Any, Self, TypeVar
 
-from mullwork.core.effects import allowance, check_run, judge, model_call, strategy_run, tool_call
+from mullwork.core.effects import (
+    allowance,
+    check_run,
+    judge,
+    model_call,
+    strategy_run,
+    tool_call,
+    track_records,
+    turns,
+)
 from mullwork.core.effects.attempt_log import VoteGroup
 from mullwork.core.effects.branch import Branch, BranchConfig, RunState
 from mullwork.core.effects.parallel import MAX_AT_ONCE, Pool, map_branches, open_pool
+from mullwork.core.effects.turns import Turn
 from mullwork.core.types import ids
 from mullwork.core.types.attempt import Attempt
 from mullwork.core.types.budget import Budget
@@ -19,6 +29,7 @@ from mullwork.core.types.messages import Message, ToolCall, system, user
 from mullwork.core.types.model import Embedder, Reply, repairs_code
 from mullwork.core.types.task import Task
 from mullwork.core.types.tool import Tool, ToolResult
+from mullwork.core.types.track_record import ModelSet, Observation
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -98,10 +109,11 @@ class Context:
     def repairs_pay(self) -> bool:
         """Whether to show the model its failed answer, rather than have it start again.
 
-        False only if the check runs code, and the model is known to be poor at repairing code.
+        False only if the check runs code, and the model's `repairs_code` is false.
         """
-        names = {checker.name for checker in self._branch.config.suite.checkers}
-        return not names & {"python", "command"} or repairs_code(self._branch.model)
+        return (
+            not self._branch.config.suite.runs_code or repairs_code(self._branch.model) is not False
+        )
 
     @property
     def answer_schema(self) -> dict[str, Any] | None:
@@ -161,8 +173,8 @@ class Context:
         self, question: Question, read: Callable[[str], T], *, tries: int = 2, **how: Any
     ) -> T | None:
         """Ask until `read` accepts the reply; the model is shown its ValueError. Else None."""
-        turns = self._turns(question)
-        return await model_call.ask_for(self._branch, turns, read, tries=tries, **how)
+        messages = self._turns(question)
+        return await model_call.ask_for(self._branch, messages, read, tries=tries, **how)
 
     async def think(
         self,
@@ -191,6 +203,29 @@ class Context:
         """
         derived: T | None = await model_call.with_embeddings(self._branch, label, work)
         return derived
+
+    # The track record
+
+    async def model_set(self, names: Sequence[str] = ()) -> ModelSet | None:
+        """The models to choose among, and their record at this kind of job. Call it first, once.
+
+        With no `names` they are the inherited model, or if none was named the default set.
+        None if this resumes a search that was begun, in store format 1, without a record.
+        """
+        return await track_records.model_set(self._branch, names)
+
+    async def take_turn(
+        self, model: str | None, work: Callable[[], Awaitable[Attempt]], *, has_stand_in: bool
+    ) -> Turn:
+        """Meter `work`, which makes one attempt by `model` and is all that this branch does.
+
+        If the model `has_stand_in`, its being down gives a note and does not end the run.
+        """
+        return await turns.take_turn(self._branch, model, work, has_stand_in)
+
+    async def add_to_record(self, kind: str, seen: Observation) -> Observation:
+        """Count this branch's turn, once however often the run is resumed."""
+        return await track_records.add_to_record(self._branch, kind, seen)
 
     # Tools
 
@@ -356,8 +391,8 @@ class Context:
         self._branch.record("note", text)
 
     def mark(self, branch: str, **facts: Any) -> None:
-        """Say more of a branch in the trace: its `summary`, `score` or `fate`, the branch that
-        it is drawn `under`, the one that it `revises`, or those that it comes `after`."""
+        """Say more of a branch in the trace: its `summary`, `score`, `why` or `fate`, the branch
+        that it is drawn `under`, the one that it `revises`, or those that it comes `after`."""
         self._branch.mark(branch, **facts)
 
     def _task(self, task: Task | str | None) -> Task:

@@ -12,10 +12,22 @@ from mullwork.core.types import Record
 from mullwork.core.types.model import Spend
 
 Kind = Literal[
-    "branch", "model", "tool", "check", "effect", "attempt", "order", "mark", "note", "message"
+    "branch",
+    "model",
+    "tool",
+    "check",
+    "effect",
+    "attempt",
+    "order",
+    "mark",
+    "note",
+    "message",
+    "record",
 ]
 State = Literal["started", "done", "failed", "dropped"]
 """`done` and `failed` are replayed. `started` and `dropped` are paid for, but done again."""
+BUDGET_LEFT = "budget left"
+"""The label of an effect that does nothing, and so is no step of the trace."""
 
 
 class Entry(Record):

@@ -1,7 +1,7 @@
 """What the operator provides to every run: strategies and recipes by name, models and tools."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
@@ -16,6 +16,7 @@ from mullwork.core.types.job import Setup
 from mullwork.core.types.model import ModelSource
 from mullwork.core.types.task import Task
 from mullwork.core.types.tool import Toolbox
+from mullwork.core.types.track_record import InMemory, TrackRecords
 from mullwork.core.types.working_copy import CopySource
 
 DEFAULT_STRATEGY = "react"
@@ -155,3 +156,7 @@ class Runtime:
     copies: CopySource | None = None
     shell_budget: Budget = SHELL_BUDGET
     """Takes the place of `default_budget` for a run with a working copy."""
+    default_models: Sequence[str] = ()
+    """The set for a search that names no model."""
+    records: TrackRecords = field(default_factory=InMemory)
+    """The caller's own."""

@@ -5,14 +5,26 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
+from pydantic import Field
+
 from mullwork.core.journal import Entry, seconds_run
 from mullwork.core.text import one_line
 from mullwork.core.trace import outline, read_mark, steps_of
 from mullwork.core.types import Record
 from mullwork.core.types.attempt import Attempt, Verdict, best_of
 from mullwork.core.types.job import Item, Job
+from mullwork.core.types.model import Spend
 
 Status = Literal["running", "completed", "stopped", "interrupted", "cancelled", "failed"]
+
+
+class ModelUsage(Record):
+    """One model's share of what a run has spent."""
+
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    usd: float | None
 
 
 class Usage(Record):
@@ -28,6 +40,8 @@ class Usage(Record):
     cache_write_tokens: int = 0
     estimated: bool = False
     """Some of it is our estimate: the endpoint gave no count, or a request was cut short."""
+    by_model: dict[str, ModelUsage] = Field({}, exclude_if=lambda shares: not shares)
+    """Only if several models were used."""
 
 
 class Result(Record):
@@ -51,17 +65,36 @@ def usage_of(entries: Sequence[Entry], *, running: bool = False) -> Usage:
     """A request in flight is left out while the run goes on, and later counts as reserved."""
     paid = [e for e in entries if e.spend and not (running and e.state == "started")]
     spends = [entry.spend for entry in paid if entry.spend]
-    prices = [spend.usd for spend in spends if spend.usd is not None]
+    by_model = defaultdict[str, list[Spend]](list)
+    for entry in paid:
+        if entry.kind == "model" and entry.spend:
+            model = (entry.response or {}).get("fallback") or entry.request["model"]
+            by_model[model].append(entry.spend)
     return Usage(
         calls=sum(entry.kind == "model" for entry in paid),
         input_tokens=sum(spend.input_tokens for spend in spends),
         output_tokens=sum(spend.output_tokens for spend in spends),
-        usd=round(sum(prices), 8) if prices and len(prices) == len(spends) else None,
+        usd=_usd(spends),
         seconds=round(seconds_run(entries), 2),
         cached_tokens=sum(spend.cached_tokens for spend in spends),
         cache_write_tokens=sum(spend.cache_write_tokens for spend in spends),
         estimated=any(spend.estimated for spend in spends),
+        by_model={m: _share(own) for m, own in by_model.items()} if len(by_model) > 1 else {},
     )
+
+
+def _share(spends: Sequence[Spend]) -> ModelUsage:
+    return ModelUsage(
+        calls=len(spends),
+        input_tokens=sum(spend.input_tokens for spend in spends),
+        output_tokens=sum(spend.output_tokens for spend in spends),
+        usd=_usd(spends),
+    )
+
+
+def _usd(spends: Sequence[Spend]) -> float | None:
+    prices = [spend.usd for spend in spends if spend.usd is not None]
+    return round(sum(prices), 8) if prices and len(prices) == len(spends) else None
 
 
 class Ending(NamedTuple):
@@ -173,7 +206,7 @@ def _detail_of(attempt: Attempt) -> str:
 
 def _notes(entries: Iterable[Entry]) -> Iterable[str]:
     for entry in entries:
-        if entry.kind == "note":
+        if entry.kind == "note" and entry.response != "":
             yield str(entry.response)
         elif entry.kind == "mark" and (wrong := read_mark(entry)[1]):
             yield (

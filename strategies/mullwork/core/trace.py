@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
-from mullwork.core.journal import Entry, State
+from mullwork.core.journal import BUDGET_LEFT, Entry, State
 from mullwork.core.text import one_line
 from mullwork.core.types import Record
 from mullwork.core.types.attempt import Attempt
@@ -24,6 +24,7 @@ class Mark(Record):
     target: str
     summary: str = ""
     score: float | None = None
+    why: str | None = None
     fate: str | None = None
     revises: str | None = None
     after: list[str] = []
@@ -59,6 +60,8 @@ class Step(Record):
     outcome: str | None = None
     """passed, failed or inconclusive."""
     score: float | None = None
+    why: str | None = Field(None, exclude_if=lambda why: why is None)
+    """Why a search chose this model and this move."""
     fate: str | None = None
     """Why a search kept or left this branch."""
     revises: str | None = None
@@ -95,6 +98,7 @@ def steps_of(entries: Sequence[Entry]) -> list[Step]:
     for fields in facts.values():
         if _only_rates(fields, facts.get(fields["parent"], {})):
             fields["kind"] = "rating"
+    _show_fatal_errors(facts)
     return [Step(**fields) for fields in _without_idle(list(facts.values()))]
 
 
@@ -133,7 +137,8 @@ def describe(step: Step) -> str:
     # A check's or a critique's summary already says how it went; a thought's does not.
     rated = step.score is not None and step.summary == one_line(step.answer or "")
     remarks = ", ".join(filter(None, [f"score {step.score:.2g}" if rated else "", step.fate]))
-    return one_line(words, 130) + (f" ({one_line(remarks, 50)})" if remarks else "")
+    remarks = "; ".join(filter(None, [one_line(remarks, 50), one_line(step.why or "", 80)]))
+    return one_line(words, 130) + (f" ({remarks})" if remarks else "")
 
 
 def progress_of(entry: Entry) -> str | None:
@@ -166,6 +171,15 @@ def _only_rates(step: dict[str, Any], parent: dict[str, Any]) -> bool:
     """A branch that did nothing but give its parent's score, and so needs no line of its own."""
     scored = step.get("score") is not None and step["score"] == parent.get("score")
     return step["kind"] == "branch" and scored and not {"answer", "outcome"} & step.keys()
+
+
+def _show_fatal_errors(facts: dict[str, dict[str, Any]]) -> None:
+    """A branch that ended with its request's error says so."""
+    last_children = {step["parent"]: step for step in facts.values() if step["parent"]}
+    for parent, last in last_children.items():
+        refused = last["kind"] == "model" and last["feedback"] and not last["spend"]
+        if refused and facts[parent]["state"] == "dropped" and not facts[parent].get("summary"):
+            facts[parent] |= {"summary": f"no answer: {last['summary']}", "outcome": "failed"}
 
 
 def _without_idle(steps: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -209,7 +223,7 @@ def _fields(entry: Entry) -> dict[str, Any] | None:
             return {"label": "answer"} | _evidence(entry)
         case "message":
             return {"summary": str(entry.response)}
-        case "effect":
+        case "effect" if entry.label != BUDGET_LEFT:
             lines = (f"{name}: {_text(value)}" for name, value in response.items())
             reply = "\n".join(lines) or ("" if entry.response is None else _text(entry.response))
             return {"reply": reply, "summary": one_line(reply)}

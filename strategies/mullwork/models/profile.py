@@ -13,19 +13,7 @@ DEFAULT_OUTPUT_TOKENS = 8192
 LOCAL_OUTPUT_TOKENS = 512
 DEFAULT_WINDOW = 100_000
 LOCAL_WINDOW = 8192
-SMALL_BILLIONS = 2
-"""Up to this size, fresh attempts at code were measured to beat repairs: docs/benchmarks.md."""
 _RESERVED_FIELDS = {"model", "messages", "tools", "n", "max_tokens", "max_completion_tokens"}
-_SIZE = re.compile(
-    r"""
-    (?<![a-z\d.])
-    (?: (?P<billions> \d{1,4} (?:[._]\d{1,2})? ) b
-      | (?P<millions> \d{3} ) m    # with fewer digits it is a context window, as in "-1m"
-    )
-    (?![a-z\d])
-    """,
-    re.VERBOSE | re.ASCII,
-)
 
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -41,8 +29,8 @@ class Prices(Record):
 class Profile(Record):
     """The settings of one model: its name, its endpoint, its limits and its prices.
 
-    docs/endpoints.md describes each field. `output_cap`, `window` and `good_at_repairs` are
-    `max_output_tokens`, `context_tokens` and `repairs_code` with their defaults applied.
+    docs/endpoints.md describes each field. `output_cap` and `window` are `max_output_tokens` and
+    `context_tokens` with their defaults applied.
     """
 
     model_config = ConfigDict(hide_input_in_errors=True)  # the input may hold a key
@@ -74,13 +62,6 @@ class Profile(Record):
     @property
     def window(self) -> int:
         return self.context_tokens or (LOCAL_WINDOW if self.is_local else DEFAULT_WINDOW)
-
-    @property
-    def good_at_repairs(self) -> bool:
-        if self.repairs_code is not None:
-            return self.repairs_code
-        size = billions_of_parameters(self.model)
-        return size is None or size > SMALL_BILLIONS
 
     @field_validator("base_url")
     @classmethod
@@ -123,13 +104,5 @@ class ConfiguredModel:
         self.profile = profile
         self.max_output_tokens = profile.output_cap
         self.context_tokens = profile.window
-        self.repairs_code = profile.good_at_repairs
-
-
-def billions_of_parameters(name: str) -> float | None:
-    """The largest size in a model's name: a mixture of experts may also name its active part."""
-    sizes = (
-        float(billions.replace("_", ".")) if billions else int(millions) / 1000
-        for billions, millions in _SIZE.findall(name.lower())
-    )
-    return max(sizes, default=None)
+        self.repairs_code = profile.repairs_code
+        self.served_as = profile.model

@@ -212,4 +212,9 @@ class WithFallback(ConfiguredModel):
                 kind = ContextOverflow  # a shorter prompt may yet succeed
             raise kind(f"{cause} Its fallback failed too: {error}") from None
         note = f"The fallback {self._fallback.name} answered for {self.name}. {cause}"
-        return reply.model_copy(update={"notes": (note, *reply.notes)})
+        return reply.model_copy(
+            update={
+                "notes": (note, *reply.notes),
+                "fallback": reply.fallback or self._fallback.name,
+            }
+        )

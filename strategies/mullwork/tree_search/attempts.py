@@ -1,10 +1,12 @@
 """Whole answers as the states of the adaptive search: fresh attempts, repairs and speed-ups."""
 
 from collections.abc import Sequence
+from functools import partial
 from statistics import median
 from typing import Any, Literal
 
 from mullwork.core.context import Context
+from mullwork.core.effects.turns import Turn
 from mullwork.core.prompts import Prompt
 from mullwork.core.types import Record
 from mullwork.core.types.attempt import Attempt, fresh_task, repair_task
@@ -14,7 +16,7 @@ from mullwork.core.types.ids import position
 from mullwork.core.types.job import Setup
 from mullwork.core.types.task import Task
 from mullwork.parsing.units import convert_unit, faster_goal
-from mullwork.tree_search.algorithms.adaptive import Move, Sample
+from mullwork.tree_search.algorithms.problem import Move, Sample
 
 _AIM = Prompt(__file__, "optimize_aim.j2")
 _IMPROVE = Prompt(__file__, "optimize_further.j2")
@@ -27,46 +29,55 @@ _UNIT_MARGIN = 0.03
 class Attempts:
     """Makes each move of the search, and scores it by the check or else by a critique."""
 
-    def __init__(self, models: Sequence[str], judge: str | None) -> None:
-        self._models = models
+    def __init__(self, models: Sequence[str | None], judge: str | None) -> None:
+        self.models = models
         self._judge = judge
 
-    async def generate(self, ctx: Context, move: Move[Attempt]) -> Sample[Attempt]:
-        attempt = await self.make(ctx, move)
-        if not (attempt.error or attempt.check_due):
-            attempt = await ctx.critique(attempt, model=self._judge)
-            ctx.mark(attempt.branch, attempt=attempt.id)
-        return self.sample(
-            ctx, move, attempt, attempt.score or 0, attempt.passed or attempt.approved
-        )
+    async def generate(self, ctx: Context, move: Move[Attempt]) -> Sample[Attempt] | None:
+        attempt, _, down = await self.turn(ctx, move)
+        return None if down or attempt is None else await self.sample(ctx, move, attempt)
 
-    async def make(self, ctx: Context, move: Move[Attempt]) -> Attempt:
-        model = self._models[move.model] if self._models else None
+    async def turn(self, ctx: Context, move: Move[Attempt]) -> Turn:
+        model, work = self.models[move.model], partial(self._make, ctx, move)
+        return await ctx.take_turn(model, work, has_stand_in=move.has_stand_in)
+
+    async def _make(self, ctx: Context, move: Move[Attempt]) -> Attempt:
+        model = self.models[move.model]
         label = f"{'repair' if move.parent else 'attempt'} {move.number + 1}"
         repaired = move.parent.branch if move.parent else None
-        return await ctx.attempt(
+        marks: dict[str, Any] = {"why": move.why} if move.why else {}
+        attempt = await ctx.attempt(
             Setup(model=model),
             fresh_task(self.task_for(ctx, move.parent), move.earlier).varied(move.sibling),
             label=f"{label} by {model}" if model else label,
             under=repaired,
             revises=repaired,
+            **marks,
         )
+        if not (attempt.error or attempt.check_due):
+            attempt = await ctx.critique(attempt, model=self._judge)
+            ctx.mark(attempt.branch, attempt=attempt.id)
+        return attempt
 
     def task_for(self, ctx: Context, parent: Attempt | None) -> Task:
         return repair_task(ctx.task, parent) if parent else ctx.task
 
-    def sample(
-        self, ctx: Context, move: Move[Attempt], attempt: Attempt, score: float, solved: bool
-    ) -> Sample[Attempt]:
-        unchanged = move.parent is not None and _no_different(attempt, move.parent)
-        if unchanged:
-            ctx.mark(attempt.branch, fate="no change")
-        reply = len(attempt.reply)
-        fresh = sum(len(turn.content) for turn in ctx.task.conversation()) + reply
-        # In a working copy a repair has a longer prompt, but much less left to do.
-        cost = 1 if ctx.has_copy else (fresh + reply + len(attempt.feedback)) / fresh
-        repairable = attempt.passed or bool(attempt.feedback)
-        return Sample(attempt, score, solved, repairable, unchanged, cost, attempt.gave_up)
+    async def sample(self, ctx: Context, move: Move[Attempt], attempt: Attempt) -> Sample[Attempt]:
+        return _sample(ctx, move, attempt, attempt.score or 0, attempt.passed or attempt.approved)
+
+
+def _sample(
+    ctx: Context, move: Move[Attempt], attempt: Attempt, score: float, solved: bool
+) -> Sample[Attempt]:
+    unchanged = move.parent is not None and _no_different(attempt, move.parent)
+    if unchanged:
+        ctx.mark(attempt.branch, fate="no change")
+    reply = len(attempt.reply)
+    fresh = sum(len(turn.content) for turn in ctx.task.conversation()) + reply
+    # In a working copy a repair has a longer prompt, but much less left to do.
+    cost = 1 if ctx.has_copy else (fresh + reply + len(attempt.feedback)) / fresh
+    repairable = attempt.passed or bool(attempt.feedback)
+    return Sample(attempt, score, solved, repairable, unchanged, cost, attempt.gave_up)
 
 
 def _no_different(repair: Attempt, parent: Attempt) -> bool:
@@ -82,7 +93,7 @@ class Optimize(Record):
 class MeasuredAttempts(Attempts):
     """Scores a passing attempt by a measured figure. None solves, so the search goes on."""
 
-    def __init__(self, models: Sequence[str], aim: Optimize) -> None:
+    def __init__(self, models: Sequence[str | None], aim: Optimize) -> None:
         super().__init__(models, None)
         self._aim = aim
         self._sign = 1 if aim.goal == "max" else -1
@@ -119,9 +130,8 @@ class MeasuredAttempts(Attempts):
             return task.resumed(parent.checkpoints[-1], further)
         return task.followed_by(parent.reply, further)
 
-    async def generate(self, ctx: Context, move: Move[Attempt]) -> Sample[Attempt]:
+    async def sample(self, ctx: Context, move: Move[Attempt], attempt: Attempt) -> Sample[Attempt]:
         """A failing candidate scores under 0.25, and one as good as the original 0.5."""
-        attempt = await self.make(ctx, move)
         score = (attempt.score or 0) / 4
         if attempt.passed:
             measurement = await ctx.measure(self._aim.command, attempt)
@@ -134,7 +144,7 @@ class MeasuredAttempts(Attempts):
             else:
                 ctx.mark(attempt.branch, fate=f"not measured: {converted.error}")
                 attempt = ctx.reject(attempt, f"it was not measured: {converted.error}")
-        return self.sample(ctx, move, attempt, score, solved=False)
+        return _sample(ctx, move, attempt, score, solved=False)
 
     async def conclude(self, ctx: Context) -> Attempt | None:
         """The best candidate, measured again beside the original, since it may have been lucky."""

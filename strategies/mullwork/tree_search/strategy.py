@@ -1,7 +1,7 @@
 """The tree_search tool: its options, and a small class that sets up each algorithm."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal, Self
 
@@ -12,17 +12,18 @@ from mullwork.core.strategy import Answer, Strategy
 from mullwork.core.truncation import to_fit
 from mullwork.core.types import Record
 from mullwork.core.types.job import Setup
-from mullwork.retry import retry
+from mullwork.core.types.track_record import ModelSet
 from mullwork.tree_search import rollouts
 from mullwork.tree_search.algorithms.adaptive import adaptive_search
 from mullwork.tree_search.algorithms.beam import beam_search
 from mullwork.tree_search.algorithms.best_first import best_first_search
 from mullwork.tree_search.algorithms.mcts import mcts
 from mullwork.tree_search.attempts import Attempts, MeasuredAttempts, Optimize
+from mullwork.tree_search.choosing.search import CheapestPass
 from mullwork.tree_search.thoughts import Thought, Thoughts
 
 _RETRIED = (
-    "`auto` used plain retry, since this model is taken to be poor at repairing code. "
+    "`auto` used plain retry, since the model's `repairs_code` is false. "
     "Give `algorithm` as `adaptive` to have repairs too."
 )
 
@@ -43,7 +44,7 @@ class TreeSearch(Strategy):
     class Options(Record):
         algorithm: Literal["auto", "tot", "lats", "adaptive"] = Field(
             "auto",
-            description="auto: adaptive with a runnable check (tiny model: retry), else tot.",
+            description="auto: adaptive with a runnable check, else tot.",
         )
         num_branches: int = Field(3, ge=1, le=32)
         max_depth: int | None = Field(None, ge=1, le=32, description="3; lats 4.")
@@ -52,7 +53,9 @@ class TreeSearch(Strategy):
         num_simulations: int = Field(5, ge=1, le=1_000, description="lats; adaptive if given.")
         exploration_weight: float = Field(1.4, ge=0, le=100)
         evaluation_model: str | None = None
-        models: list[str] = Field([], max_length=20, description="adaptive picks among these.")
+        models: list[str] = Field(
+            [], max_length=20, description="Any order: the best value goes first."
+        )
         optimize: Optimize | None = Field(
             None, description="Go on past a pass, to improve the number that a command prints."
         )
@@ -95,7 +98,7 @@ class TreeSearch(Strategy):
         if options.algorithm == "adaptive" or options.models:
             return _Adaptive
         if options.algorithm == "auto" and (ctx.has_hard_check or ctx.has_copy):
-            return _Adaptive if ctx.repairs_pay else _PlainRetry
+            return _Adaptive
         return _Beam if options.order == "beam" else _BestFirst
 
 
@@ -114,42 +117,62 @@ class _Search:
 
 
 class _Adaptive(_Search):
+    _search: CheapestPass | None = None
+
     async def run(self, ctx: Context) -> Answer:
-        await self.search(ctx, Attempts(self.options.models, self.options.evaluation_model))
+        models = await ctx.model_set(self.options.models)
+        attempts = Attempts(self.names(models), self.options.evaluation_model)
+        if models is None:
+            await self.search_by_score(ctx, attempts)
+            return ctx.best
+        self._search = CheapestPass(ctx, self._overridden(ctx, models), attempts, self.depth)
+        if not await self._search.search(ctx, self.moves(ctx)):
+            self._search.note_too_dear(ctx)
         return ctx.best
 
-    async def search(self, ctx: Context, attempts: Attempts) -> None:
-        width, models = self.options.num_branches, max(1, len(self.options.models))
-        moves = self.moves(ctx)
+    async def on_limited(self, ctx: Context) -> Answer:
+        if self._search:
+            self._search.note_too_dear(ctx)
+        return None
+
+    async def search_by_score(self, ctx: Context, attempts: Attempts) -> None:
+        width, moves, models = self.options.num_branches, self.moves(ctx), len(attempts.models)
         await adaptive_search(
             ctx, attempts.generate, moves=moves, width=width, depth=self.depth, models=models
         )
+
+    def names(self, models: ModelSet | None) -> Sequence[str | None]:
+        return [quote.name for quote in models.quotes] if models else self.options.models or [None]
 
     def moves(self, ctx: Context) -> float:
         if "num_simulations" in self.options.model_fields_set:
             return self.options.num_simulations
         return math.inf if ctx.calls_given else self.options.num_branches * self.depth
 
-
-class _PlainRetry(_Adaptive):
-    async def run(self, ctx: Context) -> Answer:
-        ctx.note(_RETRIED)
-        return await retry(ctx, self.moves(ctx))
+    def _overridden(self, ctx: Context, models: ModelSet) -> ModelSet:
+        """Naming `adaptive` for one model asks for repairs, whatever its profile says."""
+        [quote, *others] = models.quotes
+        if others or quote.repairs is not False:
+            return models
+        if self.options.algorithm == "auto":
+            ctx.note(_RETRIED)
+            return models
+        return models.model_copy(update={"quotes": (quote.model_copy(update={"repairs": None}),)})
 
 
 class _Optimizing(_Adaptive):
-    def __init__(self, options: TreeSearch.Options, ctx: Context) -> None:
-        super().__init__(options, ctx)
-        assert options.optimize
-        self.attempts = MeasuredAttempts(options.models, options.optimize)
+    _attempts: MeasuredAttempts | None = None
 
     async def run(self, ctx: Context) -> Answer:
-        await self.attempts.begin(ctx)
-        await self.search(ctx, self.attempts)
-        return await self.attempts.conclude(ctx)
+        assert self.options.optimize
+        names = self.names(await ctx.model_set(self.options.models))
+        self._attempts = MeasuredAttempts(names, self.options.optimize)
+        await self._attempts.begin(ctx)
+        await self.search_by_score(ctx, self._attempts)
+        return await self._attempts.conclude(ctx)
 
     async def on_limited(self, ctx: Context) -> Answer:
-        return await self.attempts.conclude(ctx)
+        return await self._attempts.conclude(ctx) if self._attempts else None
 
 
 class _Rollouts(_Search):

@@ -18,7 +18,7 @@ export function detailOf(run, step) {
     el("div.title",
       path.length > 0 && el("p.muted.gist", path.join(" › ")),
       el("h2.line", statusIcon(run.statusOf(step)), el("span.name", nameOf(step)), scoreMeter(step.score)),
-      el("p.facts", [!step.reply && step.summary !== step.feedback && run.summaryOf(step), step.fate, ...costOf(run, step)].map((fact) => fact && el("span", fact)))),
+      el("p.facts", [!step.reply && step.summary !== step.feedback && run.summaryOf(step), step.fate, step.why, ...costOf(run, step)].map((fact) => fact && el("span", fact)))),
     earlier && [el("h3", `Correction of ${nameOf(earlier)}`), correction(run, step)],
     part(earlier ? "Feedback on the correction" : "Feedback", step.feedback, step.outcome === "passed" ? "" : "failure"),
     !earlier && !said && part("Answer", step.answer),

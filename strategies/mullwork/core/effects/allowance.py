@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from mullwork.core.effects.branch import Branch
+from mullwork.core.journal import BUDGET_LEFT
 from mullwork.core.ledger import REPLY_TOKENS, WORK_TOKENS, Tier
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.model import Request, estimate_input
@@ -19,7 +20,7 @@ async def remaining(branch: Branch) -> Budget:
         finite = {part: max(value, 0) for part, value in left.items() if value < math.inf}
         return {p: int(v) if p in ("calls", "tokens") else v for p, v in finite.items()}
 
-    return Budget.model_construct(**await branch.once("effect", "budget left", None, work))
+    return Budget.model_construct(**await branch.once("effect", BUDGET_LEFT, None, work))
 
 
 def keep_back(branch: Branch, tier: Tier, calls: int | None = None) -> AbstractContextManager[None]:

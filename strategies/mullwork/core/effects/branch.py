@@ -25,6 +25,7 @@ from mullwork.core.types.model import Model, ModelSource
 from mullwork.core.types.snapshot import Checkpoint, Snapshot
 from mullwork.core.types.task import Task
 from mullwork.core.types.tool import Tool, ToolResult
+from mullwork.core.types.track_record import InMemory, TrackRecords
 
 
 @dataclass
@@ -44,6 +45,8 @@ class RunState:
     """Whether the caller or the operator set a `usd` limit."""
     calls_given: bool
     """Whether the caller chose how many calls the task may take."""
+    records: TrackRecords = field(default_factory=InMemory)
+    default_models: Sequence[str] = ()
     baselines: dict[Any, Any] = field(default_factory=dict)
     """What its checks have learnt of the unedited workspace."""
     diffs: dict[str, Candidate] = field(default_factory=dict)
@@ -82,6 +85,15 @@ class StrategyState:
     checkpoints: list[Checkpoint] = field(default_factory=list)
 
 
+@dataclass
+class RequestLog:
+    """The requests of one model's turn, whether sent or replayed."""
+
+    entries: list[Entry] = field(default_factory=list)
+    last_model: str | None = None
+    """The one that was asked last, even if it gave no reply."""
+
+
 @dataclass(frozen=True)
 class BranchConfig:
     """What a branch inherits from its parent, unless it is opened with changes."""
@@ -107,6 +119,7 @@ class BranchConfig:
     depth: int = 0
     """How many strategies enclose it."""
     copy: Environment | None = None
+    requests: RequestLog | None = None
 
     def forked(self, start: Snapshot | None = None) -> Environment | None:
         return self.copy and self.copy.fork(start)

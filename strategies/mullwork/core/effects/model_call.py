@@ -8,7 +8,7 @@ import anyio
 import anyio.lowlevel
 
 from mullwork.core.effects import telemetry
-from mullwork.core.effects.branch import Branch
+from mullwork.core.effects.branch import Branch, RequestLog
 from mullwork.core.journal import Entry, State
 from mullwork.core.ledger import Amount
 from mullwork.core.text import clip
@@ -61,7 +61,10 @@ async def ask(
     if not (done and done.finished):
         done = branch.run.earlier.reply_for(entry)
     replayed = done is not None
+    log = branch.config.requests or RequestLog()
+    log.last_model = name
     done = done or await _send(branch, entry, name, request)
+    log.entries.append(done)
     if done.state == "done":
         branch.has_asked = True
         breaker.request_worked()

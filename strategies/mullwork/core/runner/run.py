@@ -11,7 +11,7 @@ from mullwork.core.effects.attempt_log import AttemptLog
 from mullwork.core.effects.branch import Branch, BranchConfig, RunState
 from mullwork.core.effects.environment import Environment
 from mullwork.core.effects.replay import EarlierWork
-from mullwork.core.journal import Journal
+from mullwork.core.journal import Journal, digest
 from mullwork.core.ledger import Ledger, Tier
 from mullwork.core.registry import Runtime
 from mullwork.core.result import Result, Status, result_of, usage_of, with_merged
@@ -23,6 +23,7 @@ from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import BudgetExhausted, JournalError, Refused
 from mullwork.core.types.job import Job
 from mullwork.core.types.task import Task
+from mullwork.core.types.track_record import InMemory
 
 _GRACE_SECONDS = 0.25
 """Effects enforce the deadline themselves. This stops a strategy that is waiting outside them."""
@@ -55,7 +56,7 @@ class Run:
         limits_usd = any(budget.usd is not None for budget in (job.budget, *job.top_ups))
         self._limits = limits_of(job, runtime)
         self._state = RunState(
-            seed=self.id,
+            seed=digest(job.task.text) if job.isolated else self.id,
             journal=self.journal,
             ledger=Ledger(self._limits, self.journal),
             earlier=EarlierWork(self.journal.entries),
@@ -65,6 +66,8 @@ class Run:
             run_strategy=self._runner.run,
             require_price=runtime.require_price or limits_usd,
             calls_given=job.budget.calls is not None and not job.each,
+            records=InMemory() if job.isolated else runtime.records,
+            default_models=runtime.default_models,
         )
         self._work: ItemRun | Batch | None = None
         self._cleanup = self._state.baselines[AsyncExitStack] = AsyncExitStack()

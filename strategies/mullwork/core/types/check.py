@@ -120,6 +120,10 @@ class Suite:
     needs_diff: bool = False
     """Whether the answer must be a working copy's diff."""
 
+    @property
+    def runs_code(self) -> bool:
+        return any(checker.name in ("python", "command") for checker in self.checkers)
+
     def __bool__(self) -> bool:
         return bool(self.checkers or self.rubrics)
 

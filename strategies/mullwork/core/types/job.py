@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from pydantic import Field
+
 from mullwork.core.types import Record
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.check import Check
@@ -58,6 +60,8 @@ class Job(Record):
     each: tuple[Item, ...] = ()
     notes: tuple[str, ...] = ()
     """What the caller should know from before the run, such as files that were skipped."""
+    isolated: bool = Field(False, exclude_if=lambda value: not value)
+    """It neither reads nor changes the track record, and its draws depend on its task alone."""
 
     @property
     def setup(self) -> Setup:

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Protocol
 
+from pydantic import Field
+
 from mullwork.core.types import Record
 from mullwork.core.types.messages import Message, ToolCall
 
@@ -57,6 +59,8 @@ class Reply(Record):
     spend: Spend = Spend()
     notes: tuple[str, ...] = ()
     """What the user should know, such as a parameter that was dropped."""
+    fallback: str = Field("", exclude_if=lambda name: not name)
+    """The model that answered, if it is not the one that was asked."""
 
     @property
     def message(self) -> Message:
@@ -89,9 +93,9 @@ class Model(Protocol):
         """
 
 
-def repairs_code(model: Model) -> bool:
-    """Whether it gains from seeing its failed code. A model may say so in this attribute."""
-    return bool(getattr(model, "repairs_code", True))
+def repairs_code(model: Model) -> bool | None:
+    """Whether it gains from seeing its failed code, if it says so in this attribute."""
+    return getattr(model, "repairs_code", None)
 
 
 class Embedder(Protocol):

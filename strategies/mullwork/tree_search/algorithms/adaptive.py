@@ -1,4 +1,7 @@
-"""Adaptive branching, after AB-MCTS: Thompson sampling chooses to go wider or deeper."""
+"""Adaptive branching, after AB-MCTS: Thompson sampling on scores chooses to go wider or deeper.
+
+It serves `optimize`, which goes on past a pass, and resumes the searches of store format 1.
+"""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -7,45 +10,13 @@ from random import Random
 from typing import Generic
 
 from mullwork.core.context import Context
-from mullwork.tree_search.algorithms.problem import S
+from mullwork.tree_search.algorithms.problem import MAX_GIVE_UPS, Move, S, Sample
 
 _PRIOR = 0.5
 _UNCHANGED_WEIGHT = 8
 """A model that ignores one failure's feedback mostly ignores the next too."""
-_MAX_GIVE_UPS = 3
-"""For each model. After this many, no further move begins."""
 _MAX_FAILURES_BEFORE_REPAIR = 3
 """Once this many moves have failed, a repair is tried whatever the sampling says."""
-
-
-@dataclass(frozen=True)
-class Sample(Generic[S]):
-    """What a move produced."""
-
-    state: S
-    score: float
-    """From 0 to 1."""
-    solved: bool = False
-    repairable: bool = True
-    unchanged: bool = False
-    """It is a repair that fails exactly as its parent did."""
-    repair_cost: float = 1
-    """What repairing it costs, where a fresh attempt costs 1."""
-    gave_up: bool = False
-
-
-@dataclass(frozen=True)
-class Move(Generic[S]):
-    """A fresh attempt or a repair, and which of the models makes it."""
-
-    number: int
-    parent: S | None
-    """The state to repair, or None for a fresh attempt."""
-    sibling: int
-    """How many moves were made from the same parent before."""
-    model: int
-    earlier: tuple[S, ...] = ()
-    """The states that had failed when it was chosen."""
 
 
 @dataclass
@@ -84,23 +55,29 @@ class _SampleTree(Generic[S]):
         self._states: list[S] = []
         self._fresh_moves = 0
         self._fresh, self._repair = _Beta(), _Beta()
-        self._models = [_Beta() for _ in range(models)]
+        self._models = {model: _Beta() for model in range(models)}
 
     def next_move(self) -> tuple[_Repairable[S] | None, Move[S]]:
         number, self.started = self.started, self.started + 1
-        draws = [record.draw(self._random) for record in self._models]
-        model = number if number < len(draws) else draws.index(max(draws))
+        draws = {model: record.draw(self._random) for model, record in self._models.items()}
+        model = number if number in draws else max(draws, key=draws.__getitem__)
+        move = partial(Move[S], number=number, model=model, has_stand_in=len(draws) > 1)
         best = max(reversed(self._repairable), key=lambda node: node.sample.score, default=None)
         if best and self._worth_repairing(best.sample, tried=self._fresh_moves < number):
             best.repairs += 1
-            return best, Move(number, best.sample.state, best.repairs - 1, model)
+            return best, move(parent=best.sample.state, sibling=best.repairs - 1)
         self._fresh_moves += 1
-        return None, Move(number, None, self._fresh_moves - 1, model, tuple(self._states))
+        return None, move(parent=None, sibling=self._fresh_moves - 1, earlier=tuple(self._states))
+
+    def drop(self, model: int) -> None:
+        """The last one stays, and its next error ends the run."""
+        if len(self._models) > 1:
+            self._models.pop(model, None)
 
     def back_up(self, parent: _Repairable[S] | None, move: Move[S], sample: Sample[S]) -> None:
         self.failed += 1
         self._states.append(sample.state)
-        self._models[move.model].add(sample.score)
+        self._models.get(move.model, _Beta()).add(sample.score)
         if sample.unchanged:
             self._repair.add(0, _UNCHANGED_WEIGHT)
             return
@@ -118,19 +95,22 @@ class _SampleTree(Generic[S]):
 
 async def adaptive_search(
     ctx: Context,
-    generate: Callable[[Context, Move[S]], Awaitable[Sample[S]]],
+    generate: Callable[[Context, Move[S]], Awaitable[Sample[S] | None]],
     *,
     moves: float,
     width: int,
     depth: int,
     models: int = 1,
 ) -> bool:
-    """Whether a sample solved the problem. `depth` counts an attempt and its repairs."""
+    """Whether a sample solved the problem. `depth` counts an attempt and its repairs.
+
+    `generate` gives None for a model that is down.
+    """
     tree, give_ups = _SampleTree[S](ctx.random, depth, models), 0
 
     async def play(
         parent: _Repairable[S] | None, move: Move[S], branch: Context
-    ) -> tuple[_Repairable[S] | None, Move[S], Sample[S]]:
+    ) -> tuple[_Repairable[S] | None, Move[S], Sample[S] | None]:
         return parent, move, await generate(branch, move)
 
     async with ctx.pool() as pool:
@@ -139,10 +119,14 @@ async def adaptive_search(
             while tree.started < moves and len(pool) < min(width, 1 + tree.failed // 2):
                 pool.start(partial(play, *tree.next_move()))
             parent, move, sample = await anext(pool)
+            if sample is None:
+                tree.drop(move.model)
+                moves += 1
+                continue
             if sample.solved:
                 return True
             tree.back_up(parent, move, sample)
             give_ups += sample.gave_up
-            if give_ups >= _MAX_GIVE_UPS * models:
+            if give_ups >= MAX_GIVE_UPS * models:
                 moves = 0
     return False

@@ -1,4 +1,4 @@
-"""What a step-wise search needs to know of its problem."""
+"""What a search needs to know of its problem."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from typing import Generic, TypeVar
 from mullwork.core.context import Context
 
 S = TypeVar("S")
+MAX_GIVE_UPS = 3
+"""A model that has ended this many attempts with no change is not asked again."""
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,39 @@ class Rollout:
     solved: bool
     reward: float | None = None
     """From 0 to 1. None is unscored."""
+
+
+@dataclass(frozen=True)
+class Sample(Generic[S]):
+    """What a move produced."""
+
+    state: S
+    score: float
+    """From 0 to 1."""
+    solved: bool = False
+    repairable: bool = True
+    unchanged: bool = False
+    """It is a repair that fails exactly as its parent did."""
+    repair_cost: float = 1
+    """What repairing it costs, where a fresh attempt costs 1."""
+    gave_up: bool = False
+
+
+@dataclass(frozen=True)
+class Move(Generic[S]):
+    """A fresh attempt or a repair, and which of the models makes it."""
+
+    number: int
+    parent: S | None
+    """The state to repair, or None for a fresh attempt."""
+    sibling: int
+    """How many moves were made from the same parent before."""
+    model: int
+    earlier: tuple[S, ...] = ()
+    """The states that had failed when it was chosen."""
+    has_stand_in: bool = False
+    """Whether another model is left, should this one be down."""
+    why: str = ""
 
 
 class Problem(Generic[S]):

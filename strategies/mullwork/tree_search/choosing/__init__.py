@@ -1,0 +1,1 @@
+"""Spending the least that gets a pass: which model makes each attempt, and whether it repairs."""

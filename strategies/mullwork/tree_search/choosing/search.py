@@ -1,0 +1,85 @@
+"""The search: one attempt at a time, since any in flight at the first pass would be wasted."""
+
+import math
+from collections import Counter
+
+from mullwork.core.context import Context
+from mullwork.core.ledger import Amount
+from mullwork.core.types.attempt import Attempt
+from mullwork.core.types.budget import PARTS
+from mullwork.core.types.track_record import ModelSet
+from mullwork.tree_search.algorithms.problem import MAX_GIVE_UPS, Move
+from mullwork.tree_search.attempts import Attempts
+from mullwork.tree_search.choosing.chooser import Chooser
+from mullwork.tree_search.choosing.options import Option
+
+
+class CheapestPass:
+    """Makes attempts until one passes, and adds each to the track record."""
+
+    def __init__(self, ctx: Context, models: ModelSet, attempts: Attempts, depth: int) -> None:
+        """`depth` counts an attempt and its repairs."""
+        self._models = models
+        self._attempts = attempts
+        self._chooser = Chooser(models, ctx.random, depth)
+        self._failed: list[Attempt] = []
+        self._give_ups = Counter[str]()
+
+    async def search(self, ctx: Context, moves: float) -> bool:
+        """Whether an attempt passed."""
+        self._note_unpriced(ctx)
+        while self._chooser.in_play and len(self._failed) < moves:
+            option = self._chooser.choose(moves - len(self._failed), await self._left(ctx))
+            if any(await ctx.map(self._play, [option])):
+                return True
+        return False
+
+    def note_too_dear(self, ctx: Context) -> None:
+        """For when the search ends with no pass."""
+        for option in self._chooser.too_dear:
+            ctx.note(
+                f"{option.quote.name} had no turn: its attempt would cost about "
+                f"${option.cost.usd:.2g}, which is more than budget.usd left."
+            )
+
+    async def _play(self, ctx: Context, option: Option) -> bool:
+        """Whether the move passed."""
+        chooser, quote = self._chooser, option.quote
+        move = Move(
+            number=len(self._failed),
+            parent=option.parent.sample.state if option.parent else None,
+            sibling=option.sibling,
+            model=self._models.quotes.index(quote),
+            earlier=() if option.parent else tuple(self._failed),
+            has_stand_in=len(chooser.in_play) > 1,
+            why=option.why,
+        )
+        attempt, tally, down = await self._attempts.turn(ctx, move)
+        seen = quote.observation(option.move, chooser.failures, tally) if tally else None
+        seen = seen and await ctx.add_to_record(self._models.kind, seen)
+        if attempt and (attempt.passed or attempt.approved):
+            return True
+        if down or attempt is None:
+            chooser.drop(quote)
+            return False
+        chooser.failed(option, await self._attempts.sample(ctx, move, attempt), seen)
+        self._failed.append(attempt)
+        self._give_ups[quote.key] += attempt.gave_up
+        if self._give_ups[quote.key] >= MAX_GIVE_UPS:
+            chooser.drop(quote)
+        return False
+
+    async def _left(self, ctx: Context) -> Amount:
+        """One model has no rival to save anything for."""
+        is_a_set = len(self._models.quotes) > 1
+        limits = (await ctx.remaining()).model_dump(exclude_none=True) if is_a_set else {}
+        return Amount(*(limits.get(part, math.inf) for part in PARTS))
+
+    def _note_unpriced(self, ctx: Context) -> None:
+        quotes, record = self._models.quotes, self._models.record
+        for quote in quotes if any(quote.usd for quote in quotes) else ():
+            if quote.usd is None and not any(t.usd for t in record.of(quote.key).ever.values()):
+                ctx.note(
+                    f"No price is known for {quote.name}, so it is taken to be free. "
+                    "If it is not, set `prices` in its profile."
+                )
