@@ -3,7 +3,7 @@ import random
 import anyio
 import pytest
 
-from mullwork import Budget, Engine, Message, Request, ToolCall, as_tool
+from mullwork import Budget, Engine, Message, Request, Strategy, ToolCall, as_tool
 from mullwork.core.effects.model_call import hashed_form
 from mullwork.core.journal import Journal, digest
 from mullwork.core.runner.run import Run
@@ -66,13 +66,23 @@ async def test_a_run_resumed_from_any_point_pays_for_no_finished_call(name, opti
 
 
 async def test_branches_cancelled_by_a_pass_are_not_started_again():
+    class Race(Strategy):
+        name = "race"
+
+        async def run(self, ctx):
+            tasks = map(ctx.task.varied, range(4))
+            async with ctx.as_completed(lambda own, task: own.attempt(task=task), tasks) as racing:
+                async for attempt in racing:
+                    if attempt.passed:
+                        return attempt
+
     async def respond(request):
         await anyio.sleep(3_600 if try_number(request) == 3 else 0.001)
         return "right" if try_number(request) == 4 else ""
 
     model = FakeModel(respond)
     async with Engine() as engine:
-        run = await engine.prepare("tree_search", "the task", model=model, check={"regex": "right"})
+        run = await engine.prepare(Race, "the task", model=model, check={"regex": "right"})
         assert (await run.execute()).verdict == "verified"
         assert len(model.requests) == 4
         assert (await resumed(run, run.journal.entries).execute()).verdict == "verified"

@@ -39,7 +39,13 @@ DOCUMENTED = [
     "mullwork_server.terminal.tree.print_trace",
 ]
 """Public too: what docs and examples import, and the strategies' paths."""
-FOR_THE_ENGINE = ["mullwork.Context.of", "mullwork.Pool.__init__"]
+FOR_THE_ENGINE = [
+    "mullwork.Context.of",
+    "mullwork.Pool.__init__",
+    "mullwork.Context.take_turn",
+    "mullwork.Context.model_set",
+    "mullwork.Context.add_to_record",
+]
 
 
 def script(name):
@@ -108,8 +114,10 @@ def test_the_built_in_strategies_need_only_what_a_plug_in_can_import():
                 engine = r"mullwork\.(core|parsing|workspace|checks|models|tools)\b"
                 if isinstance(node, ast.ImportFrom) and re.match(engine, node.module):
                     imported.update(alias.name for alias in node.names)
+    # The track record's shape is not promised, so that its estimates can be improved.
+    records = {*vars(import_module("mullwork.core.types.track_record")), "Turn", "Amount", "PARTS"}
     assert "Prompt" in imported
-    assert imported - text_details <= set(mullwork.__all__)
+    assert imported - text_details - records <= set(mullwork.__all__)
 
 
 def test_public_classes_have_docstrings():

@@ -204,7 +204,7 @@ class Context:
         derived: T | None = await model_call.with_embeddings(self._branch, label, work)
         return derived
 
-    # The track record
+    # The track record. These serve `tree_search`, and are not public
 
     async def model_set(self, names: Sequence[str] = ()) -> ModelSet | None:
         """The models to choose among, and their record at this kind of job. Call it first, once.

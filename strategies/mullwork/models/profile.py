@@ -63,6 +63,11 @@ class Profile(Record):
     def window(self) -> int:
         return self.context_tokens or (LOCAL_WINDOW if self.is_local else DEFAULT_WINDOW)
 
+    @property
+    def good_at_repairs(self) -> bool:
+        """False only if `repairs_code` rules repairs out."""
+        return self.repairs_code is not False
+
     @field_validator("base_url")
     @classmethod
     def _is_a_url(cls, url: str | None) -> str | None:
