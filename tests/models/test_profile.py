@@ -19,3 +19,12 @@ URL = "http://127.0.0.1:1/v1"
 def test_only_the_profile_overrides_the_record_on_repairs(settings, repairs):
     profiles = {"1b": Profile(base_url=URL, **settings), "other": Profile(model="x", base_url=URL)}
     assert repairs_code(Models(profiles, environ={}).get("1b")) is repairs
+
+
+def test_a_model_says_whether_it_is_on_another_machine():
+    profiles = {
+        "near": Profile(model="x", base_url=URL),
+        "far": Profile(model="x", base_url="https://api.example.com/v1", fallback="near"),
+    }
+    models = Models(profiles, environ={})
+    assert [models.get(name).is_remote for name in profiles] == [False, True]

@@ -119,11 +119,15 @@ async def test_models_with_no_price_are_chosen_by_tokens():
     assert "most passes for a token" in (await shop.run()).trace[0]
 
 
-async def test_beside_priced_models_one_with_no_price_counts_as_free_with_a_note():
-    shop = Shop({"dear": 1e-4, "local": None}, local="right")
+@pytest.mark.parametrize(
+    ("is_remote", "first", "taken"), [(False, "unpriced", "free"), (True, "priced", "the dearest")]
+)
+async def test_a_model_with_no_price_counts_as_free_only_on_this_machine(is_remote, first, taken):
+    shop = Shop({"priced": 1e-4, "unpriced": None}, priced="right", unpriced="right")
+    shop.models["unpriced"].is_remote = is_remote
     result = await shop.run()
-    assert shop.asked == ["local"]
-    assert "No price is known for local" in result.notes[0]
+    assert shop.asked == [first]
+    assert f"No price is known for unpriced, so it is taken to be {taken}." in result.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,8 @@ from mullwork_server.setup.config_writer import current_text, save, with_additio
 from mullwork_server.setup.ecosystems import command_from, detect_tests, repository_of
 from mullwork_server.setup.hosts import HOSTS, ServerCommand, serve_argv
 from mullwork_server.setup.linters import detect_linters
-from mullwork_server.setup.model_choice import ModelChoice, model_additions
+from mullwork_server.setup.model_additions import model_additions
+from mullwork_server.setup.model_choice import ModelChoice
 from mullwork_server.setup.questions import Questions, say
 
 NO_TEST = "none"

@@ -2,23 +2,19 @@
 
 import os
 import re
-from collections.abc import Container, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from mullwork.core.types.errors import Refused
-from mullwork.core.types.validation import validate
-from mullwork.models import Profile
 from mullwork.models.credentials import DEFAULT_KEY
 from mullwork.models.http.address import Address
-from mullwork.models.http.redaction import credentials
 from mullwork.models.profile import LOCAL
-from mullwork_server.config import Config
 from mullwork_server.config.environment import read_env
-from mullwork_server.setup.questions import Questions, say
+from mullwork_server.setup.questions import Questions
 
 _OPENAI = "https://api.openai.com/v1"
 _MAX_OFFERED = 30
-_FLAGS = "--model and --base-url"
+MODEL_FLAGS = "--model and --base-url"
 
 _URLS_VARIABLE = "MULLWORK_LOCAL_URLS"
 _OLLAMA_PORT = 11434
@@ -34,85 +30,7 @@ class ModelChoice(NamedTuple):
     api_key_env: str | None = None
 
 
-def model_additions(
-    config: Config, flags: ModelChoice, strong: ModelChoice, questions: Questions
-) -> dict[str, Any]:
-    """What to add to the config. The defaults that are there stay."""
-    profiles, additions = dict(config.models), dict[str, Any]()
-    # A single profile is the implicit default, so adding a second must name it.
-    default = config.single_default or (next(iter(profiles)) if len(profiles) == 1 else None)
-    if profiles and not any(flags):
-        say(f"Models: keeping {', '.join(profiles)}")
-        name = default
-    else:
-        choice = _completed(flags, questions) if any(flags) else _ask_for_model(questions)
-        name = _add(choice, profiles) if choice.model else None
-        if name is None:
-            say(f"Model: none yet. Start Ollama or LM Studio and run this again, or pass {_FLAGS}.")
-        elif default and default != name and name not in config.models:
-            say(f'The default stays {default}. To change that, set default_model = "{name}".')
-    if pair := _cheap_and_strong(config, name, strong, profiles, questions):
-        additions["default_models"] = pair
-    new = {
-        n: p.model_dump(exclude_unset=True) for n, p in profiles.items() if n not in config.models
-    }
-    if new and not config.single_default:
-        additions["default_model"] = default or name
-    return ({"models": new} if new else {}) | additions
-
-
-def _cheap_and_strong(
-    config: Config,
-    cheap: str | None,
-    strong: ModelChoice,
-    profiles: dict[str, Profile],
-    questions: Questions,
-) -> list[str]:
-    """The profiles for `default_models`, or none."""
-    if any(strong) and not (strong.model and cheap):
-        raise Refused("A cheap and a strong model take both --model and --strong-model.")
-    if not cheap or (config.default_models and not strong.model):
-        return []
-    is_profile = strong.model in config.models and not strong.base_url
-    if strong.model and not is_profile:
-        same = profiles[cheap]
-        if not (strong.base_url or strong.model.startswith(LOCAL)):
-            strong = ModelChoice(
-                strong.model, same.base_url, strong.api_key_env or same.api_key_env
-            )
-        strong = _completed(strong, questions)
-    elif not strong.model and questions.confirm(
-        f"Add a stronger model, for the tasks that {cheap} fails?", False
-    ):
-        strong = _ask_for_model(questions, other_than=profiles[cheap].model)
-    if not strong.model:
-        say("For a stronger model to take over when it fails, run this again with --strong-model.")
-        return []
-    name = strong.model if is_profile else _add(strong, profiles)
-    if name == cheap:
-        raise Refused(f"The strong model must be another than {cheap}.")
-    if config.default_models:
-        say(f"default_models stays as it is. To use {name} by default, add it there.")
-        return []
-    say(f"tree_search will choose between {cheap} and {name}, by what a pass costs.")
-    return [cheap, name]
-
-
-def _add(choice: ModelChoice, profiles: dict[str, Profile]) -> str:
-    """The name of the profile for this choice, which is added unless there is one."""
-    profile = _profile(choice)
-    table = profile.model_dump(exclude_unset=True)
-    for name, known in profiles.items():
-        if all(getattr(known, key) == value for key, value in table.items()):
-            say(f"Model: keeping {name}")
-            return name
-    name = _unused_name(profile.model, profiles)
-    say(f"Model: {profile.model}" + (f" at {profile.base_url}" if profile.base_url else ""))
-    profiles[name] = profile
-    return name
-
-
-def _ask_for_model(questions: Questions, other_than: str = "") -> ModelChoice:
+def ask_for_model(questions: Questions, other_than: str = "") -> ModelChoice:
     offers = list(_local_models())[:_MAX_OFFERED]
     if read_env("MULLWORK_MODEL"):
         offers.insert(0, _with_default_endpoint(ModelChoice(read_env("MULLWORK_MODEL"))))
@@ -121,19 +39,21 @@ def _ask_for_model(questions: Questions, other_than: str = "") -> ModelChoice:
         " at ".join(filter(None, [each.model, _display_url(each.base_url)])) for each in offers
     ]
     if offers:
-        picked = questions.pick("Which model?", [*labels, "another"], _FLAGS)
+        picked = questions.pick("Which model?", [*labels, "another"], MODEL_FLAGS)
         if picked < len(offers):
             return offers[picked]
     suggested = _display_url(read_env("OPENAI_BASE_URL")) or (
         _OPENAI if read_env(DEFAULT_KEY) else ""
     )
-    url = questions.ask("Base URL of an OpenAI-compatible endpoint, if any", suggested, _FLAGS)
+    url = questions.ask("Base URL of an OpenAI-compatible endpoint, if any", suggested, MODEL_FLAGS)
     if not url or questions.assume_yes:
         return ModelChoice()
     variable = _with_default_endpoint(ModelChoice("any", url)).api_key_env or ""
-    variable = questions.ask("Name of the variable that holds its key, if any", variable, _FLAGS)
+    variable = questions.ask(
+        "Name of the variable that holds its key, if any", variable, MODEL_FLAGS
+    )
     model = _ask_for_name(url, questions) if other_than else ""
-    return _completed(ModelChoice(model, url, variable or None), questions)
+    return completed(ModelChoice(model, url, variable or None), questions)
 
 
 def _ask_for_name(url: str | None, questions: Questions) -> str:
@@ -144,7 +64,7 @@ def _ask_for_name(url: str | None, questions: Questions) -> str:
     raise Refused("Say which model to use, with --model.")
 
 
-def _completed(given: ModelChoice, questions: Questions) -> ModelChoice:
+def completed(given: ModelChoice, questions: Questions) -> ModelChoice:
     model = given.model or read_env("MULLWORK_MODEL") or _ask_for_name(given.base_url, questions)
     choice = _with_default_endpoint(given._replace(model=model))
     if choice.base_url or model.startswith(LOCAL):
@@ -174,30 +94,6 @@ def _display_url(url: str | None) -> str:
         return str(Address.parse(url or ""))
     except ValueError:
         return ""
-
-
-def _profile(choice: ModelChoice) -> Profile:
-    given = {key: value for key, value in choice._asdict().items() if value}
-    profile = validate(Profile, given, "The model", "key")
-    variable = profile.api_key_env
-    if variable and variable not in os.environ and not re.fullmatch(r"[A-Z][A-Z\d_]*", variable):
-        raise Refused("Give the name of the variable that holds the key, not the key.")
-    if profile.base_url and credentials(Address.parse(profile.base_url), {}):
-        raise Refused(
-            "The base URL has a login or a query that may be a key, and no key is written to the "
-            "config. Pass --base-url without it, and name the key's variable with --api-key-env."
-        )
-    return profile
-
-
-def _unused_name(model: str, taken: Container[str]) -> str:
-    bare = model.removeprefix(LOCAL).removesuffix(":latest").rpartition("/")[2]
-    name = base = re.sub(r"[^a-z\d]+", "-", bare.lower()).strip("-") or "model"
-    number = 1
-    while name in taken:
-        number += 1
-        name = f"{base}-{number}"
-    return name
 
 
 def local_urls() -> list[str]:

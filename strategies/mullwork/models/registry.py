@@ -177,6 +177,7 @@ class WithFallback(ConfiguredModel):
     def __init__(self, profile: Profile, primary: Model, fallback: Model) -> None:
         super().__init__(primary.name, profile)
         self.primary = primary
+        self.is_remote = getattr(primary, "is_remote", False)
         self._fallback = fallback
         self._cooldown: _Cooldown | None = None
 

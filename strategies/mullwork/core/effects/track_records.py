@@ -49,7 +49,16 @@ def _quotes(branch: Branch, names: Sequence[str]) -> tuple[Quote, ...]:
         names = _usable_defaults(branch)
     prompt = estimate_input(Request(messages=tuple(branch.config.task.conversation())))
     quotes = [_quote(branch, name, prompt) for name in names] or [_quote(branch, None, prompt)]
-    return tuple({quote.key: quote for quote in quotes}.values())
+    dearest = max(quote.usd or 0 for quote in quotes)
+    return tuple({quote.key: _priced(branch, quote, dearest) for quote in quotes}.values())
+
+
+def _priced(branch: Branch, quote: Quote, dearest: float) -> Quote:
+    """Beside priced models, one with no price counts as free only if it is on this machine."""
+    if quote.usd is not None or not dearest:
+        return quote
+    is_remote = getattr(branch.run.model(quote.name), "is_remote", False)
+    return quote.model_copy(update={"usd": 2 * dearest * is_remote, "is_guess": True})
 
 
 def _usable_defaults(branch: Branch) -> list[str]:

@@ -111,6 +111,8 @@ class Quote(Record):
     tokens: int
     usd: float | None
     """At its list price."""
+    is_guess: bool = False
+    """It has no list price, and `usd` stands in for one."""
     min_usd: float = 0
     """With less than this, the request could not be sent."""
     repairs: bool | None = None

@@ -24,6 +24,7 @@ class Client(ConfiguredModel):
     def __init__(self, name: str, profile: Profile, endpoint: Endpoint) -> None:
         super().__init__(name, profile)
         self.endpoint = endpoint
+        self.is_remote = not endpoint.address.is_loopback
         self._dialect = Dialect(profile, origin=short_id(f"{endpoint.address} {profile.model}"))
         self._pricing = Pricing(profile.model, endpoint.address, profile.prices)
         self._tool_support_known = False

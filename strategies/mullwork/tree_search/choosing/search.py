@@ -76,10 +76,10 @@ class CheapestPass:
         return Amount(*(limits.get(part, math.inf) for part in PARTS))
 
     def _note_unpriced(self, ctx: Context) -> None:
-        quotes, record = self._models.quotes, self._models.record
-        for quote in quotes if any(quote.usd for quote in quotes) else ():
-            if quote.usd is None and not any(t.usd for t in record.of(quote.key).ever.values()):
+        for quote in self._models.quotes:
+            was_charged = any(each.usd for each in self._models.record.of(quote.key).ever.values())
+            if quote.is_guess and not was_charged:
                 ctx.note(
-                    f"No price is known for {quote.name}, so it is taken to be free. "
-                    "If it is not, set `prices` in its profile."
+                    f"No price is known for {quote.name}, so it is taken to be "
+                    f"{'the dearest' if quote.usd else 'free'}. Set `prices` in its profile."
                 )
