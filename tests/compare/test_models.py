@@ -5,6 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from mullwork.core.types.errors import FatalModelError
 from mullwork.testing import FakeEndpoint
 from mullwork_server.cli import main
 
@@ -45,6 +46,17 @@ def test_models_and_sets_are_set_against_each_other(project, strong):
     }
     specs = "-s", "tree_search models=cheap,strong", "-s", 'tree_search models=["cheap"]'
     assert list(project.solved(strong, *specs, **NO_DEFAULT).values()) == [1, 1, 2, 1]
+
+
+def test_a_set_with_a_member_out_of_credit_is_not_scored(project, strong):
+    def no_credit(request):
+        raise FatalModelError("No credit.")
+
+    working, flags = project.config.read_text(), ("-s", "tree_search")
+    with FakeEndpoint(no_credit) as broke:
+        project.config.write_text(working.replace(strong.url, broke.url))
+        done = project.compare(strong, *flags, **NO_DEFAULT)
+    assert (done.exit_code, "No credit" in done.output) == (1, True)
 
 
 def test_a_set_needs_a_strategy_that_takes_one(project, strong):

@@ -74,7 +74,7 @@ async def test_branches_cancelled_by_a_pass_are_not_started_again():
             async with ctx.as_completed(lambda own, task: own.attempt(task=task), tasks) as racing:
                 async for attempt in racing:
                     if attempt.passed:
-                        return attempt
+                        break
 
     async def respond(request):
         await anyio.sleep(3_600 if try_number(request) == 3 else 0.001)

@@ -192,7 +192,7 @@ def test_a_strong_model_shares_the_cheap_ones_endpoint_and_both_become_the_defau
     mullwork, repository
 ):
     assert "--strong-model" in mullwork("init", "--yes", *MODEL)
-    mullwork("init", "--yes", "--strong-model", "bigger")
+    assert "No price is known for bigger" in mullwork("init", "--yes", "--strong-model", "bigger")
     config = load_config()
     assert (config.default_model, config.default_models) == ("big", ("big", "bigger"))
     assert config.models["bigger"] == config.models["big"].model_copy(update={"model": "bigger"})

@@ -3,7 +3,7 @@
 import anyio
 import pytest
 
-from mullwork import Engine, ModelError, Reply
+from mullwork import Budget, Engine, ModelError, Reply, ToolCall
 from mullwork.core.runner.run import Run
 from mullwork.core.types.check import CheckResult
 from mullwork.core.types.errors import ContextOverflow, FatalModelError
@@ -116,14 +116,24 @@ async def test_models_with_no_price_are_chosen_by_tokens():
     await shop.run()
     shop.says["wordy"] = charged("right", None, 5_000)
     assert (await shop.openers(12)).count("terse") >= 11
-    assert "most passes for a token" in (await shop.run()).trace[0]
+    result = await shop.run()
+    assert "most passes for a token" in result.trace[0]
+    assert result.notes[0].startswith("No price is known for these models")
 
 
 @pytest.mark.parametrize(
     ("is_remote", "first", "taken"), [(False, "unpriced", "free"), (True, "priced", "the dearest")]
 )
-async def test_a_model_with_no_price_counts_as_free_only_on_this_machine(is_remote, first, taken):
-    shop = Shop({"priced": 1e-4, "unpriced": None}, priced="right", unpriced="right")
+@pytest.mark.parametrize("rate", [0, 1e-4])
+async def test_a_model_with_no_price_is_free_only_on_this_machine(rate, is_remote, first, taken):
+    shop = Shop(
+        {
+            "unpriced": None,
+            "priced": rate,
+        },
+        priced="right",
+        unpriced="right",
+    )
     shop.models["unpriced"].is_remote = is_remote
     result = await shop.run()
     assert shop.asked == [first]
@@ -156,6 +166,48 @@ async def test_the_likeliest_is_the_one_that_passes_and_not_the_dearest():
     shop = Shop(middling="right")
     await shop.openers(12)
     assert await shop.openers(3, num_simulations=1) == ["middling"] * 3
+
+
+def wandering(request):
+    return ToolCall(name="calculator", arguments={"expression": f"1 + {len(request.messages)}"})
+
+
+async def test_a_cheap_agent_that_wanders_is_stopped_at_half_the_calls_and_not_marked_down():
+    shop = Shop({"cheap": 1e-6, "dear": 1e-4}, cheap=wandering, dear="right")
+    result = await shop.run(tools=["calculator"], budget={"calls": 8})
+    assert (result.verdict, shop.asked) == ("verified", ["cheap"] * 4 + ["dear"])
+    assert result.notes[0].startswith("cheap was passed over. It had used half of budget.calls")
+    assert await shop.counts() == {"dear": [1, 1]}
+    shop.asked = []
+    again = await resumed(shop.last, shop.last.journal.entries).execute()
+    assert (again.verdict, shop.asked) == ("verified", [])
+
+
+async def test_what_a_model_took_on_this_task_outweighs_its_average():
+    shop = Shop({"cheap": 1e-6, "dear": 1e-4}, cheap="right", dear="right")
+    await shop.openers(20, tools=["calculator"])
+    shop.says["cheap"] = lambda r: wandering(r) if len(r.messages) < 19 else "wrong"
+    await shop.run(tools=["calculator"], budget={"calls": 22})
+    assert shop.asked == ["cheap"] * 10 + ["dear"]
+
+
+async def test_a_model_that_hangs_is_passed_over_at_half_the_time():
+    shop = Shop({"cheap": 1e-6, "dear": 1e-4}, cheap=lambda _: anyio.sleep(3_600), dear="right")
+    result = await shop.run(budget={"seconds": 4})
+    assert (result.verdict, await shop.counts()) == ("verified", {"dear": [1, 1]})
+    assert "half of budget.seconds" in result.notes[0]
+
+
+async def test_a_reply_that_the_budget_cut_short_is_not_paid_for_in_every_run():
+    shop = Shop({"cheap": 1e-6, "dear": 1e-5}, dear="long " * 2_000)
+    arguments = {"budget": {"usd": 0.015, "calls": 3}}
+    await shop.run(**arguments)
+    assert shop.asked == ["cheap", "dear"]
+    result = await shop.run(**arguments)
+    assert (shop.asked, result.notes[0][:16]) == (["cheap"] * 3, "dear had no turn")
+    shop.says["dear"], more = "right", (Budget(usd=1, calls=3),)
+    result = await resumed(shop.last, shop.last.journal.entries, top_ups=more).execute()
+    assert (result.verdict, result.notes) == ("verified", [])
 
 
 async def test_a_tight_usd_keeps_it_to_the_cheap_models_and_says_so():

@@ -25,8 +25,6 @@ _HEADINGS = ("job", "model", "attempts", "passes", "cost", "for a pass", *_MOVES
 def command(caller: str, reset: bool, as_json: bool) -> None:
     """Show attempts, passes and the cost of a pass, by model and kind of job."""
     rows = anyio.run(_stats, Caller(caller), reset)
-    if reset:
-        click.echo("The track record is now empty.", err=True)
     if as_json:
         print_json(rows)
     elif rows:
@@ -40,7 +38,10 @@ def command(caller: str, reset: bool, as_json: bool) -> None:
 async def _stats(caller: Caller, reset: bool) -> list[dict[str, Any]]:
     async with open_services() as services, open_runs(services) as runs:
         if reset:
-            await runs.reset_stats(caller)
+            forgot = await runs.reset_stats(caller)
+            click.echo(
+                "The record is reset." if forgot else "There was no record to reset.", err=True
+            )
         return await runs.stats(caller)
 
 

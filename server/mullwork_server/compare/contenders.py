@@ -82,7 +82,7 @@ def _on_each(
 
 
 def _names_in(models: str) -> list[str]:
-    return [name.strip() for name in models.strip("[]").split(",") if name.strip()]
+    return [name.strip() for name in models.split(",") if name.strip()]
 
 
 def _parse_spec(spec: str, registry: Registry) -> Iterator[Contender]:
@@ -99,8 +99,6 @@ def _parse_spec(spec: str, registry: Registry) -> Iterator[Contender]:
             read = ArgumentCoercer(registry).arguments(options, fields, open_ended=is_open(own))
         except Refused as refusal:
             raise Refused(f"--strategy {tool}: {refusal}") from None
-        if isinstance(listed := options.get("models"), str) and read.get("models") == [listed]:
-            read["models"] = _names_in(listed)
         words = (f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in options.items())
         yield Contender(" ".join([tool, *words]), tool, read)
 

@@ -164,8 +164,9 @@ class Runs:
         records = await self._supervisor.store.read(track_records.by_kind, caller.name)
         return redacted(stats_of(records), self._redact)
 
-    async def reset_stats(self, caller: Caller) -> None:
-        await self._supervisor.store.write(track_records.reset, caller.name)
+    async def reset_stats(self, caller: Caller) -> bool:
+        """Whether there was a record."""
+        return await self._supervisor.store.write(track_records.reset, caller.name)
 
     async def summary(self, run_id: str, caller: Caller) -> RunSummary:
         row, active = await self._row(run_id, caller), self._supervisor.get(run_id)

@@ -28,5 +28,6 @@ def _totals(record: ModelRecord) -> dict[str, Any]:
         "moves": {
             move: {"attempts": round(tally.attempts), "passes": round(tally.passes)}
             for move, tally in record.ever.items()
+            if tally.attempts
         },
     }

@@ -10,9 +10,11 @@ from mullwork.core.types.validation import validate
 from mullwork.models import Profile
 from mullwork.models.http.address import Address
 from mullwork.models.http.redaction import credentials
+from mullwork.models.pricing import Pricing
 from mullwork.models.profile import LOCAL
 from mullwork_server.config import Config
-from mullwork_server.setup.model_choice import MODEL_FLAGS, ModelChoice, ask_for_model, completed
+from mullwork_server.config.environment import read_env
+from mullwork_server.setup.model_choice import FLAGS, ModelChoice, ask_for_model, completed
 from mullwork_server.setup.questions import Questions, say
 
 
@@ -30,9 +32,7 @@ def model_additions(
         choice = completed(flags, questions) if any(flags) else ask_for_model(questions)
         name = _add(choice, profiles) if choice.model else None
         if name is None:
-            say(
-                f"Model: none yet. Start Ollama or LM Studio and run this again, or pass {MODEL_FLAGS}."
-            )
+            say(f"Model: none yet. Start Ollama or LM Studio and run this again, or pass {FLAGS}.")
         elif default and default != name and name not in config.models:
             say(f'The default stays {default}. To change that, set default_model = "{name}".')
     if pair := _cheap_and_strong(config, name, strong, profiles, questions):
@@ -65,7 +65,7 @@ def _cheap_and_strong(
             strong = ModelChoice(
                 strong.model, same.base_url, strong.api_key_env or same.api_key_env
             )
-        strong = completed(strong, questions)
+        strong = completed(strong, questions, "--strong-base-url")
     elif not strong.model and questions.confirm(offer, False):
         strong = ask_for_model(questions, other_than=profiles[cheap].model)
     if not strong.model:
@@ -75,10 +75,24 @@ def _cheap_and_strong(
     if name == cheap:
         raise Refused(f"The strong model must be another than {cheap}.")
     if config.default_models:
-        say(f"default_models stays as it is. To use {name} by default, add it there.")
+        if name not in config.default_models:
+            say(f"default_models stays as it is. To use {name} by default, add it there.")
         return []
     say(f"tree_search will choose between {cheap} and {name}, by what a pass costs.")
+    for unpriced in (each for each in (cheap, name) if not _has_price(profiles[each])):
+        say(
+            f"No price is known for {unpriced}, so it may be asked when the other is cheaper. "
+            f"Under [models.{unpriced}], add its dollars for a million tokens: "
+            "prices = {input = 0.25, output = 2}"
+        )
     return [cheap, name]
+
+
+def _has_price(profile: Profile) -> bool:
+    if profile.is_local or profile.prices:
+        return True
+    url = profile.base_url or read_env("OPENAI_BASE_URL")
+    return bool(url) and Pricing(profile.model, Address.parse(url), None).max_cost(1, 1) is not None
 
 
 def _add(choice: ModelChoice, profiles: dict[str, Profile]) -> str:

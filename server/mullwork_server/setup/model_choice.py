@@ -14,7 +14,7 @@ from mullwork_server.setup.questions import Questions
 
 _OPENAI = "https://api.openai.com/v1"
 _MAX_OFFERED = 30
-MODEL_FLAGS = "--model and --base-url"
+FLAGS = "--model and --base-url"
 
 _URLS_VARIABLE = "MULLWORK_LOCAL_URLS"
 _OLLAMA_PORT = 11434
@@ -39,40 +39,42 @@ def ask_for_model(questions: Questions, other_than: str = "") -> ModelChoice:
         " at ".join(filter(None, [each.model, _display_url(each.base_url)])) for each in offers
     ]
     if offers:
-        picked = questions.pick("Which model?", [*labels, "another"], MODEL_FLAGS)
+        picked = questions.pick("Which model?", [*labels, "another"], FLAGS)
         if picked < len(offers):
             return offers[picked]
     suggested = _display_url(read_env("OPENAI_BASE_URL")) or (
         _OPENAI if read_env(DEFAULT_KEY) else ""
     )
-    url = questions.ask("Base URL of an OpenAI-compatible endpoint, if any", suggested, MODEL_FLAGS)
+    url = questions.ask("Base URL of an OpenAI-compatible endpoint, if any", suggested, FLAGS)
     if not url or questions.assume_yes:
         return ModelChoice()
     variable = _with_default_endpoint(ModelChoice("any", url)).api_key_env or ""
-    variable = questions.ask(
-        "Name of the variable that holds its key, if any", variable, MODEL_FLAGS
-    )
-    model = _ask_for_name(url, questions) if other_than else ""
+    variable = questions.ask("Name of the variable that holds its key, if any", variable, FLAGS)
+    model = _ask_for_name(url, questions, "--strong-model") if other_than else ""
+    if other_than and not model:
+        return ModelChoice()
     return completed(ModelChoice(model, url, variable or None), questions)
 
 
-def _ask_for_name(url: str | None, questions: Questions) -> str:
+def _ask_for_name(url: str | None, questions: Questions, flag: str = "--model") -> str:
     served = [each.model for each in _models_at(url)][:_MAX_OFFERED] if url else []
-    model = served[questions.pick("Which model?", served, "--model")] if served else ""
-    if model := model or questions.ask("The model's name", "", "--model"):
-        return model
-    raise Refused("Say which model to use, with --model.")
+    picked = questions.pick("Which model?", [*served, "another"], flag) if served else 0
+    return served[picked] if picked < len(served) else questions.ask("The model's name", "", flag)
 
 
-def completed(given: ModelChoice, questions: Questions) -> ModelChoice:
+def completed(
+    given: ModelChoice, questions: Questions, url_flag: str = "--base-url"
+) -> ModelChoice:
     model = given.model or read_env("MULLWORK_MODEL") or _ask_for_name(given.base_url, questions)
+    if not model:
+        raise Refused("Say which model to use, with --model.")
     choice = _with_default_endpoint(given._replace(model=model))
     if choice.base_url or model.startswith(LOCAL):
         return choice
     for each in _local_models():
         if each.model in (model, f"{model}:latest"):
             return choice._replace(base_url=each.base_url)
-    raise Refused(f"No local server offers {model!r}. Say where it is, with --base-url.")
+    raise Refused(f"No local server offers {model!r}. Say where it is, with {url_flag}.")
 
 
 def _with_default_endpoint(choice: ModelChoice) -> ModelChoice:

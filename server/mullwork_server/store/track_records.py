@@ -42,8 +42,10 @@ def by_kind(tx: Transaction, caller: str) -> dict[str, TrackRecord]:
     return {kind: _decoded(record) for kind, record in rows}
 
 
-def reset(tx: Transaction, caller: str) -> None:
+def reset(tx: Transaction, caller: str) -> bool:
+    found = tx.execute("SELECT kind FROM mullwork_track_records WHERE caller = ?", caller)
     tx.execute("DELETE FROM mullwork_track_records WHERE caller = ?", caller)
+    return bool(found)
 
 
 def _decoded(text: str) -> TrackRecord:

@@ -20,6 +20,7 @@ from mullwork.core.effects.attempt_log import VoteGroup
 from mullwork.core.effects.branch import Branch, BranchConfig, RunState
 from mullwork.core.effects.parallel import MAX_AT_ONCE, Pool, map_branches, open_pool
 from mullwork.core.effects.turns import Turn
+from mullwork.core.ledger import Amount
 from mullwork.core.types import ids
 from mullwork.core.types.attempt import Attempt
 from mullwork.core.types.budget import Budget
@@ -215,13 +216,19 @@ class Context:
         return await track_records.model_set(self._branch, names)
 
     async def take_turn(
-        self, model: str | None, work: Callable[[], Awaitable[Attempt]], *, has_stand_in: bool
+        self,
+        model: str | None,
+        work: Callable[[], Awaitable[Attempt]],
+        *,
+        has_stand_in: bool,
+        share: Amount | None = None,
     ) -> Turn:
         """Meter `work`, which makes one attempt by `model` and is all that this branch does.
 
-        If the model `has_stand_in`, its being down gives a note and does not end the run.
+        If the model `has_stand_in`, its being down gives a note and does not end the run. So does
+        its spending all of `share`.
         """
-        return await turns.take_turn(self._branch, model, work, has_stand_in)
+        return await turns.take_turn(self._branch, model, work, has_stand_in, share)
 
     async def add_to_record(self, kind: str, seen: Observation) -> Observation:
         """Count this branch's turn, once however often the run is resumed."""

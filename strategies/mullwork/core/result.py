@@ -10,7 +10,7 @@ from pydantic import Field
 from mullwork.core.journal import Entry, seconds_run
 from mullwork.core.text import one_line
 from mullwork.core.trace import outline, read_mark, steps_of
-from mullwork.core.types import Record
+from mullwork.core.types import Record, ids
 from mullwork.core.types.attempt import Attempt, Verdict, best_of
 from mullwork.core.types.job import Item, Job
 from mullwork.core.types.model import Spend
@@ -137,7 +137,7 @@ def result_of(
         usage=usage_of(entries, running=status == "running"),
         trace=outline(steps_of(entries)),
         trace_uri=f"mullwork://runs/{run_id}/trace",
-        notes=list(dict.fromkeys([*job.notes, *_notes(entries), *doubts])),
+        notes=list(dict.fromkeys([*job.notes, *_notes(entries, len(job.top_ups)), *doubts])),
         **fields | {"detail": _joined(reason, fields.get("detail", ""))},
     )
 
@@ -204,10 +204,12 @@ def _detail_of(attempt: Attempt) -> str:
     return detail
 
 
-def _notes(entries: Iterable[Entry]) -> Iterable[str]:
+def _notes(entries: Iterable[Entry], top_ups: int) -> Iterable[str]:
+    left_behind = {ids.WRAP_UP.format(top_ups=earlier) for earlier in range(top_ups)}
     for entry in entries:
-        if entry.kind == "note" and entry.response != "":
-            yield str(entry.response)
+        if entry.kind == "note":
+            if entry.response != "" and left_behind.isdisjoint(entry.id.split(".")):
+                yield str(entry.response)
         elif entry.kind == "mark" and (wrong := read_mark(entry)[1]):
             yield (
                 f"The strategy gave an unknown or invalid mark, which was ignored: {wrong[0]}. "

@@ -34,12 +34,14 @@ class Attempts:
         self._judge = judge
 
     async def generate(self, ctx: Context, move: Move[Attempt]) -> Sample[Attempt] | None:
-        attempt, _, down = await self.turn(ctx, move)
+        attempt, _, down, stop = await self.turn(ctx, move)
+        if stop:
+            raise stop
         return None if down or attempt is None else await self.sample(ctx, move, attempt)
 
     async def turn(self, ctx: Context, move: Move[Attempt]) -> Turn:
         model, work = self.models[move.model], partial(self._make, ctx, move)
-        return await ctx.take_turn(model, work, has_stand_in=move.has_stand_in)
+        return await ctx.take_turn(model, work, has_stand_in=move.has_stand_in, share=move.share)
 
     async def _make(self, ctx: Context, move: Move[Attempt]) -> Attempt:
         model = self.models[move.model]

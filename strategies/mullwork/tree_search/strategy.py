@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from mullwork.core.context import Context
 from mullwork.core.strategy import Answer, Strategy
@@ -59,6 +59,13 @@ class TreeSearch(Strategy):
         optimize: Optimize | None = Field(
             None, description="Go on past a pass, to improve the number that a command prints."
         )
+
+        @field_validator("models")
+        @classmethod
+        def _split_at_commas(cls, given: list[str]) -> list[str]:
+            """As a command line gives them: `a,b`, or `[a,b]` once a shell has taken the quotes."""
+            names = (name.strip() for each in given for name in each.strip("[]").split(","))
+            return list(filter(None, names))
 
         @model_validator(mode="after")
         def _fits_the_algorithm(self) -> Self:

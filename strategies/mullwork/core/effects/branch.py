@@ -13,6 +13,7 @@ from mullwork.core.effects.attempt_log import AttemptLog
 from mullwork.core.effects.circuit_breaker import CircuitBreaker
 from mullwork.core.effects.environment import Environment
 from mullwork.core.effects.replay import EarlierWork
+from mullwork.core.effects.turn_log import TurnLog
 from mullwork.core.journal import Entry, Journal, Kind, digest
 from mullwork.core.ledger import Ledger, Tier
 from mullwork.core.types import ids
@@ -47,6 +48,8 @@ class RunState:
     """Whether the caller chose how many calls the task may take."""
     records: TrackRecords = field(default_factory=InMemory)
     default_models: Sequence[str] = ()
+    isolated: bool = False
+    """As on the job."""
     baselines: dict[Any, Any] = field(default_factory=dict)
     """What its checks have learnt of the unedited workspace."""
     diffs: dict[str, Candidate] = field(default_factory=dict)
@@ -85,15 +88,6 @@ class StrategyState:
     checkpoints: list[Checkpoint] = field(default_factory=list)
 
 
-@dataclass
-class RequestLog:
-    """The requests of one model's turn, whether sent or replayed."""
-
-    entries: list[Entry] = field(default_factory=list)
-    last_model: str | None = None
-    """The one that was asked last, even if it gave no reply."""
-
-
 @dataclass(frozen=True)
 class BranchConfig:
     """What a branch inherits from its parent, unless it is opened with changes."""
@@ -119,7 +113,7 @@ class BranchConfig:
     depth: int = 0
     """How many strategies enclose it."""
     copy: Environment | None = None
-    requests: RequestLog | None = None
+    turn: TurnLog | None = None
 
     def forked(self, start: Snapshot | None = None) -> Environment | None:
         return self.copy and self.copy.fork(start)

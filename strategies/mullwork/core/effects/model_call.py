@@ -1,14 +1,15 @@
 """A model call: reserved, journaled, and rejected if its reply is empty or cut off."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, nullcontext
 from typing import Any, TypeVar
 
 import anyio
 import anyio.lowlevel
 
 from mullwork.core.effects import telemetry
-from mullwork.core.effects.branch import Branch, RequestLog
+from mullwork.core.effects.branch import Branch
+from mullwork.core.effects.replay import OPINIONS
 from mullwork.core.journal import Entry, State
 from mullwork.core.ledger import Amount
 from mullwork.core.text import clip
@@ -61,10 +62,12 @@ async def ask(
     if not (done and done.finished):
         done = branch.run.earlier.reply_for(entry)
     replayed = done is not None
-    log = branch.config.requests or RequestLog()
-    log.last_model = name
-    done = done or await _send(branch, entry, name, request)
-    log.entries.append(done)
+    turn = branch.config.turn
+    if done is None:
+        with turn.request(name, is_limited=label not in OPINIONS) if turn else nullcontext():
+            done = await _send(branch, entry, name, request)
+    if turn:
+        turn.entries.append(done)
     if done.state == "done":
         branch.has_asked = True
         breaker.request_worked()

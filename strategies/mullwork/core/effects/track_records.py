@@ -26,7 +26,9 @@ async def model_set(branch: Branch, names: Sequence[str]) -> ModelSet | None:
 
 
 async def add_to_record(branch: Branch, kind: str, seen: Observation) -> Observation:
-    journal, entry_id = branch.run.journal, f"{branch.id}.{ids.RECORD}"
+    # With a top-up, a turn that was cut short goes on, and is counted when it ends.
+    place = ids.CUT_SHORT if seen.tally.cut_short else ids.RECORD
+    journal, entry_id = branch.run.journal, f"{branch.id}.{place}"
     if earlier := journal.find(entry_id):
         return Observation.model_validate(earlier.response)
     with anyio.CancelScope(shield=True):
@@ -49,13 +51,13 @@ def _quotes(branch: Branch, names: Sequence[str]) -> tuple[Quote, ...]:
         names = _usable_defaults(branch)
     prompt = estimate_input(Request(messages=tuple(branch.config.task.conversation())))
     quotes = [_quote(branch, name, prompt) for name in names] or [_quote(branch, None, prompt)]
-    dearest = max(quote.usd or 0 for quote in quotes)
+    dearest = max((quote.nominal_usd for quote in quotes if quote.usd is not None), default=None)
     return tuple({quote.key: _priced(branch, quote, dearest) for quote in quotes}.values())
 
 
-def _priced(branch: Branch, quote: Quote, dearest: float) -> Quote:
+def _priced(branch: Branch, quote: Quote, dearest: float | None) -> Quote:
     """Beside priced models, one with no price counts as free only if it is on this machine."""
-    if quote.usd is not None or not dearest:
+    if quote.usd is not None or dearest is None:
         return quote
     is_remote = getattr(branch.run.model(quote.name), "is_remote", False)
     return quote.model_copy(update={"usd": 2 * dearest * is_remote, "is_guess": True})

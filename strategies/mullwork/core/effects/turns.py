@@ -4,12 +4,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from mullwork.core.effects.branch import Branch, RequestLog
+from mullwork.core.effects.branch import Branch
 from mullwork.core.effects.replay import OPINIONS
+from mullwork.core.effects.turn_log import ShareSpent, TurnLog
 from mullwork.core.journal import Entry, Journal
+from mullwork.core.ledger import Amount
 from mullwork.core.types import ids
-from mullwork.core.types.attempt import Attempt
-from mullwork.core.types.errors import FatalModelError, GaveUp
+from mullwork.core.types.attempt import Attempt, best_of
+from mullwork.core.types.errors import BudgetExhausted, FatalModelError, GaveUp
 from mullwork.core.types.track_record import Tally
 
 
@@ -18,37 +20,76 @@ class Turn(NamedTuple):
 
     attempt: Attempt | None
     tally: Tally | None = None
-    """None if the outcome was not the model's doing."""
+    """None if it says nothing of the model."""
     down: bool = False
     """Whether the model is to be passed over from now on."""
+    stop: BudgetExhausted | None = None
+    """For the strategy to raise, once it has recorded the tally."""
 
 
 async def take_turn(
-    branch: Branch, model: str | None, work: Callable[[], Awaitable[Attempt]], has_stand_in: bool
+    branch: Branch,
+    model: str | None,
+    work: Callable[[], Awaitable[Attempt]],
+    has_stand_in: bool,
+    share: Amount | None,
 ) -> Turn:
-    journal, entry_id = branch.run.journal, f"{branch.id}.{ids.PASSED_OVER}"
-    earlier = journal.find(entry_id)
+    journal, note_id = branch.run.journal, f"{branch.id}.{ids.PASSED_OVER}"
+    earlier = journal.find(note_id)
     # If the run got no further, the model is asked again: it may be what the user has fixed.
     if earlier and earlier.response and _answered_since(journal, earlier):
         return Turn(None, down=True)
-    requests, began = RequestLog(), journal.now()
-    branch.config = replace(branch.config, requests=requests)
-    name, attempt = model or branch.config.model, None
+    name, log = model or branch.config.model, TurnLog(journal, share)
+    branch.config = replace(branch.config, turn=log)
     try:
-        attempt = await work()
-        fault = _endpoint_fault(requests.entries)
+        turn, fault = _judged(await work(), log)
+    except BudgetExhausted as stop:
+        turn = _cut_short(branch, log, stop)
+        fault = "" if turn.stop else f"It had used half of budget.{stop.part}, and others were due."
     except (FatalModelError, GaveUp) as error:
-        if not has_stand_in or requests.last_model != name:  # It may be the judge that is down.
+        spoils_a_comparison = branch.run.isolated and isinstance(error, FatalModelError)
+        is_the_judges = log.last_model != name
+        if spoils_a_comparison or is_the_judges or not has_stand_in:
             raise
-        fault = str(error)
-    passed = attempt is not None and (attempt.passed or attempt.approved)
-    down = bool(fault and has_stand_in and not passed)
+        turn, fault = Turn(None), str(error)
+    down = bool(fault and has_stand_in and not _passed(turn.attempt))
     if down or earlier:
         note = f"{branch.run.model(name).name} was passed over. {fault}" if down else ""
-        journal.record(entry_id, "note", note)
-    if attempt is None or not (passed or (_failed(attempt) and not fault)):
-        return Turn(attempt, down=down)
-    return Turn(attempt, _tally(requests.entries, passed, journal.now() - began))
+        journal.record(note_id, "note", note)
+    return turn._replace(down=down)
+
+
+def _judged(attempt: Attempt, log: TurnLog) -> tuple[Turn, str]:
+    """The turn, and the endpoint's error if that ended it.
+
+    An empty or cut-off reply is the model's doing. An inconclusive check shows no failure.
+    """
+    own = [entry.response for entry in log.entries if entry.label not in OPINIONS]
+    fault = own[-1]["error"] if own and "type" in own[-1] else ""
+    if attempt.check:
+        failed = attempt.check.outcome == "failed"
+    else:
+        failed = attempt.error is not None or attempt.rating is not None
+    counts = _passed(attempt) or (failed and not fault)
+    tally = Tally(attempts=1, passes=_passed(attempt), seconds=log.seconds)
+    return Turn(attempt, _with_cost(tally, log.entries) if counts else None), fault
+
+
+def _cut_short(branch: Branch, log: TurnLog, stop: BudgetExhausted) -> Turn:
+    """Its edits so far have been checked. Unless they pass, it tells only of the cost."""
+    attempt = best_of(branch.config.log.under(branch.id))
+    if attempt and _passed(attempt):
+        turn = _judged(attempt.model_copy(deep=True), log)[0]
+    elif stop.part == "seconds":  # The endpoint may have hung.
+        turn = Turn(None)
+    else:
+        own = [e for e in log.journal.entries if e.id.startswith(f"{branch.id}.") and e.spend]
+        turn = Turn(None, _with_cost(Tally(cut_short=1, seconds=log.seconds), own))
+    return turn if isinstance(stop, ShareSpent) else turn._replace(stop=stop)
+
+
+def _passed(attempt: Attempt | None) -> bool:
+    return attempt is not None and (attempt.passed or attempt.approved)
 
 
 def _answered_since(journal: Journal, then: Entry) -> bool:
@@ -56,29 +97,13 @@ def _answered_since(journal: Journal, then: Entry) -> bool:
     return any(reply.started >= then.started for reply in replies)
 
 
-def _endpoint_fault(requests: Sequence[Entry]) -> str | None:
-    """Why the last request got no reply. An empty reply, or one cut off, is the model's doing."""
-    own = [entry.response for entry in requests if entry.label not in OPINIONS]
-    return own[-1]["error"] if own and "type" in own[-1] else None
-
-
-def _failed(attempt: Attempt) -> bool:
-    """An inconclusive check, or a critique that could not be read, shows no failure."""
-    if attempt.check:
-        return attempt.check.outcome == "failed"
-    return attempt.error is not None or attempt.rating is not None
-
-
-def _tally(requests: Sequence[Entry], passed: bool, seconds: float) -> Tally | None:
-    if any(entry.response.get("fallback") for entry in requests):
+def _with_cost(tally: Tally, requests: Sequence[Entry]) -> Tally | None:
+    if any((entry.response or {}).get("fallback") for entry in requests):
         return None
     spends = [entry.spend for entry in requests if entry.spend]
-    return Tally(
-        attempts=1,
-        passes=passed,
+    return tally + Tally(
         calls=len(spends),
         tokens=sum(spend.input_tokens + spend.output_tokens for spend in spends),
         usd=sum(spend.usd or 0 for spend in spends),
-        seconds=seconds,
-        unpriced=all(spend.usd is None for spend in spends),
+        unpriced=tally.work * all(spend.usd is None for spend in spends),
     )

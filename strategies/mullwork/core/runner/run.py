@@ -68,6 +68,7 @@ class Run:
             calls_given=job.budget.calls is not None and not job.each,
             records=InMemory() if job.isolated else runtime.records,
             default_models=runtime.default_models,
+            isolated=job.isolated,
         )
         self._work: ItemRun | Batch | None = None
         self._cleanup = self._state.baselines[AsyncExitStack] = AsyncExitStack()

@@ -61,7 +61,8 @@ class Job(Record):
     notes: tuple[str, ...] = ()
     """What the caller should know from before the run, such as files that were skipped."""
     isolated: bool = Field(False, exclude_if=lambda value: not value)
-    """It neither reads nor changes the track record, and its draws depend on its task alone."""
+    """For a comparison. It neither reads nor changes the track record, its draws depend on its
+    task alone, and a model that cannot be used ends it."""
 
     @property
     def setup(self) -> Setup:

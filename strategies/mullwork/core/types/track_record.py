@@ -20,15 +20,22 @@ class Tally(Record):
 
     attempts: float = 0
     passes: float = 0
+    cut_short: float = 0
+    """Not among `attempts`, since the budget stopped them. They tell only of the cost."""
     calls: float = 0
     tokens: float = 0
     usd: float = 0
     seconds: float = 0
     unpriced: float = 0
-    """The attempts whose cost in dollars is not known."""
+    """The `work` whose cost in dollars is not known."""
     quoted_tokens: float = 0
     quoted_usd: float = 0
     """Both as `Quote` gave them beforehand, so that tasks of any size can be compared."""
+
+    @property
+    def work(self) -> float:
+        """In whole attempts. One that was cut short is taken to have got half way."""
+        return self.attempts + self.cut_short / 2
 
     def __add__(self, other: "Tally") -> Self:
         return self.model_copy(update={name: own + getattr(other, name) for name, own in self})
@@ -89,7 +96,9 @@ class TrackRecord(Record):
         return self.model_copy(update={"models": kept})
 
     def plus(self, seen: Observation) -> Self:
-        now = self.model_copy(update={"tasks": self.tasks + (not seen.failures)})
+        now = self.model_copy(
+            update={"tasks": self.tasks + (seen.tally.attempts > 0 and not seen.failures)}
+        )
         record, move = now.of(seen.model), seen.move
         tallies, failures = record.recent.get(move, {}), min(seen.failures, MAX_FAILURES)
         cell = tallies.get(failures, Tally()) + seen.tally
@@ -125,7 +134,9 @@ class Quote(Record):
 
     def observation(self, move: MoveKind, failures: int, tally: Tally) -> Observation:
         quoted = Tally(quoted_tokens=self.tokens, quoted_usd=self.nominal_usd)
-        return Observation(model=self.key, move=move, failures=failures, tally=tally + quoted)
+        return Observation(
+            model=self.key, move=move, failures=failures, tally=tally + quoted * tally.work
+        )
 
 
 class ModelSet(Record):

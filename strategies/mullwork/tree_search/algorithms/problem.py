@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from mullwork.core.context import Context
+from mullwork.core.ledger import Amount
 
 S = TypeVar("S")
 MAX_GIVE_UPS = 3
@@ -50,6 +51,8 @@ class Move(Generic[S]):
     """The states that had failed when it was chosen."""
     has_stand_in: bool = False
     """Whether another model is left, should this one be down."""
+    share: Amount | None = None
+    """The most that it may spend, if another model is still due a turn."""
     why: str = ""
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from random import Random
 
 from mullwork.core.ledger import Amount
@@ -57,15 +57,24 @@ class Chooser:
             choice = replace(cheapest, why="no record yet, so the cheapest first")
         else:
             choice = self._best_value(options)
-        if owed and owed.quote != choice.quote and not self._both_fit(choice, owed, left):
+        if owed is None:
+            return choice
+        if owed.quote != choice.quote and not self._both_fit(choice, owed, left):
             return owed.because("likeliest, while the budget allows it")
+        # An agent may wander, and an endpoint hang, whatever the estimate says.
+        rivals = (each for each in untried if each.quote != choice.quote)
+        if owed.quote != choice.quote or any(each.log_odds >= choice.log_odds for each in rivals):
+            return replace(choice, share=Amount(*(part / 2 for part in astuple(left))))
         return choice
 
     def failed(self, move: Option, sample: Sample[Attempt], seen: Observation | None) -> None:
         """`seen` is None if the failure says nothing of the model."""
-        self.in_play[move.quote.key].failed(move.parent, sample)
+        progress = self.in_play[move.quote.key]
+        progress.failed(move.parent, sample)
         self.too_dear = [option for option in self.too_dear if option.quote != move.quote]
         if seen:
+            spent = seen.tally
+            progress.last_turn = Amount(spent.calls, spent.tokens, spent.usd, spent.seconds)
             self.failures += 1
             self._record = self._record.plus(seen)
 
@@ -105,7 +114,8 @@ class Chooser:
 
     def _both_fit(self, first: Option, second: Option, left: Amount) -> bool:
         """Before any failure only calls count, so that a tight budget begins with a cheap model."""
-        both = first.cost + second.cost
+        last_turn = self.in_play[first.quote.key].last_turn
+        both = Amount(*map(max, astuple(first.cost), astuple(last_turn))) + second.cost
         calls = 2 + (both.calls - 2) * _MARGIN  # One call an attempt needs no margin.
         rest = (
             getattr(both, p) * _MARGIN <= getattr(left, p) for p in ("usd", "tokens", "seconds")

@@ -17,14 +17,14 @@ class Costs:
     def __init__(self, records: Mapping[str, ModelRecord]) -> None:
         self._records = records
         ever = {model: total(record.ever.values()) for model, record in records.items()}
-        self._ever = {model: tally for model, tally in ever.items() if tally.attempts}
+        self._ever = {model: tally for model, tally in ever.items() if tally.work}
 
     def of(self, quote: Quote, move: MoveKind, longer: float = 1) -> Amount:
         """`longer` is the prior for this move: how many times a fresh attempt's tokens it takes."""
         if quote.key not in self._ever:
             return self._untried(quote)
         ever, recent = self._ever[quote.key], self._records[quote.key].recent
-        usual = ever * (_PRIOR_ATTEMPTS / ever.attempts)
+        usual = ever * (_PRIOR_ATTEMPTS / ever.work)
         prior = usual.model_copy(
             update={"tokens": usual.tokens * longer, "usd": usual.usd * longer}
         )
@@ -32,7 +32,7 @@ class Costs:
 
     def doubt(self, quote: Quote) -> float:
         """The standard deviation of the logarithm of its cost."""
-        return 1 / math.sqrt(1 + self._ever.get(quote.key, Tally()).attempts)
+        return 1 / math.sqrt(1 + self._ever.get(quote.key, Tally()).work)
 
     def _untried(self, quote: Quote) -> Amount:
         """It is taken to write as much as the others did, at its own list price."""
@@ -51,11 +51,11 @@ class Costs:
 
 
 def _for_quote(tally: Tally, quote: Quote) -> Amount:
-    priced = 1 - tally.unpriced / tally.attempts
+    priced = 1 - tally.unpriced / tally.work
     rate = tally.usd / (tally.quoted_usd * priced) if priced > 0 else None
     return Amount(
-        calls=tally.calls / tally.attempts,
+        calls=tally.calls / tally.work,
         tokens=tally.tokens / tally.quoted_tokens * quote.tokens,
         usd=quote.usd or 0 if rate is None else rate * quote.nominal_usd,
-        seconds=tally.seconds / tally.attempts,
+        seconds=tally.seconds / tally.work,
     )

@@ -44,6 +44,8 @@ class Option:
     cost: Amount
     cost_doubt: float
     why: str = ""
+    share: Amount | None = None
+    """The most that it may spend."""
 
     @property
     def chance(self) -> float:
@@ -64,6 +66,7 @@ class Progress:
 
     quote: Quote
     max_depth: int
+    last_turn: Amount = field(default_factory=Amount)
     _moves: Counter[str | None] = field(default_factory=Counter)
     """By the id of the attempt that they repaired."""
     _unchanged: int = 0

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from itertools import count
 
 from mullwork.core.context import Context
 from mullwork.core.ledger import Amount
@@ -24,6 +25,7 @@ class CheapestPass:
         self._chooser = Chooser(models, ctx.random, depth)
         self._failed: list[Attempt] = []
         self._give_ups = Counter[str]()
+        self._numbers = count()
 
     async def search(self, ctx: Context, moves: float) -> bool:
         """Whether an attempt passed."""
@@ -46,17 +48,22 @@ class CheapestPass:
         """Whether the move passed."""
         chooser, quote = self._chooser, option.quote
         move = Move(
-            number=len(self._failed),
+            number=next(self._numbers),
             parent=option.parent.sample.state if option.parent else None,
             sibling=option.sibling,
             model=self._models.quotes.index(quote),
             earlier=() if option.parent else tuple(self._failed),
             has_stand_in=len(chooser.in_play) > 1,
+            share=option.share,
             why=option.why,
         )
-        attempt, tally, down = await self._attempts.turn(ctx, move)
+        attempt, tally, down, stop = await self._attempts.turn(ctx, move)
+        if tally and tally.tokens < option.cost.tokens * tally.work and tally.cut_short:
+            tally = None  # It was stopped too early to show that the estimate is low.
         seen = quote.observation(option.move, chooser.failures, tally) if tally else None
         seen = seen and await ctx.add_to_record(self._models.kind, seen)
+        if stop:
+            raise stop
         if attempt and (attempt.passed or attempt.approved):
             return True
         if down or attempt is None:
@@ -76,10 +83,20 @@ class CheapestPass:
         return Amount(*(limits.get(part, math.inf) for part in PARTS))
 
     def _note_unpriced(self, ctx: Context) -> None:
-        for quote in self._models.quotes:
-            was_charged = any(each.usd for each in self._models.record.of(quote.key).ever.values())
-            if quote.is_guess and not was_charged:
-                ctx.note(
-                    f"No price is known for {quote.name}, so it is taken to be "
-                    f"{'the dearest' if quote.usd else 'free'}. Set `prices` in its profile."
-                )
+        quotes, record = self._models.quotes, self._models.record
+        unpriced = [
+            quote
+            for quote in quotes
+            if (quote.is_guess or quote.usd is None)
+            and not any(tally.usd for tally in record.of(quote.key).ever.values())
+        ]
+        for quote in (quote for quote in unpriced if quote.is_guess):
+            ctx.note(
+                f"No price is known for {quote.name}, so it is taken to be "
+                f"{'the dearest' if quote.usd else 'free'}. Set `prices` in its profile."
+            )
+        if len(unpriced) == len(quotes) > 1:
+            ctx.note(
+                "No price is known for these models, so the one that passes in the fewest tokens "
+                "goes first, even if it is the dearest. Set `prices` in their profiles."
+            )
