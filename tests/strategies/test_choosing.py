@@ -18,13 +18,13 @@ RATES = {"dear": 1e-4, "cheap": 1e-6, "middling": 1e-5}
 class Shop:
     """Models that answer by `says`, with the order in which the last run asked them."""
 
-    def __init__(self, rates=RATES, **says):
+    def __init__(self, rates=RATES, workspace=".", **says):
         self.says, self.asked, self.runs = says, [], 0
         self.models = {
             name: FakeModel(self._respond(name), name=name, usd_per_token=rate)
             for name, rate in rates.items()
         }
-        self.engine = Engine(models=self.models)
+        self.engine = Engine(models=self.models, workspace=workspace)
 
     def _respond(self, name):
         def respond(request):
@@ -71,7 +71,7 @@ async def test_with_no_record_it_goes_by_price_and_says_why_and_what_each_model_
     result = await shop.run()
     assert (result.verdict, shop.asked) == ("verified", ["cheap", "middling", "dear"])
     assert result.trace[0] == (
-        "attempt 1 by cheap: does not match the regex (no record yet, so the cheapest first)"
+        "attempt 1 by cheap: does not match the regex (no record yet, so by price, cheapest first)"
     )
     shares = result.usage.by_model
     assert {name: share.calls for name, share in shares.items()} == dict.fromkeys(RATES, 1)
@@ -176,11 +176,34 @@ async def test_a_cheap_agent_that_wanders_is_stopped_at_half_the_calls_and_not_m
     shop = Shop({"cheap": 1e-6, "dear": 1e-4}, cheap=wandering, dear="right")
     result = await shop.run(tools=["calculator"], budget={"calls": 8})
     assert (result.verdict, shop.asked) == ("verified", ["cheap"] * 4 + ["dear"])
-    assert result.notes[0].startswith("cheap was passed over. It had used half of budget.calls")
+    assert result.notes[0].startswith("cheap was passed over. It had not finished in its share")
     assert await shop.counts() == {"dear": [1, 1]}
     shop.asked = []
     again = await resumed(shop.last, shop.last.journal.entries).execute()
     assert (again.verdict, shop.asked) == ("verified", [])
+
+
+async def test_files_that_run_at_once_leave_half_between_them(tmp_path):
+    for name in "abc":
+        (tmp_path / f"{name}.txt").write_text(name)
+    shop = Shop({"cheap": 1e-6, "dear": 1e-4}, tmp_path, cheap=wandering, dear="right")
+    result = await shop.run(each="*.txt", tools=["calculator"], budget={"calls": 18})
+    assert (result.verdict, shop.asked.count("dear")) == ("verified", 3)
+
+
+async def test_a_wanderer_leaves_what_the_likeliest_model_is_known_to_need():
+    shop = Shop({"cheap": 1e-6, "dear": 1e-4}, dear=charged("right", 0.016))
+    await shop.run(tools=["calculator"])
+    shop.says["cheap"] = lambda r: Reply(tool_calls=(wandering(r),), spend=Spend(usd=0.001))
+    result = await shop.run(tools=["calculator"], budget={"usd": 0.02})
+    assert (result.verdict, shop.asked) == ("verified", ["cheap"] * 3 + ["dear"])
+
+
+@pytest.mark.parametrize(("calls", "asked"), [(3, ["dear"]), (4, ["cheap", "dear"])])
+async def test_a_judges_calls_count_towards_a_turn(calls, asked):
+    shop = Shop({"cheap": 1e-6, "dear": 1e-4}, cheap="Verdict: FAIL", dear="Verdict: PASS")
+    result = await shop.run(check={"rubric": "kind"}, budget={"calls": calls})
+    assert (result.verdict, shop.asked[::2]) == ("judged", asked)
 
 
 async def test_what_a_model_took_on_this_task_outweighs_its_average():
@@ -195,7 +218,7 @@ async def test_a_model_that_hangs_is_passed_over_at_half_the_time():
     shop = Shop({"cheap": 1e-6, "dear": 1e-4}, cheap=lambda _: anyio.sleep(3_600), dear="right")
     result = await shop.run(budget={"seconds": 4})
     assert (result.verdict, await shop.counts()) == ("verified", {"dear": [1, 1]})
-    assert "half of budget.seconds" in result.notes[0]
+    assert "share of budget.seconds" in result.notes[0]
 
 
 async def test_a_reply_that_the_budget_cut_short_is_not_paid_for_in_every_run():

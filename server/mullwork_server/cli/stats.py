@@ -53,7 +53,8 @@ def _cells(row: Json) -> list[Text]:
     cells = [
         row["kind"],
         sanitize_line(row["model"]),
-        f"{row['attempts']:,}",
+        f"{row['attempts']:,}"
+        + (f" (+{row['cut_short']:,} cut short)" if row["cut_short"] else ""),
         f"{row['passes']:,}",
         cost(row["usd"], row["tokens"]),
         cost(row["usd_per_pass"], row["tokens_per_pass"]),

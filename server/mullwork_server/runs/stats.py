@@ -21,6 +21,7 @@ def _totals(record: ModelRecord) -> dict[str, Any]:
     return {
         "attempts": round(whole.attempts),
         "passes": round(whole.passes),
+        "cut_short": round(whole.cut_short),
         "tokens": round(whole.tokens),
         "usd": usd and round(usd, 8),
         "tokens_per_pass": round(whole.tokens / whole.passes) if whole.passes else None,

@@ -48,6 +48,8 @@ class RunState:
     """Whether the caller chose how many calls the task may take."""
     records: TrackRecords = field(default_factory=InMemory)
     default_models: Sequence[str] = ()
+    at_once: int = 1
+    """How many of its tasks run at the same time."""
     isolated: bool = False
     """As on the job."""
     baselines: dict[Any, Any] = field(default_factory=dict)

@@ -20,7 +20,7 @@ async def model_set(branch: Branch, names: Sequence[str]) -> ModelSet | None:
         return None
     kind, quotes = _kind_of_job(branch), _quotes(branch, names)
     record = (await branch.run.records.read(kind)).only(quote.key for quote in quotes)
-    models = ModelSet(kind=kind, quotes=quotes, record=record)
+    models = ModelSet(kind=kind, quotes=quotes, record=record, at_once=branch.run.at_once)
     journal.record(entry_id, "record", models.model_dump(mode="json"))
     return models
 
@@ -77,15 +77,16 @@ def _usable_defaults(branch: Branch) -> list[str]:
 
 
 def _quote(branch: Branch, name: str | None, prompt: int) -> Quote:
-    model = branch.run.model(name or branch.config.model)
+    model, suite = branch.run.model(name or branch.config.model), branch.config.suite
     called = (name or branch.config.model or model.name).strip()
     # A profile that is pointed at another model begins a new record.
     served = getattr(model, "served_as", called)
     return Quote(
         name=name,
         key=called if served == called else f"{called} ({served})",
+        calls=1 + (len(suite.rubrics) if suite else 1),
         tokens=prompt + REPLY_TOKENS,
         usd=model.price(prompt, REPLY_TOKENS),
         min_usd=model.price(prompt, MIN_REPLY_TOKENS) or 0,
-        repairs=repairs_code(model) if branch.config.suite.runs_code else None,
+        repairs=repairs_code(model) if suite.runs_code else None,
     )

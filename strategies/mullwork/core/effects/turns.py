@@ -14,6 +14,10 @@ from mullwork.core.types.attempt import Attempt, best_of
 from mullwork.core.types.errors import BudgetExhausted, FatalModelError, GaveUp
 from mullwork.core.types.track_record import Tally
 
+_UNFINISHED = (
+    "It had not finished in its share of budget.{part}, and the rest was kept for another."
+)
+
 
 class Turn(NamedTuple):
     """How a turn went."""
@@ -45,7 +49,7 @@ async def take_turn(
         turn, fault = _judged(await work(), log)
     except BudgetExhausted as stop:
         turn = _cut_short(branch, log, stop)
-        fault = "" if turn.stop else f"It had used half of budget.{stop.part}, and others were due."
+        fault = "" if turn.stop else _UNFINISHED.format(part=stop.part)
     except (FatalModelError, GaveUp) as error:
         spoils_a_comparison = branch.run.isolated and isinstance(error, FatalModelError)
         is_the_judges = log.last_model != name
@@ -79,7 +83,9 @@ def _cut_short(branch: Branch, log: TurnLog, stop: BudgetExhausted) -> Turn:
     """Its edits so far have been checked. Unless they pass, it tells only of the cost."""
     attempt = best_of(branch.config.log.under(branch.id))
     if attempt and _passed(attempt):
-        turn = _judged(attempt.model_copy(deep=True), log)[0]
+        if opened := log.journal.find(f"{branch.id}.0"):  # Credit the attempt, not its wrap-up.
+            attempt = branch.config.log.amend(attempt, label=opened.label)
+        turn = _judged(attempt, log)[0]
     elif stop.part == "seconds":  # The endpoint may have hung.
         turn = Turn(None)
     else:

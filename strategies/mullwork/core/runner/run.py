@@ -16,7 +16,7 @@ from mullwork.core.ledger import Ledger, Tier
 from mullwork.core.registry import Runtime
 from mullwork.core.result import Result, Status, result_of, usage_of, with_merged
 from mullwork.core.runner.affordable import too_large
-from mullwork.core.runner.batch import Batch, ItemRun, explain, task_for
+from mullwork.core.runner.batch import FILES_AT_ONCE, Batch, ItemRun, explain, task_for
 from mullwork.core.runner.strategy_runner import StrategyRunner
 from mullwork.core.types import ids
 from mullwork.core.types.budget import Budget
@@ -68,6 +68,7 @@ class Run:
             calls_given=job.budget.calls is not None and not job.each,
             records=InMemory() if job.isolated else runtime.records,
             default_models=runtime.default_models,
+            at_once=min(len(job.each) or 1, FILES_AT_ONCE),
             isolated=job.isolated,
         )
         self._work: ItemRun | Batch | None = None

@@ -111,12 +111,14 @@ class TrackRecord(Record):
 
 
 class Quote(Record):
-    """A model that a search may use, and what one usual request about the task would take."""
+    """A model that a search may use, and what one usual attempt with no tools would take."""
 
     name: str | None
     """None for the model that the strategy inherits."""
     key: str
     """Its name in the track record."""
+    calls: int = 1
+    """With those of any judge."""
     tokens: int
     usd: float | None
     """At its list price."""
@@ -145,6 +147,8 @@ class ModelSet(Record):
     kind: str
     quotes: tuple[Quote, ...]
     record: TrackRecord
+    at_once: int = 1
+    """How many tasks draw on the budget at the same time."""
 
 
 class TrackRecords(Protocol):

@@ -20,6 +20,8 @@ _MIN_CHANCE = 0.2
 time are limited too."""
 _MARGIN = 1.5
 """An attempt may well take this many times its estimate."""
+_SHARE_MARGIN = 1.1
+"""A turn is stopped only after the request that passes its share."""
 
 
 class Chooser:
@@ -34,6 +36,7 @@ class Chooser:
         self._record = models.record
         self._has_record = bool(models.record.models)
         self._list_prices = {quote.key: quote.usd or 0 for quote in models.quotes}
+        self._at_once = models.at_once
         self._random = random
 
     def choose(self, turns: float, left: Amount) -> Option:
@@ -50,11 +53,14 @@ class Chooser:
         options = self._affordable(options, left.usd)
         untried = [option for option in options if option.move == "first"]
         owed = self._owed_a_turn(untried, chances)
-        if turns <= 1 or left.calls <= 1:
+        calls = options[0].quote.calls
+        if left.calls < calls:
+            return replace(_cheapest(options), why="cheapest, since too few calls are left")
+        if turns <= 1 or left.calls < 2 * calls:
             return (owed or _likeliest(options)).because("likeliest, for the last turn")
         if untried and not self._has_record:
             cheapest = min(untried, key=lambda option: option.quote.usd or 0)
-            choice = replace(cheapest, why="no record yet, so the cheapest first")
+            choice = replace(cheapest, why="no record yet, so by price, cheapest first")
         else:
             choice = self._best_value(options)
         if owed is None:
@@ -64,7 +70,7 @@ class Chooser:
         # An agent may wander, and an endpoint hang, whatever the estimate says.
         rivals = (each for each in untried if each.quote != choice.quote)
         if owed.quote != choice.quote or any(each.log_odds >= choice.log_odds for each in rivals):
-            return replace(choice, share=Amount(*(part / 2 for part in astuple(left))))
+            return replace(choice, share=self._share(left, owed.cost))
         return choice
 
     def failed(self, move: Option, sample: Sample[Attempt], seen: Observation | None) -> None:
@@ -112,11 +118,21 @@ class Chooser:
             return _likeliest(untried)
         return None
 
+    def _share(self, left: Amount, kept: Amount) -> Amount:
+        """Half of what is left, or less if the model that is due needs more than the rest."""
+        calls, tokens, usd, seconds = (
+            min(whole / 2, whole - part * _SHARE_MARGIN)
+            for whole, part in zip(astuple(left), astuple(kept), strict=True)
+        )
+        tasks = self._at_once
+        return Amount(calls / tasks, tokens / tasks, usd / tasks, max(seconds, left.seconds / 4))
+
     def _both_fit(self, first: Option, second: Option, left: Amount) -> bool:
         """Before any failure only calls count, so that a tight budget begins with a cheap model."""
         last_turn = self.in_play[first.quote.key].last_turn
         both = Amount(*map(max, astuple(first.cost), astuple(last_turn))) + second.cost
-        calls = 2 + (both.calls - 2) * _MARGIN  # One call an attempt needs no margin.
+        certain = first.quote.calls + second.quote.calls
+        calls = certain + (both.calls - certain) * _MARGIN
         rest = (
             getattr(both, p) * _MARGIN <= getattr(left, p) for p in ("usd", "tokens", "seconds")
         )

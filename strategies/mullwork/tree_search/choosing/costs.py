@@ -37,7 +37,7 @@ class Costs:
     def _untried(self, quote: Quote) -> Amount:
         """It is taken to write as much as the others did, at its own list price."""
         if not self._ever:
-            return Amount(calls=1, tokens=quote.tokens, usd=quote.usd or 0)
+            return Amount(calls=quote.calls, tokens=quote.tokens, usd=quote.usd or 0)
         others = [_for_quote(tally, quote) for tally in self._ever.values()]
         tokens = fmean(other.tokens for other in others)
         charged = [other.usd for other in others if other.usd]
