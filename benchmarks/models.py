@@ -2,8 +2,8 @@
 
     python benchmarks/models.py --data FOLDER [--release PROGRAM] [--picture docs/models.svg]
 
-Each task order is one `mullwork serve` with an empty store. --release is the `mullwork` of another
-version, to set beside this one. --picture needs matplotlib. Finished orders are kept in --results.
+Each task order is one `mullwork serve` with an empty store. --release is the `mullwork` of commit
+df9481c, which ignores cost and forgets each run. --picture needs matplotlib. Finished orders are kept in --results.
 """
 
 import json
@@ -28,6 +28,8 @@ from mullwork.testing import FakeEndpoint
 
 ATTEMPTS = 4
 ORDERS = 10
+REPEATS = 3
+"""Of each order, with no limit. A run draws from its random id, so two never cost the same."""
 NO_LIMIT = 25
 BUDGETS = (0.05, 0.1, 0.25, 0.5, 1, 2, NO_LIMIT)
 """In dollars a task."""
@@ -148,12 +150,14 @@ def draw(path: Path, curve: dict[float, Score], others: dict[str, Score]) -> Non
     axes.plot(usd, solved, "o-", color="#1f5fbf", label="tree_search, by its budget for a task")
     for budget, score in curve.items():
         label = "no limit" if budget == NO_LIMIT else f"${budget:.2f}"
-        place = {"xytext": (7, -9), "textcoords": "offset points"}
+        place = {
+            "xytext": (7, 0) if budget == NO_LIMIT else (4, -12),
+            "textcoords": "offset points",
+        }
         axes.annotate(label, score[::-1], color="#1f5fbf", fontsize=8, **place)
-    for label, score in others.items():
-        axes.plot(score.usd, score.solved, "s", color="#555555")
-        place = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center"}
-        axes.annotate(label, score[::-1], fontsize=9, **place)
+    colours = ("#c0392b", "#777777", "#2e8b57", "#d68910")
+    for (label, score), marker, colour in zip(others.items(), "s^Dv", colours, strict=False):
+        axes.plot(score.usd, score.solved, marker, color=colour, markersize=7, label=label)
     axes.set(xlabel="dollars for all 250 tasks", ylabel="tasks solved", xlim=(0, 210))
     axes.margins(y=0.12)
     axes.spines[["top", "right"]].set_visible(False)
@@ -172,20 +176,21 @@ def main() -> int:
     kept = FileCache(given.results / "models.jsonl")
 
     def served(server: Sequence[str], budget: float) -> list[Score]:
-        keys = [f"{server[-1]} {budget} {order}" for order in range(ORDERS)]
-        for order, key in enumerate(keys):
+        runs = ORDERS * (REPEATS if (server, budget) == (OWN_SERVER, NO_LIMIT) else 1)
+        keys = [f"{server[-1]} {budget} {number}" for number in range(runs)]
+        for number, key in enumerate(keys):
             if key not in kept:
-                kept.add(key, anyio.run(through_the_server, server, tasks, budget, order))
+                kept.add(key, anyio.run(through_the_server, server, tasks, budget, number % ORDERS))
         return [Score(*kept[key]) for key in keys]
 
     ours = served(OWN_SERVER, NO_LIMIT)
     others = {
         "one call of Opus 4.5": [total([in_turn(task, [OPUS]) for task in tasks])],
-        "four at random": [at_random(tasks, order) for order in range(ORDERS)],
-        "hindsight": [with_hindsight(tasks)],
+        "four models at random": [at_random(tasks, order) for order in range(ORDERS)],
+        "a fixed order, with hindsight": [with_hindsight(tasks)],
     }
     if given.release:
-        others["the last release"] = served([given.release], NO_LIMIT)
+        others["tree_search with no record or costs"] = served([given.release], NO_LIMIT)
     curve = {usd: served(OWN_SERVER, usd) for usd in BUDGETS if given.picture}
     rows = {"`tree_search`": ours, **others}
     rows |= {f"${usd:.2f} a task": scores for usd, scores in curve.items() if usd < NO_LIMIT}
