@@ -3,7 +3,8 @@
     python benchmarks/models.py --data FOLDER [--release PROGRAM] [--picture docs/models.svg]
 
 Each task order is one `mullwork serve` with an empty store. --release is the `mullwork` of commit
-df9481c, which ignores cost and forgets each run. --picture needs matplotlib. Finished orders are kept in --results.
+df9481c, which ignores cost and forgets each run. --picture needs matplotlib. Finished orders
+are kept in --results.
 """
 
 import json

@@ -127,6 +127,15 @@ async def test_a_run_is_seen_by_its_own_token_alone(team, endpoint, mode):
                     assert (run_id in str(shown)) == (client is ann)
 
 
+async def test_the_stats_resource_is_each_tokens_own(team):
+    async with team.client(token=ANN) as ann, team.client(token=OWN) as operator:
+        await call(ann, "tree_search", task="t", check={"min_length": 1})
+        own, other = [await each.read_resource("mullwork://stats") for each in (ann, operator)]
+    [row] = json.loads(own.contents[0].text)["stats"]
+    assert (row["kind"], row["attempts"], row["passes"]) == ("min_length", 1, 1)
+    assert "min_length" not in str(other)
+
+
 async def test_a_task_is_seen_by_its_own_token_alone(team):
     async with team.client(token=ANN) as ann:
         task = TaskParams(task_id=(await call(ann, "react", task="t"))["run_id"])
