@@ -35,7 +35,9 @@ def model_additions(
             say(f"Model: none yet. Start Ollama or LM Studio and run this again, or pass {FLAGS}.")
         elif default and default != name and name not in config.models:
             say(f'The default stays {default}. To change that, set default_model = "{name}".')
-    if pair := _cheap_and_strong(config, name, strong, profiles, questions):
+    # Whoever names a model by flags is not asked about another.
+    asking = Questions(assume_yes=True) if any(flags) else questions
+    if pair := _cheap_and_strong(config, name, strong, profiles, asking):
         additions["default_models"] = pair
     new = {
         n: p.model_dump(exclude_unset=True) for n, p in profiles.items() if n not in config.models
