@@ -39,9 +39,9 @@ function treeRow(run, step, guides, open, hasWinningChild) {
         el("span.name", nameOf(step)),
         step.won && !hasWinningChild && open !== false && el("span.tag.chosen", "chosen"),
         earlier && earlier.id !== step.parent && el("span.tag", `revises ${nameOf(earlier)}`),
-        step.fate && el("span.tag", step.fate)),
-      el("span.gist", run.summaryOf(step), status === "failed" && cause(step)),
-      step.why && el("span.gist", `Why: ${step.why}`)),
+        step.fate && el("span.tag", step.fate),
+        step.why && el("span.tag", step.why)),
+      el("span.gist", run.summaryOf(step), status === "failed" && cause(step))),
     scoreMeter(step.score),
     el("span.fold", { "aria-hidden": true, "data-fold": open === null ? null : "" }));
 }
