@@ -21,7 +21,7 @@ from peer_environments import REQUIREMENTS, Peer, installed, peer
 from peer_scripts.exchange import timed
 from peer_scripts.trees import MAX_CALLS, WORLDS, Tree
 from platformdirs import user_cache_path
-from repairs import World
+from repairs import PROBLEMS, World
 from scripted_endpoint import REPLY_SECONDS, Endpoint, scripted_endpoint
 
 from mullwork_server.compare.statistics import paired_difference
@@ -30,7 +30,6 @@ Batch = Callable[[list[Any], int], Awaitable[list[tuple[Any, float]]]]
 TASK = "A shop sells lamps at three prices. Work out what an order of 40 costs, with the discount."
 CHECK = {"regex": "Answer: right"}
 COSTS = ["calls", "tokens", "wall time"]
-PROBLEMS = 300
 FEW_CALLS = 6
 
 

@@ -28,12 +28,9 @@ class Retry(Strategy):
 
     async def run(self, ctx: Context) -> Answer:
         default = math.inf if ctx.calls_given else DEFAULT_ATTEMPTS
-        return await retry(ctx, self.options.max_attempts or default)
-
-
-async def retry(ctx: Context, max_attempts: float) -> Answer:
-    for sample in count():
-        attempt = await ctx.attempt(task=ctx.task.varied(sample))
-        if not attempt.fell_short or sample + 1 >= max_attempts:
-            break
-    return ctx.best
+        max_attempts = self.options.max_attempts or default
+        for sample in count():
+            attempt = await ctx.attempt(task=ctx.task.varied(sample))
+            if not attempt.fell_short or sample + 1 >= max_attempts:
+                break
+        return ctx.best

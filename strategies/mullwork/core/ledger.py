@@ -43,6 +43,11 @@ class Amount:
         return Amount(*(getattr(self, part) - getattr(other, part) for part in PARTS))
 
     @classmethod
+    def allowed_by(cls, limits: Budget) -> "Amount":
+        given = limits.model_dump(exclude_none=True)
+        return cls(*(given.get(part, math.inf) for part in PARTS))
+
+    @classmethod
     def of(cls, spend: Spend | None, calls: int) -> "Amount":
         if spend is None:
             return cls()
@@ -57,8 +62,7 @@ class Ledger:
     """Spending is read from the journal, so a resumed run starts with what it had spent."""
 
     def __init__(self, limits: Budget, journal: Journal) -> None:
-        given = limits.model_dump(exclude_none=True)
-        self._limits = Amount(*(given.get(part, math.inf) for part in PARTS))
+        self._limits = Amount.allowed_by(limits)
         self._journal = journal
         self._spent = Amount()
         self._held: list[Amount] = []

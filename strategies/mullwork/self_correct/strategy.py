@@ -82,7 +82,7 @@ class SelfCorrect(Strategy):
 def _needs_correction(attempt: Attempt) -> bool:
     """An unscored answer stands, since there is no feedback to correct it by."""
     scored = attempt.score is not None
-    return bool(attempt.error or scored) and not (attempt.passed or attempt.approved)
+    return bool(attempt.error or scored) and not attempt.accepted
 
 
 def _link(ctx: Context, attempt: Attempt, revised: Attempt | None) -> None:

@@ -65,7 +65,7 @@ class Attempts:
         return repair_task(ctx.task, parent) if parent else ctx.task
 
     async def sample(self, ctx: Context, move: Move[Attempt], attempt: Attempt) -> Sample[Attempt]:
-        return _sample(ctx, move, attempt, attempt.score or 0, attempt.passed or attempt.approved)
+        return _sample(ctx, move, attempt, attempt.score or 0, attempt.accepted)
 
 
 def _sample(

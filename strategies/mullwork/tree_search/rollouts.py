@@ -36,7 +36,7 @@ async def search(
         attempt = await ctx.attempt(task=_task_at(ctx, node, lessons), label=label, under=under)
         if not (attempt.error or attempt.check_due):
             attempt = await ctx.rate(attempt, model=judge, label="rating")
-        if attempt.passed or attempt.approved:
+        if attempt.accepted:
             return
         back_up(node, _steps(attempt), attempt.score or 0)
         if number + 1 < simulations and not attempt.error:

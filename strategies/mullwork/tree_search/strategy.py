@@ -102,9 +102,8 @@ class TreeSearch(Strategy):
             return _Optimizing
         if options.algorithm == "lats":
             return _Rollouts if ctx.has_copy else _Lats
-        if options.algorithm == "adaptive" or options.models:
-            return _Adaptive
-        if options.algorithm == "auto" and (ctx.has_hard_check or ctx.has_copy):
+        suits_attempts = options.algorithm == "auto" and (ctx.has_hard_check or ctx.has_copy)
+        if options.algorithm == "adaptive" or options.models or suits_attempts:
             return _Adaptive
         return _Beam if options.order == "beam" else _BestFirst
 
@@ -211,7 +210,7 @@ class _StepSearch(_Search):
         return ctx.best
 
     async def on_limited(self, ctx: Context) -> Answer:
-        if (best := ctx.best) and (best.passed or best.approved):
+        if (best := ctx.best) and best.accepted:
             return None
         path = self.thoughts.most_promising()
         if path.answer is None:

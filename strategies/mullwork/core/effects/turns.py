@@ -56,7 +56,7 @@ async def take_turn(
         if spoils_a_comparison or is_the_judges or not has_stand_in:
             raise
         turn, fault = Turn(None), str(error)
-    down = bool(fault and has_stand_in and not _passed(turn.attempt))
+    down = bool(fault and has_stand_in and not (turn.attempt and turn.attempt.accepted))
     if down or earlier:
         note = f"{branch.run.model(name).name} was passed over. {fault}" if down else ""
         journal.record(note_id, "note", note)
@@ -74,15 +74,15 @@ def _judged(attempt: Attempt, log: TurnLog) -> tuple[Turn, str]:
         failed = attempt.check.outcome == "failed"
     else:
         failed = attempt.error is not None or attempt.rating is not None
-    counts = _passed(attempt) or (failed and not fault)
-    tally = Tally(attempts=1, passes=_passed(attempt), seconds=log.seconds)
+    counts = attempt.accepted or (failed and not fault)
+    tally = Tally(attempts=1, passes=attempt.accepted, seconds=log.seconds)
     return Turn(attempt, _with_cost(tally, log.entries) if counts else None), fault
 
 
 def _cut_short(branch: Branch, log: TurnLog, stop: BudgetExhausted) -> Turn:
     """Its edits so far have been checked. Unless they pass, it tells only of the cost."""
     attempt = best_of(branch.config.log.under(branch.id))
-    if attempt and _passed(attempt):
+    if attempt and attempt.accepted:
         if opened := log.journal.find(f"{branch.id}.0"):  # Credit the attempt, not its wrap-up.
             attempt = branch.config.log.amend(attempt, label=opened.label)
         turn = _judged(attempt, log)[0]
@@ -92,10 +92,6 @@ def _cut_short(branch: Branch, log: TurnLog, stop: BudgetExhausted) -> Turn:
         own = [e for e in log.journal.entries if e.id.startswith(f"{branch.id}.") and e.spend]
         turn = Turn(None, _with_cost(Tally(cut_short=1, seconds=log.seconds), own))
     return turn if isinstance(stop, ShareSpent) else turn._replace(stop=stop)
-
-
-def _passed(attempt: Attempt | None) -> bool:
-    return attempt is not None and (attempt.passed or attempt.approved)
 
 
 def _answered_since(journal: Journal, then: Entry) -> bool:

@@ -69,6 +69,11 @@ class Attempt(Record):
         return self.rating is not None and self.rating >= APPROVING_RATING
 
     @property
+    def accepted(self) -> bool:
+        """Whether it passed or was approved, so that a search may stop at it."""
+        return self.passed or self.approved
+
+    @property
     def score(self) -> float | None:
         """The check's score, or with no check the rating. None is unscored."""
         return self.check.score if self.check else self.rating

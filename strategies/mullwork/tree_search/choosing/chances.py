@@ -13,7 +13,7 @@ from mullwork.core.types.track_record import MAX_FAILURES, ModelRecord, MoveKind
 
 _SWEEPS = 25
 _SKILL_FOR_PRICE = 0.3
-"""The prior: ten times the cost doubles the odds."""
+"""The prior: ten times the price doubles the odds."""
 _MAX_PRICE_RATIO = 100
 _SPREAD = 0.7
 """The prior's standard deviation for a model or a move: a factor of two in the odds."""
@@ -28,7 +28,7 @@ class _Term(NamedTuple):
 
 
 class Chances:
-    """Fitted to faded records. `usd` is what an attempt by each model is expected to cost."""
+    """Fitted to faded records. `usd` is each model's list price for the same request."""
 
     def __init__(self, records: Mapping[str, ModelRecord], usd: Mapping[str, float]) -> None:
         floor = max(usd.values()) / _MAX_PRICE_RATIO or 1

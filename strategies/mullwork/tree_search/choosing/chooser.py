@@ -112,11 +112,8 @@ class Chooser:
         """The likeliest model, unless it is one that has had a turn."""
         tried = (key for key, progress in self.in_play.items() if progress.turns)
         odds = (chances.log_odds(key, "first", self.failures) for key in tried)
-        if max((each.log_odds for each in untried), default=-math.inf) > max(
-            odds, default=-math.inf
-        ):
-            return _likeliest(untried)
-        return None
+        to_beat = max(odds, default=-math.inf)
+        return _likeliest(untried) if any(each.log_odds > to_beat for each in untried) else None
 
     def _share(self, left: Amount, kept: Amount) -> Amount:
         """Half of what is left, or less if the model that is due needs more than the rest."""

@@ -1,13 +1,12 @@
 """The search: one attempt at a time, since any in flight at the first pass would be wasted."""
 
-import math
 from collections import Counter
 from itertools import count
 
 from mullwork.core.context import Context
 from mullwork.core.ledger import Amount
 from mullwork.core.types.attempt import Attempt
-from mullwork.core.types.budget import PARTS
+from mullwork.core.types.budget import Budget
 from mullwork.core.types.track_record import ModelSet
 from mullwork.tree_search.algorithms.problem import MAX_GIVE_UPS, Move
 from mullwork.tree_search.attempts import Attempts
@@ -64,7 +63,7 @@ class CheapestPass:
         seen = seen and await ctx.add_to_record(self._models.kind, seen)
         if stop:
             raise stop
-        if attempt and (attempt.passed or attempt.approved):
+        if attempt and attempt.accepted:
             return True
         if down or attempt is None:
             chooser.drop(quote)
@@ -79,8 +78,7 @@ class CheapestPass:
     async def _left(self, ctx: Context) -> Amount:
         """One model has no rival to save anything for."""
         is_a_set = len(self._models.quotes) > 1
-        limits = (await ctx.remaining()).model_dump(exclude_none=True) if is_a_set else {}
-        return Amount(*(limits.get(part, math.inf) for part in PARTS))
+        return Amount.allowed_by(await ctx.remaining() if is_a_set else Budget())
 
     def _note_unpriced(self, ctx: Context) -> None:
         quotes, record = self._models.quotes, self._models.record
