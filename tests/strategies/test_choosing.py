@@ -3,7 +3,7 @@
 import anyio
 import pytest
 
-from mullwork import Budget, Engine, ModelError, Reply, ToolCall
+from mullwork import Budget, Engine, ModelError, Refused, Reply, ToolCall
 from mullwork.core.runner.run import Run
 from mullwork.core.types.check import CheckResult
 from mullwork.core.types.errors import ContextOverflow, FatalModelError
@@ -78,6 +78,14 @@ async def test_with_no_record_it_goes_by_price_and_says_why_and_what_each_model_
     assert shares["dear"].usd == pytest.approx(100 * shares["cheap"].usd)
     assert sum(share.usd for share in shares.values()) == pytest.approx(result.usage.usd)
     assert "by_model" not in (await Shop(cheap="right").run()).usage.model_dump()
+
+
+async def test_names_may_be_joined_by_commas_but_not_past_the_limit():
+    shop = Shop(dear="right")
+    await shop.run(models=["cheap, dear"])
+    assert shop.asked == ["cheap", "dear"]
+    with pytest.raises(Refused, match="at most 20 models"):
+        await shop.prepare(models=[",".join(["cheap"] * 21)])
 
 
 async def test_attempts_never_overlap():

@@ -22,6 +22,7 @@ from mullwork.tree_search.attempts import Attempts, MeasuredAttempts, Optimize
 from mullwork.tree_search.choosing.search import CheapestPass
 from mullwork.tree_search.thoughts import Thought, Thoughts
 
+_MAX_MODELS = 20
 _RETRIED = (
     "`auto` used plain retry, since the model's `repairs_code` is false. "
     "Give `algorithm` as `adaptive` to have repairs too."
@@ -54,7 +55,7 @@ class TreeSearch(Strategy):
         exploration_weight: float = Field(1.4, ge=0, le=100)
         evaluation_model: str | None = None
         models: list[str] = Field(
-            [], max_length=20, description="Any order: the best value goes first."
+            [], max_length=_MAX_MODELS, description="Any order: the best value goes first."
         )
         optimize: Optimize | None = Field(
             None, description="Go on past a pass, to improve the number that a command prints."
@@ -65,7 +66,9 @@ class TreeSearch(Strategy):
         def _split_at_commas(cls, given: list[str]) -> list[str]:
             """As a command line gives them: `a,b`, or `[a,b]` once a shell has taken the quotes."""
             names = (name.strip() for each in given for name in each.strip("[]").split(","))
-            return list(filter(None, names))
+            if len(models := list(filter(None, names))) > _MAX_MODELS:
+                raise ValueError(f"at most {_MAX_MODELS} models may be named")
+            return models
 
         @model_validator(mode="after")
         def _fits_the_algorithm(self) -> Self:
