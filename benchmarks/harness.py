@@ -3,11 +3,16 @@
 import argparse
 import json
 import os
+from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+import anyio
+
+from mullwork import Model, Reply, Request
 from mullwork.core.context import Context
+from mullwork.core.journal import digest
 from mullwork.core.strategy import Answer, Strategy
 from mullwork.library import Engine
 
@@ -39,6 +44,31 @@ class FileCache(dict[str, Any]):
         self[key] = value
         with self._path.open("a") as file:
             file.write(json.dumps([key, value]) + "\n")
+
+
+class CachedModel:
+    """One run's view of the model. A cancelled request is finished, and counted in full."""
+
+    def __init__(self, model: Model, replies: FileCache) -> None:
+        self.name, self.price = model.name, model.price
+        self.max_output_tokens, self.context_tokens = model.max_output_tokens, model.context_tokens
+        self.calls = self.tokens = self.unanswered = 0
+        self._model, self._replies = model, replies
+        self._asked = Counter[str]()
+
+    async def chat(self, request: Request) -> Reply:
+        asked = digest(request.model_dump(mode="json"))
+        self._asked[asked] += 1
+        key = f"{asked}:{self._asked[asked]}"
+        if key not in self._replies:
+            self.unanswered += 1
+            with anyio.CancelScope(shield=True):
+                self._replies.add(key, (await self._model.chat(request)).model_dump(mode="json"))
+            self.unanswered -= 1
+        reply = Reply.model_validate(self._replies[key])
+        self.calls += 1
+        self.tokens += reply.spend.input_tokens + reply.spend.output_tokens
+        return reply
 
 
 async def in_a_run(engine: Engine, work: Callable[[Context], Awaitable[T]], seed: str = "0") -> T:

@@ -10,14 +10,13 @@ relearns that from the kept replies.
 
 import ast
 import os
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import anyio
-from harness import FileCache, data_parser, read_rows
+from harness import CachedModel, FileCache, data_parser, read_rows
 
-from mullwork import Engine, Model, Profile, Reply, Request, assistant, user
+from mullwork import Engine, Profile, assistant, user
 from mullwork.core.journal import digest
 from mullwork.models import Models
 from mullwork_server.compare.statistics import paired_difference, wilson
@@ -35,31 +34,6 @@ ARMS: dict[str, tuple[str, dict[str, Any]]] = {
     "self_correct": ("self_correct", {"max_corrections": MAX_CALLS - 1}),
     "retry, holdout": ("retry", {}),
 }
-
-
-class CachedModel:
-    """One run's view of the model. A cancelled request is finished, and counted in full."""
-
-    def __init__(self, model: Model, replies: FileCache) -> None:
-        self.name, self.price = model.name, model.price
-        self.max_output_tokens, self.context_tokens = model.max_output_tokens, model.context_tokens
-        self.calls = self.tokens = self.unanswered = 0
-        self._model, self._replies = model, replies
-        self._asked = Counter[str]()
-
-    async def chat(self, request: Request) -> Reply:
-        asked = digest(request.model_dump(mode="json"))
-        self._asked[asked] += 1
-        key = f"{asked}:{self._asked[asked]}"
-        if key not in self._replies:
-            self.unanswered += 1
-            with anyio.CancelScope(shield=True):
-                self._replies.add(key, (await self._model.chat(request)).model_dump(mode="json"))
-            self.unanswered -= 1
-        reply = Reply.model_validate(self._replies[key])
-        self.calls += 1
-        self.tokens += reply.spend.input_tokens + reply.spend.output_tokens
-        return reply
 
 
 def task_of(row: dict[str, Any]) -> str:
