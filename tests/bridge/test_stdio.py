@@ -82,6 +82,20 @@ async def test_tools_picks_a_server_or_one_tool_in_any_usual_spelling(plain):
             await tools_of(services, "docs.write")
 
 
+@pytest.mark.parametrize(("ask", "asking"), [(True, {"echo", "write"}), (["write"], {"write"})])
+async def test_ask_covers_all_of_a_servers_tools_or_those_named(plain, ask, asking):
+    async with services_from(mcp_servers={"docs": plain(ask=ask)}) as services:
+        tools = await tools_of(services, "docs.echo", "docs.write")
+    assert {name for name, tool in tools.items() if tool.ask} == asking
+
+
+async def test_a_server_whose_ask_names_an_unknown_tool_is_not_used(plain):
+    async with services_from(mcp_servers={"docs": plain(ask=["wirte"])}) as services:
+        for name in ("docs", "docs.write", "write"):
+            with pytest.raises(Refused, match=r"`ask` names a tool.*Did you mean 'write'"):
+                await tools_of(services, name)
+
+
 async def test_a_slip_in_a_servers_name_is_refused_without_starting_any(plain):
     async with services_from(mcp_servers={"library": plain()}) as services:
         with pytest.raises(Refused, match=r"Did you mean 'library'.*calculator"):

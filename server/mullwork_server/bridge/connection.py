@@ -8,7 +8,7 @@ from anyio.abc import TaskGroup
 
 from mullwork.core.json_schema import compile_schema
 from mullwork.core.text import clip
-from mullwork.core.types.errors import MullworkError, Refused, ToolError, leaves_of
+from mullwork.core.types.errors import MullworkError, Refused, ToolError, leaves_of, unknown_name
 from mullwork.core.types.model import ToolSpec
 from mullwork.core.types.tool import Tool
 from mullwork.models.http.redaction import Redactor
@@ -96,6 +96,7 @@ class Connection:
         held = await self._connected()
         if self._tools is None or self._tools[0] is not held:
             server = self.entry.server
+            self._require_asked([remote.name for remote in held.tools])
             wanted = [
                 remote
                 for remote in held.tools
@@ -109,6 +110,16 @@ class Connection:
         """The names of all its tools, those that the config leaves out too."""
         return [remote.name for remote in (await self._connected()).tools]
 
+    def _require_asked(self, offered: list[str]) -> None:
+        """A misspelt or renamed tool in `ask` would otherwise run with nobody's approval."""
+        asked = self.entry.server.ask
+        for name in asked if isinstance(asked, tuple) else ():
+            if name not in offered:
+                raise Refused(
+                    f"The tool server {self.entry.name!r} is not used, since its `ask` names a "
+                    f"tool that it lacks. {unknown_name('tool', name, offered)[:3_000]}"
+                )
+
     def _tool(self, remote: "RemoteTool") -> Tool:
         server = self.entry.server
         hinted = bool(remote.annotations and remote.annotations.read_only_hint)
@@ -117,8 +128,9 @@ class Connection:
         async def call(arguments: dict[str, Any]) -> str:
             return await self._call(remote.name, arguments, read_only)
 
-        repeats = _covers(server.allow_repeats, remote.name)
-        return Tool(_spec_of(remote, self._redactor), call, read_only, repeats, server.timeout)
+        repeats, ask = _covers(server.allow_repeats, remote.name), _covers(server.ask, remote.name)
+        spec = _spec_of(remote, self._redactor)
+        return Tool(spec, call, read_only, repeats, server.timeout, ask=ask)
 
     async def _connected(self) -> _HeldClient:
         if self._held is None or self._held.over:

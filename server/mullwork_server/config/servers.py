@@ -32,6 +32,8 @@ class McpServer(Record):
     """Which tools only read: all, none or those named. Unset, the server's own hints count."""
     allow_repeats: bool | tuple[str, ...] = False
     """Which tools with side effects parallel branches and retries may call."""
+    ask: bool | tuple[str, ...] = False
+    """Which tools wait for a person's approval of each call."""
     timeout: float = Field(default=60, gt=0)
     start_timeout: float = Field(default=60, gt=0)
 
@@ -49,7 +51,7 @@ class McpServer(Record):
             return {name: _text(value) for name, value in given.items() if value is not None}
         return [_text(item) for item in given] if isinstance(given, list) else given
 
-    @field_validator("read_only", "allow_repeats", mode="before")
+    @field_validator("read_only", "allow_repeats", "ask", mode="before")
     @classmethod
     def _all_none_or_some(cls, given: object) -> object:
         if not isinstance(given, bool | list | tuple | None):

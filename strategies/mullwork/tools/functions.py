@@ -27,6 +27,7 @@ def as_tool(
     read_only: bool = False,
     allow_repeats: bool = False,
     timeout: float = 60.0,
+    ask: bool = False,
 ) -> Tool: ...
 
 
@@ -37,6 +38,7 @@ def as_tool(
     read_only: bool = False,
     allow_repeats: bool = False,
     timeout: float = 60.0,
+    ask: bool = False,
 ) -> Callable[[_Function], Tool]: ...
 
 
@@ -47,11 +49,12 @@ def as_tool(
     read_only: bool = False,
     allow_repeats: bool = False,
     timeout: float = 60.0,
+    ask: bool = False,
 ) -> Tool | Callable[[_Function], Tool]:
     """Make a tool of a function, or decorate one.
 
     Its signature gives the schema and its docstring the description. A result that is not text
-    is sent as JSON, and an exception is shown to the model.
+    is sent as JSON, and an exception is shown to the model. With `ask`, a call waits for approval.
     """
 
     def build(function: _Function) -> Tool:
@@ -66,7 +69,8 @@ def as_tool(
             reason = str(error).splitlines()[0]
             raise Refused(f"The arguments of {title} cannot be given as JSON: {reason}") from None
         spec = ToolSpec(name=title, description=inspect.getdoc(plain) or "", parameters=schema)
-        return Tool(spec, partial(_call, function, model), read_only, allow_repeats, timeout)
+        call = partial(_call, function, model)
+        return Tool(spec, call, read_only, allow_repeats, timeout, ask=ask)
 
     return build if function is None else build(function)
 

@@ -23,6 +23,8 @@ class Tool:
     timeout: float = 60.0
     local: Callable[[dict[str, Any], Folder], Awaitable[str]] | None = None
     """Takes the place of `call` for a tool that touches only the branch's working copy."""
+    ask: bool = False
+    """Each call waits for a person's approval."""
 
     @property
     def safe_to_repeat(self) -> bool:
