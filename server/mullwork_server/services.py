@@ -11,6 +11,7 @@ from pathlib import Path
 import anyio
 from anyio.abc import TaskGroup
 
+from mullwork.bridge import Bridge, Connection
 from mullwork.catalog import built_in_registry
 from mullwork.checks import Checks
 from mullwork.checks.command import Commands
@@ -21,10 +22,10 @@ from mullwork.models import Models
 from mullwork.models.http.redaction import Redactor
 from mullwork.tools import LocalTools
 from mullwork.workspace import Workspace
-from mullwork_server.bridge import Bridge, find_servers, refuse_if_bridged
 from mullwork_server.config import Config, load_config
 from mullwork_server.config.environment import home_path, workspace_key, workspace_path
 from mullwork_server.config.secrets import secrets_of
+from mullwork_server.config.server_directory import find_servers, refuse_if_bridged
 from mullwork_server.plugins import RESERVED_NAMES, add_plugins
 from mullwork_server.recipes import add_recipes
 from mullwork_server.terminal.sanitize import sanitize, sanitize_line
@@ -94,7 +95,14 @@ def _assemble(config: Config, connections: TaskGroup) -> Services:
     redactor = Redactor([*keys, *(json.dumps(key, ensure_ascii=False)[1:-1] for key in keys)])
     checks = Checks(commands)
     built_in = LocalTools(workspace, run_python=checks.run_python)
-    bridge = Bridge(built_in, servers, connections, redactor, server_problems)
+    bridge = Bridge(
+        built_in,
+        {
+            name: Connection(entry, connections.start_soon, redactor)
+            for name, entry in servers.items()
+        },
+        [redactor.error(problem) for problem in server_problems],
+    )
     registry = built_in_registry()
     broken = add_plugins(registry, config)
     problems = [*broken.values(), *add_recipes(registry, config, broken), *server_problems]

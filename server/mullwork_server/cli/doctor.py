@@ -8,16 +8,17 @@ from pathlib import Path
 import anyio
 import click
 
+from mullwork.bridge.connection import Connection
 from mullwork.checks.command import Commands
+from mullwork.core.text import expand_user
 from mullwork.core.types.check import Check
 from mullwork.core.types.errors import MullworkError, Refused, unknown_name
 from mullwork.core.types.job import Setup
 from mullwork.core.types.task import Task
 from mullwork.models import Finding, probe
 from mullwork.workspace import Workspace
-from mullwork_server.bridge.connection import Connection
 from mullwork_server.config import load_config
-from mullwork_server.config.environment import config_path, expand_user, read_env, workspace_key
+from mullwork_server.config.environment import config_path, read_env, workspace_key
 from mullwork_server.runs.service import open_runs
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import Services, open_services

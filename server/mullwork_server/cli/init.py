@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
+from mullwork.bridge.settings import VARIABLE
 from mullwork.core.types.errors import Refused
 from mullwork.models import Models
 from mullwork.sandbox import Command
-from mullwork_server.bridge import find_servers
 from mullwork_server.config import Config, parse_config
 from mullwork_server.config.environment import config_path, home_path, read_env, workspace_key
-from mullwork_server.config.servers import VARIABLE
+from mullwork_server.config.server_directory import find_servers
 from mullwork_server.setup.config_writer import current_text, save, with_additions
 from mullwork_server.setup.ecosystems import command_from, detect_tests, repository_of
 from mullwork_server.setup.hosts import HOSTS, ServerCommand, serve_argv

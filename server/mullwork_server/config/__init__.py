@@ -1,6 +1,6 @@
 """The operator's settings: the config file, and the variables that say where things are."""
 
+from mullwork.bridge.settings import McpServer
 from mullwork_server.config.file import Config, Recipe, load_config, parse_config
-from mullwork_server.config.servers import McpServer
 
 __all__ = ["Config", "McpServer", "Recipe", "load_config", "parse_config"]

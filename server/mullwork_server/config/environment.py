@@ -6,16 +6,11 @@ from pathlib import Path
 
 import platformdirs
 
-from mullwork.core.text import unpasted
+from mullwork.core.text import expand_user, unpasted
 
 
 def read_env(name: str) -> str:
     return unpasted(os.environ.get(name, ""))
-
-
-def expand_user(path: str | Path) -> Path:
-    # Path.expanduser raises for a user who does not exist.
-    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def config_path() -> Path:

@@ -9,6 +9,8 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from mullwork.bridge.settings import McpServer
+from mullwork.core.text import expand_user
 from mullwork.core.types import Record
 from mullwork.core.types.budget import DEFAULT_CEILING, Budget
 from mullwork.core.types.errors import Refused, unknown_name
@@ -16,8 +18,7 @@ from mullwork.core.types.validation import validate
 from mullwork.models import Profile
 from mullwork.sandbox import Command, Sandbox
 from mullwork.workspace import decode
-from mullwork_server.config.environment import config_path, expand_user, read_env
-from mullwork_server.config.servers import McpServer
+from mullwork_server.config.environment import config_path, read_env
 from mullwork_server.http.settings import HttpConfig
 from mullwork_server.runs.settings import RunsConfig
 

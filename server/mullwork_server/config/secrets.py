@@ -1,61 +1,16 @@
 """Finds the secrets in the settings, other than the models' keys, so that they can be redacted."""
 
-import re
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
-from urllib.parse import unquote
+from collections.abc import Iterable
 
-from mullwork.core.types.errors import Refused
-from mullwork.models.http.redaction import credentials, names_a_secret
+from mullwork.bridge import McpServer
+from mullwork.bridge.secrets import secrets_in_text, secrets_of_server
 from mullwork_server.config.environment import read_env
 from mullwork_server.config.file import Config
-from mullwork_server.config.servers import VARIABLE, McpServer, expand_variables, rewrite_server
-
-_RANDOM = re.compile(r"[\w-]*?(?=[A-Za-z]{0,19}\d)(?=\d{0,19}[A-Za-z])[A-Za-z\d]{20}[\w=-]*")
-_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
-_PAIR = re.compile(r"(?<![\w-])([\w-]++)(?:=|: ?)(?:Bearer |Basic )?([^\s&;]+)")
-_NOT_A_SECRET = re.compile(r"[/~.]|[A-Za-z]:\\|\w+://|(true|false|none)$|\$\{", re.I)
 
 
 def secrets_of(config: Config, servers: Iterable[McpServer]) -> set[str]:
-    found = {read_env("MULLWORK_TOKEN"), *_in_text(read_env("MULLWORK_DATABASE_URL"))}
+    found = {read_env("MULLWORK_TOKEN"), *secrets_in_text(read_env("MULLWORK_DATABASE_URL"))}
     found.update(read_env(token.token_env) for token in config.http.tokens.values())
     for server in servers:
-        found.update(_of_server(config, server))
+        found.update(secrets_of_server(server, config.path.parent))
     return found - {""}
-
-
-def _of_server(config: Config, server: McpServer) -> Iterator[str]:
-    named: list[tuple[str, str]] = []
-
-    def expand(text: str) -> str:
-        named.extend((found[2], read_env(found[2])) for found in VARIABLE.finditer(text))
-        try:
-            return expand_variables(text, config.path.parent)
-        except Refused:  # That is reported when the server is used.
-            return ""
-
-    server = rewrite_server(server, expand)
-    named += server.env.items()
-    named += [(flag, value) for flag, value in pairwise(server.args) if flag.startswith("-")]
-    yield from _secrets_in(named)
-    yield from credentials(None, {name: value.strip() for name, value in server.headers.items()})
-    for text in (server.url or "", *server.args, *server.env.values()):
-        yield from _in_text(text)
-
-
-def _in_text(text: str) -> Iterator[str]:
-    """The password of a URL, and the secret in pairs such as `token=…` and `Authorization: …`."""
-    for value in (
-        *_PASSWORD.findall(text),
-        *_secrets_in(_PAIR.findall(text.replace("://", " "))),
-    ):
-        yield from (value, unquote(value))
-
-
-def _secrets_in(pairs: Iterable[tuple[str, str]]) -> Iterator[str]:
-    """Paths and booleans never count, whatever their name: they occur in files and answers."""
-    for name, value in pairs:
-        looks_secret = names_a_secret(name) or _RANDOM.fullmatch(value[:500])
-        if looks_secret and not _NOT_A_SECRET.match(value):
-            yield value.strip().removeprefix("Bearer ")

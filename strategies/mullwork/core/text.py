@@ -1,7 +1,9 @@
 """Small operations on text that every layer needs."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -55,6 +57,11 @@ def levels_of(value: object) -> Iterator[list[object]]:
 def unpasted(value: str) -> str:
     """A setting without the newline, invisible characters or quotes that pasting adds."""
     return value.strip(" \t\r\n\ufeff\u200b\xa0\"'")
+
+
+def expand_user(path: str | Path) -> Path:
+    # Path.expanduser raises for a user who does not exist.
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def clip(text: str, limit: int) -> str:

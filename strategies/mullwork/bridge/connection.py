@@ -1,18 +1,18 @@
 """The connection to a tool server, and its tools and results as a model is given them."""
 
 import json
+from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
 import anyio
-from anyio.abc import TaskGroup
 
+from mullwork.bridge.settings import IS_MULLWORK, ServerEntry
 from mullwork.core.json_schema import compile_schema
 from mullwork.core.text import clip
 from mullwork.core.types.errors import MullworkError, Refused, ToolError, leaves_of, unknown_name
 from mullwork.core.types.model import ToolSpec
 from mullwork.core.types.tool import Tool
 from mullwork.models.http.redaction import Redactor
-from mullwork_server.bridge.directory import IS_MULLWORK, ServerEntry
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 _STUCK_SECONDS = 5.0
 _MAX_FAILURE_CHARS = 900
 MAX_TOOLS = 2_000
+StartSoon = Callable[[Callable[[], Coroutine[Any, Any, None]]], object]
+"""Starts a task that outlives any run. Cancelling that task ends the connection."""
 
 
 class _ConnectionLost(Exception):
@@ -51,7 +53,7 @@ class _HeldClient:
         self._scope.cancel()
 
     async def hold(self) -> None:
-        from mullwork_server.bridge.transports import Diagnostics, open_client
+        from mullwork.bridge.transports import Diagnostics, open_client
 
         diagnostics, timeout = Diagnostics(), self._entry.server.start_timeout
         self._scope.deadline = anyio.current_time() + timeout
@@ -82,9 +84,9 @@ class _HeldClient:
 class Connection:
     """A tool server: started on first use, and started again if it dies."""
 
-    def __init__(self, entry: ServerEntry, tasks: TaskGroup, redactor: Redactor) -> None:
+    def __init__(self, entry: ServerEntry, start_soon: StartSoon, redactor: Redactor) -> None:
         self.entry = entry
-        self._tasks = tasks
+        self._start_soon = start_soon
         self._redactor = redactor
         self._held: _HeldClient | None = None
         self._tools: tuple[_HeldClient, list[Tool]] | None = None
@@ -135,7 +137,7 @@ class Connection:
     async def _connected(self) -> _HeldClient:
         if self._held is None or self._held.over:
             self._held = _HeldClient(self.entry)
-            self._tasks.start_soon(self._held.hold)
+            self._start_soon(self._held.hold)
         held = self._held
         await held.settled.wait()
         if held.client is None:

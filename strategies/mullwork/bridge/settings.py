@@ -1,8 +1,9 @@
-"""The `[mcp_servers.NAME]` table, and the `${VAR}` references in its values."""
+"""A tool server's settings, and the `${VAR}` references in its values."""
 
 import os
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
@@ -13,6 +14,8 @@ from mullwork.core.types.errors import Refused
 
 VARIABLE = re.compile(r"\$\{(?:(env|input):(?!-))?([\w.-]+|/)(?::-([^{}]*))?\}")
 """`${VAR}`, in the spellings that assistants' own configs use."""
+GUARD_VARIABLE = "MULLWORK_BRIDGED"
+IS_MULLWORK = "It is Mullwork itself, which is never used from `mcp_servers_file`."
 
 
 class McpServer(Record):
@@ -65,6 +68,17 @@ class McpServer(Record):
         if self.url and (self.args or self.env or self.cwd or self.type == "stdio"):
             raise ValueError("`args`, `env` and `cwd` go with `command`, not with `url`")
         return self
+
+
+@dataclass(frozen=True)
+class ServerEntry:
+    """A tool server's settings. `imported` means that it came from `mcp_servers_file`."""
+
+    name: str
+    server: McpServer
+    folder: Path
+    """Where it runs. From a config it is never the current folder, which may be a stranger's."""
+    imported: bool = False
 
 
 def _text(value: object) -> object:

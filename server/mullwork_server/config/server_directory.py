@@ -6,15 +6,19 @@ That file most likely names Mullwork too, which must not start itself.
 import json
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from mullwork.bridge.settings import (
+    GUARD_VARIABLE,
+    IS_MULLWORK,
+    McpServer,
+    ServerEntry,
+    rewrite_server,
+)
 from mullwork.core.types.errors import Refused, unknown_name
 from mullwork.core.types.validation import validate
-from mullwork_server.config import Config, McpServer
-from mullwork_server.config.file import read_text
-from mullwork_server.config.servers import rewrite_server
+from mullwork_server.config.file import Config, read_text
 
 MAX_FILE_BYTES = 100_000_000
 """Claude Code keeps its history in the same file as its servers."""
@@ -23,21 +27,8 @@ _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)")
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 _SECTIONS = (("mcpServers",), ("servers",), ("mcp", "servers"), ("mcp.servers",))
 _EDITOR_FOLDERS = (".vscode", ".cursor", ".gemini")
-GUARD_VARIABLE = "MULLWORK_BRIDGED"
-IS_MULLWORK = "It is Mullwork itself, which is never used from `mcp_servers_file`."
 _NAMED = re.compile(r"(.*[/\\])?mullwork(\.exe|\.git)?([\[@:=<>~#].*)?", re.I)
 _MODULE = re.compile(r"(-m)?mullwork_server(\.\w+)*")
-
-
-@dataclass(frozen=True)
-class ServerEntry:
-    """A tool server's settings. `imported` means that it came from `mcp_servers_file`."""
-
-    name: str
-    server: McpServer
-    folder: Path
-    """Where it runs. It is never the current folder, whose files may be a stranger's."""
-    imported: bool = False
 
 
 def find_servers(config: Config) -> tuple[dict[str, ServerEntry], list[str]]:

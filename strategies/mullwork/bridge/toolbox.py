@@ -7,14 +7,11 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 import anyio
-from anyio.abc import TaskGroup
 
+from mullwork.bridge.connection import Connection
 from mullwork.core.types.errors import Refused, unknown_name
 from mullwork.core.types.tool import Tool
-from mullwork.models.http.redaction import Redactor
 from mullwork.tools import LocalTools
-from mullwork_server.bridge.connection import Connection
-from mullwork_server.bridge.directory import ServerEntry
 
 _SERVERS_FIRST = ("shell", "python")
 """Many servers have a tool of such a name, which then takes the place of the built-in one."""
@@ -26,19 +23,14 @@ _Picked = dict[tuple[str, str], Tool]
 
 
 class Bridge:
-    """Each connection lives in `tasks`, and ends when that is cancelled."""
+    """The local tools and the servers' together. `problems` say why a server may be missing."""
 
     def __init__(
-        self,
-        local: LocalTools,
-        servers: Mapping[str, ServerEntry],
-        tasks: TaskGroup,
-        redactor: Redactor,
-        problems: Sequence[str] = (),
+        self, local: LocalTools, servers: Mapping[str, Connection], problems: Sequence[str] = ()
     ) -> None:
         self._local = local
-        self._problems = [redactor.error(problem) for problem in problems]
-        self.servers = {name: Connection(each, tasks, redactor) for name, each in servers.items()}
+        self._problems = problems
+        self.servers = servers
 
     @property
     def names(self) -> list[str]:

@@ -18,12 +18,16 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from mullwork.bridge.settings import (
+    GUARD_VARIABLE,
+    McpServer,
+    ServerEntry,
+    expand_variables,
+    rewrite_server,
+)
+from mullwork.core.text import expand_user
 from mullwork.core.types.errors import Refused
 from mullwork.models.http.address import Address
-from mullwork_server.bridge.directory import GUARD_VARIABLE, ServerEntry
-from mullwork_server.config import McpServer
-from mullwork_server.config.environment import expand_user
-from mullwork_server.config.servers import expand_variables, rewrite_server
 
 MAX_EVENT_BYTES = 64_000_000
 _KEPT_BYTES = 8_000
