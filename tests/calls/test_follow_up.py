@@ -49,6 +49,20 @@ async def test_the_new_arguments_win_and_wait_does_not_carry_over(desk):
     assert cleared.job.check.regex is None
 
 
+async def test_a_plan_stays_under_review_until_steps_are_sent_and_they_are_run_only_once(desk):
+    draft = await desk.run("plan", task="t", execute=False)
+    redraft = await desk.call("plan", task="Shorter.", from_run=draft.run_id)
+    assert redraft.job.options == {"execute": False}
+    done = await desk.run("plan", task="t", from_run=draft.run_id, steps=draft.data["steps"])
+    assert done.data["steps"][0]["result"]
+    assert (await desk.call("plan", task="u", from_run=done.run_id)).job.options == {}
+
+    inner = {"steps": [{"do": "send it"}], "max_steps": 2}
+    outer = await desk.run("plan", task="t", strategy="plan", options=inner)
+    later = await desk.call("plan", task="u", from_run=outer.run_id)
+    assert later.job.options["options"] == {"max_steps": 2}
+
+
 async def test_files_are_read_afresh(desk):
     (desk.workspace / "a.txt").write_text("before")
     first = await desk.run("react", task="t", files=["a.txt"])

@@ -48,8 +48,7 @@ def until_the_call(entries):
 async def test_the_reply_that_led_to_a_call_stands_whatever_the_prompt(
     tools, sent, strategy, in_flight
 ):
-    answer = "done" if strategy == "plan" else wordy()
-    model = scripted(plan=plan_of(("send it", [])), step=wordy(), answer=answer, review="PASS")
+    model = scripted(plan=plan_of(("send it", [])), answer=wordy(), review="PASS")
     async with Engine() as engine:
         run = await engine.prepare(strategy, "the task", model=model, tools=tools)
         await run.execute()

@@ -110,7 +110,7 @@ async def test_a_tool_with_side_effects_that_was_in_flight_is_not_repeated():
         last = request.messages[-1]
         return last.content if last.role == "tool" else ToolCall(name="send")
 
-    model = scripted(plan=plan_of(("send it", [])), step=step)
+    model = scripted(plan=plan_of(("send it", [])), answer=step)
     async with Engine() as engine:
         prepared = await engine.prepare("plan", "the task", model=model, tools=[as_tool(send)])
         run, _, states = await with_saves(prepared)

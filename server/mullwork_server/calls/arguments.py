@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from mullwork.core.registry import Registry
 from mullwork.core.result import Result
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.job import Job
@@ -172,7 +173,19 @@ def carried_over(
     stale = {"wait", "from_run"}
     if "strategy" in given and given["strategy"] != kept.get("strategy"):
         stale.add("options")
-    return merged({name: value for name, value in kept.items() if name not in stale}, given)
+    kept = {name: value for name, value in kept.items() if name not in stale}
+    return merged(_without_stale(registry, tool, kept, given), given)
+
+
+def _without_stale(
+    registry: Registry, strategy: str | None, options: Arguments, given: Arguments
+) -> Arguments:
+    """Leave out the options that held only for the earlier task, an inner strategy's too."""
+    stale = registry.behind(strategy).stale_options(given)
+    kept = {name: value for name, value in options.items() if name not in stale}
+    if kept.get("strategy") in registry.names and isinstance(kept.get("options"), dict):
+        kept["options"] = _without_stale(registry, kept["strategy"], kept["options"], {})
+    return kept
 
 
 def _after(earlier: Sequence[EarlierRun], job: Job) -> Job:

@@ -108,6 +108,11 @@ class Registry:
                 f"The recipe {setup.strategy!r} has a `holdout`, which only a whole run can have. "
                 "Call it as a tool, or move the holdout to the outer call or recipe."
             )
+        if not strategy.gives_answer():
+            raise Refused(
+                f"With these options `{strategy.name}` gives no answer, so it cannot be a part of "
+                "another strategy. Call it on its own."
+            )
         return strategy, resolved
 
     def resolve_all(self, setup: Setup) -> Iterator[tuple[Strategy, Setup]]:

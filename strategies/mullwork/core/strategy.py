@@ -2,7 +2,7 @@
 
 import copy
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, WithJsonSchema
@@ -76,6 +76,14 @@ class Strategy:
     def needs_model(self) -> bool:
         """Whether it cannot run without the model that it inherits."""
         return True
+
+    def gives_answer(self) -> bool:
+        """False if it returns something else, such as a plan to review. No check then runs."""
+        return True
+
+    def stale_options(self, given: Collection[str]) -> Collection[str]:
+        """The options that a follow-up does not inherit, if it gives these arguments."""
+        return ()
 
     def improves(self) -> str | None:
         """The command whose figure it sets out to improve, if the check may pass already."""

@@ -1,15 +1,20 @@
-"""Reading a plan from a model's reply. Each ValueError is shown to the model."""
+"""Reading a plan from a model or from the caller. Each ValueError is shown to its author."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from pydantic import ConfigDict, Field
+
+from mullwork.core.types import Record
 from mullwork.parsing import find_json
 
 _TEXT_KEYS = ("do", "description", "task", "instruction", "action", "step")
 _NEEDS_KEYS = ("depends_on", "needs", "dependencies")
 DECISIONS = ("continue", "revise", "finish")
+_MAX_ID_CHARS = 40
 
 
 def _object(**properties: object) -> dict[str, Any]:
@@ -36,6 +41,33 @@ class PlanStep:
     id: str
     do: str
     depends_on: tuple[str, ...] = ()
+
+    def as_row(self) -> dict[str, Any]:
+        return {"id": self.id, "do": self.do, "depends_on": list(self.depends_on)}
+
+
+class GivenStep(Record):
+    """One item of the caller's `steps`, in the form of a row of `data.steps`."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str | None = Field(None, min_length=1, max_length=_MAX_ID_CHARS)
+    do: str
+    depends_on: list[str] | None = None
+    result: Any = None
+    """Ignored: every step is run."""
+
+
+def given_plan(given: Sequence[GivenStep]) -> list[PlanStep]:
+    if not given:
+        raise ValueError("List at least one step, or leave `steps` out to have the model plan.")
+    return _validated([step.model_dump(exclude_none=True) for step in given], {}, len(given))
+
+
+def as_json(steps: Sequence[PlanStep]) -> str:
+    """A value for `steps`, with a step on each line."""
+    lines = (f"  {json.dumps(step.as_row(), ensure_ascii=False)}" for step in steps)
+    return "[\n" + ",\n".join(lines) + "\n]"
 
 
 def read_plan(text: str, max_steps: int) -> list[PlanStep]:
@@ -110,4 +142,4 @@ def _step(entry: Any, earlier: Sequence[str]) -> PlanStep:
     # A step that does not say what it needs is safest run after all the earlier ones.
     needs = next((fields[key] or [] for key in _NEEDS_KEYS if key in fields), list(earlier))
     depends_on = dict.fromkeys(map(str, needs if isinstance(needs, list) else [needs]))
-    return PlanStep(str(fields.get("id", len(earlier) + 1))[:40], do, tuple(depends_on))
+    return PlanStep(str(fields.get("id", len(earlier) + 1))[:_MAX_ID_CHARS], do, tuple(depends_on))

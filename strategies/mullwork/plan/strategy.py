@@ -1,10 +1,10 @@
 """Plan and execute, with or without reflection."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import partial
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema, field_validator
 
 from mullwork.core.context import Context
 from mullwork.core.effects.parallel import Pool
@@ -13,33 +13,57 @@ from mullwork.core.strategy import Answer, Strategy, StrategyName
 from mullwork.core.text import one_line
 from mullwork.core.truncation import to_fit
 from mullwork.core.types import Record
-from mullwork.core.types.attempt import Attempt, repair_task
+from mullwork.core.types.attempt import Attempt, best_of, repair_task
 from mullwork.core.types.job import Setup
-from mullwork.plan.steps import PLAN_SCHEMA, REFLECTION_SCHEMA, PlanStep, read_plan, read_reflection
+from mullwork.core.types.task import Task
+from mullwork.plan.steps import (
+    PLAN_SCHEMA,
+    REFLECTION_SCHEMA,
+    GivenStep,
+    PlanStep,
+    as_json,
+    given_plan,
+    read_plan,
+    read_reflection,
+)
 
 _PLAN = Prompt(__file__, "plan.j2")
 _STEP = Prompt(__file__, "step.j2")
+_ONLY_STEP = Prompt(__file__, "only_step.j2")
 _REFLECT = Prompt(__file__, "reflect.j2")
 _ANSWER = Prompt(__file__, "answer.j2")
 _NO_TOOLS = Setup(tools=())
+_NOT_RUN = "This is only a plan: nothing was run or checked. To run it, pass it as `steps`."
+_MAX_GIVEN_STEPS = 100
 
 
 class Plan(Strategy):
-    """Split a task into steps, run independent ones at once, and write one answer from the
-    results. Worth it for a task with several parts or tool calls, not for a single question.
-    About 2 calls plus 1 a step."""
+    """Split a task of several parts into steps, run independent ones at once, and write one
+    answer. About 2 calls plus 1 a step."""
 
     name = "plan"
-    cost = "2 calls, plus 1 a step (2 with reflection), plus up to 2 if the answer fails its check."
+    cost = (
+        "2 calls, plus 1 a step (2 with reflection), plus up to 2 if the answer fails its check. "
+        "One less with `steps`, and one less for a plan of one step."
+    )
     example = {"task": "Compare these two configs and list the risks.", "files": ["*.toml"]}
 
     class Options(Record):
-        mode: Literal["plan_then_act", "plan_act_reflect"] = Field(
-            "plan_then_act", description="plan_act_reflect may revise the plan after each step."
-        )
+        mode: Literal["plan_then_act", "plan_act_reflect"] = "plan_then_act"
         max_steps: int = Field(5, ge=1, le=50)
         strategy: StrategyName = Field(None, description="For each step (default react).")
         options: dict[str, Any] = {}
+        execute: bool = Field(True, description="false: only plan")
+        steps: list[Annotated[GivenStep, WithJsonSchema({"type": "object"})]] | None = Field(
+            None, max_length=_MAX_GIVEN_STEPS, description="Your plan: id, do, depends_on"
+        )
+
+        @field_validator("steps")
+        @classmethod
+        def _can_be_run(cls, steps: list[GivenStep] | None) -> list[GivenStep] | None:
+            if steps is not None:
+                given_plan(steps)
+            return steps
 
     options: Options
 
@@ -48,27 +72,55 @@ class Plan(Strategy):
         self._waiting: list[PlanStep] = []
         self._begun: dict[str, PlanStep] = {}
         self._results: dict[str, Attempt] = {}
+        self._part_way: str | None = None
+        """The branch that answered a one-step plan, to which a reflection then added steps."""
 
     def parts(self) -> Iterable[Setup]:
         return [Setup(self.options.strategy, self.options.options)]
 
+    def gives_answer(self) -> bool:
+        return self.options.execute
+
+    def keeps_back(self, ctx: Context) -> bool:
+        return self.options.execute
+
+    def stale_options(self, given: Collection[str]) -> Collection[str]:
+        # Steps are for one task. And one who sends back a plan has done reviewing it.
+        return ("steps", "execute") if "steps" in given else ("steps",)
+
     async def run(self, ctx: Context) -> Answer:
         self._waiting = await self._plan(ctx)
+        if not self.options.execute:
+            self._report(ctx)
+            ctx.note(_NOT_RUN)
+            return as_json(self._waiting)
+        # A diff needs no call to write it. An attempt's edits would be lost to any added step.
+        if len(self._waiting) == 1 and not (ctx.needs_diff or (ctx.has_copy and self._reflects)):
+            attempt = await self._answer_in_one_step(ctx)
+            if self._reflects:
+                await self._reflect(ctx)
+            if not self._waiting:
+                with ctx.branch("write the answer", final=True, after=[attempt.branch]) as last:
+                    return await self._rewritten(last, ctx.task, attempt)
+            self._part_way = attempt.branch
         async with ctx.pool() as pool:
             self._start_ready(ctx, pool)
             async for step, result in pool:
                 self._results[step.id] = result
-                if self.options.mode == "plan_act_reflect":
+                if self._reflects:
                     await self._reflect(ctx)
                 self._start_ready(ctx, pool)
         steps = [result.branch for result in self._results.values()]
         with ctx.branch("write the answer", final=True, after=steps) as last:
             if ctx.needs_diff:
                 return await self._hand_in(last, repair=True)
-            return await self._answer(last, rewrite=True)
+            task = self._with_results(ctx)
+            return await self._rewritten(last, task, await last.attempt(_NO_TOOLS, task))
 
     async def on_limited(self, ctx: Context) -> Answer:
-        if ctx.best:
+        if not self.options.execute:
+            return None
+        if ctx.best and not (self._part_way and ctx.best.id.startswith(f"{self._part_way}.")):
             return ctx.best
         if ctx.needs_diff:
             return await self._hand_in(ctx, repair=False)
@@ -76,15 +128,23 @@ class Plan(Strategy):
         texts = await to_fit(ctx, [each.answer for each in results.values()], ctx.messages)
         for at, text in zip(results, texts, strict=True):
             results[at] = results[at].model_copy(update={"answer": text})
-        return await self._answer(ctx, rewrite=False)
+        return await ctx.attempt(_NO_TOOLS, self._with_results(ctx))
+
+    @property
+    def _reflects(self) -> bool:
+        return self.options.mode == "plan_act_reflect"
 
     async def _plan(self, ctx: Context) -> list[PlanStep]:
+        if self.options.steps:
+            given = given_plan(self.options.steps)
+            with ctx.branch("plan", summary=f"{_plan_summary(given)}, as given"):
+                return given
         max_steps = self.options.max_steps
         question = ctx.task.about(_PLAN.render(task=ctx.task, max_steps=max_steps, tools=ctx.tools))
         read = partial(read_plan, max_steps=max_steps)
         steps = await ctx.think("plan", question, read, _plan_summary, tries=3, schema=PLAN_SCHEMA)
         if not steps:
-            ctx.note("The model gave no usable plan, so the task was done as one step.")
+            ctx.note("The model gave no usable plan, so the whole task is one step.")
         return steps or [PlanStep("1", ctx.task.text)]
 
     def _start_ready(self, ctx: Context, pool: Pool[tuple[PlanStep, Attempt]]) -> None:
@@ -104,35 +164,54 @@ class Plan(Strategy):
     ) -> tuple[PlanStep, Attempt]:
         task = ctx.task.about(_STEP.render(task=ctx.task, step=step, done=inputs))
         (inner,) = self.parts()
-        label = f"step {step.id} ({one_line(step.do, 60)})"
         after = [result.branch for _, result in inputs]
-        return step, await ctx.subtask(inner, task, label=label, after=after)
+        return step, await ctx.subtask(inner, task, label=_label(step), after=after)
+
+    async def _answer_in_one_step(self, ctx: Context) -> Attempt:
+        """The step is given the whole task and its check, so that its result is the answer."""
+        step = self._waiting.pop()
+        self._begun[step.id] = step
+        self._report(ctx)
+        is_the_task = step.do == ctx.task.text
+        task = ctx.task if is_the_task else ctx.task.adding(_ONLY_STEP.render(step=step))
+        (inner,) = self.parts()
+        # One call may spend the reserve. Longer work must leave it for its own wrap-up.
+        with ctx.branch(_label(step), final=not (ctx.tools or inner.strategy)) as branch:
+            attempt = await branch.attempt(inner, task)
+        self._results[step.id] = attempt
+        self._report(ctx)
+        return attempt
 
     async def _reflect(self, ctx: Context) -> None:
-        room = self.options.max_steps - len(self._begun)
+        max_steps = max(self.options.max_steps, len(self.options.steps or ()))
+        room = max_steps - len(self._begun)
         if not room:
             return
         running = [step for step in self._begun.values() if step.id not in self._results]
         question = _REFLECT.render(
             task=ctx.task, done=self._done(), running=running, waiting=self._waiting, room=room
         )
-        read = partial(read_reflection, begun=self._begun, max_steps=self.options.max_steps)
+        read = partial(read_reflection, begun=self._begun, max_steps=max_steps)
         revised = await ctx.think(
             "reflect", ctx.task.about(question), read, _reflection_summary, schema=REFLECTION_SCHEMA
         )
         if revised is not None:
             self._waiting = revised
 
-    async def _answer(self, ctx: Context, rewrite: bool) -> Answer:
-        task = ctx.task.adding(_ANSWER.render(done=self._done())) if self._results else ctx.task
-        attempt = await ctx.attempt(_NO_TOOLS, task)
-        if rewrite and attempt.fell_short:
-            again = task.varied(1) if attempt.error else repair_task(task, attempt)
-            attempt = await ctx.attempt(_NO_TOOLS, again, revises=attempt.branch)
-        if rewrite and attempt.fell_short:
+    def _with_results(self, ctx: Context) -> Task:
+        return ctx.task.adding(_ANSWER.render(done=self._done())) if self._results else ctx.task
+
+    async def _rewritten(self, ctx: Context, task: Task, first: Attempt) -> Answer:
+        """The best of a first answer and, while they fall short, a repair and a fresh one."""
+        tried = [first]
+        if first.fell_short:
+            again = task.varied(1) if first.error else repair_task(task, first)
+            tried.append(await ctx.attempt(_NO_TOOLS, again, revises=first.branch))
+        if tried[-1].fell_short:
             # A wrong step may be the cause, so drop the steps, unless they hold tools' results.
-            await ctx.attempt(_NO_TOOLS, (task if ctx.tools else ctx.task).varied(2))
-        return ctx.best
+            fresh = self._with_results(ctx) if ctx.tools else ctx.task
+            tried.append(await ctx.attempt(_NO_TOOLS, fresh.varied(2)))
+        return best_of(tried)
 
     async def _hand_in(self, ctx: Context, repair: bool) -> Answer:
         """The steps' edits are the answer, so no call is needed unless they fail the check."""
@@ -154,14 +233,14 @@ class Plan(Strategy):
     def _report(self, ctx: Context) -> None:
         def row(step: PlanStep) -> dict[str, Any]:
             result = self._results.get(step.id)
-            return {
-                "id": step.id,
-                "do": one_line(step.do, 200),
-                "depends_on": list(step.depends_on),
-                "result": result and one_line(result.answer or result.summary, 200),
-            }
+            said = result and one_line(result.answer or result.summary, 200)
+            return step.as_row() | {"result": said}
 
         ctx.data["steps"] = [row(step) for step in [*self._begun.values(), *self._waiting]]
+
+
+def _label(step: PlanStep) -> str:
+    return f"step {step.id} ({one_line(step.do, 60)})"
 
 
 def _plan_summary(steps: list[PlanStep] | None) -> str:

@@ -81,9 +81,11 @@ class ItemRun:
         config, runtime = self.branch.config, self._runner.runtime
         if not config.holdouts:
             return Suite()
-        checks = runtime.strategies.resolve(self._setup)[1].checks
+        strategy, setup = runtime.strategies.resolve(self._setup)
+        if not strategy.gives_answer():
+            return Suite()
         suite = await runtime.checks.build(
-            config.holdouts, config.task, also_shape=checks, shared=self.branch.run.baselines
+            config.holdouts, config.task, also_shape=setup.checks, shared=self.branch.run.baselines
         )
         try:
             await run_baseline(self.branch.child(ids.HOLDOUT_BASELINE), suite)

@@ -71,7 +71,7 @@ class StrategyRunner:
     async def run(self, parent: Branch, setup: Setup) -> Attempt:
         """Run a strategy on the parent's task, in a branch of its own."""
         strategy, setup = self._resolve(setup, parent.config.depth)
-        config = await self._configure(parent, setup)
+        config = await self._configure(parent, setup, strategy.gives_answer())
         state = StrategyState(parent.next_id())
         branch = Branch(parent.run, replace(config, strategy=state), state.id)
         if strategy.category == "rag":
@@ -92,17 +92,18 @@ class StrategyRunner:
         registry = self.runtime.strategies
         return registry.resolve_inner(setup) if depth else registry.resolve(setup)
 
-    async def _configure(self, parent: Branch, setup: Setup) -> BranchConfig:
+    async def _configure(self, parent: Branch, setup: Setup, is_checked: bool) -> BranchConfig:
         config, runtime = parent.config, self.runtime
         task = config.task.but(system=setup.system) if setup.system else config.task
         checks, suite = (*config.checks, *setup.checks), config.suite
         if setup.checks or not config.depth:
-            suite = await runtime.checks.build(
-                checks,
-                config.original_task,
-                also_shape=config.holdouts,
-                shared=parent.run.baselines,
-            )
+            if is_checked:
+                suite = await runtime.checks.build(
+                    checks,
+                    config.original_task,
+                    also_shape=config.holdouts,
+                    shared=parent.run.baselines,
+                )
             before = await self._baseline(parent, suite)
             if copy := config.copy:
                 # Unlike the requirements, the briefing reaches a plan and its steps too.
@@ -120,6 +121,7 @@ class StrategyRunner:
             model=setup.model or config.model,
             tools=tools,
             checks=checks,
+            holdouts=config.holdouts if is_checked else (),
             suite=suite,
             depth=config.depth + 1,
         )
