@@ -147,6 +147,8 @@ async def test_route_uses_the_endpoints_embeddings_even_for_a_long_task(monkeypa
                 (await engine.run("route", text, method="semantic", **options)).answer
                 for text in ("parcel courier late " * 10_000, "pancake recipe")
             ]
+            result = await engine.run("route", "track courier", method="semantic", **options)
+    assert result.data["why"] == 'nearest example "track parcel courier"'
     assert (chosen, endpoint.requests) == (["shipping", "desk"], [])
     assert max(lengths) <= semantic.MAX_TEXT_CHARS + 1
 

@@ -99,6 +99,23 @@ async def test_a_call_repeated_with_no_progress_is_pointed_out_and_then_ended():
     assert "this very call before" in model.requests[2].messages[-1].content
 
 
+async def test_a_loop_that_polls_may_repeat_its_call_up_to_the_round_limit():
+    states = iter(["pending"] * 5 + ["done"])
+
+    def status() -> str:
+        return next(states, "pending")
+
+    def respond(request):
+        last = request.messages[-1].content
+        return ToolCall(name="status") if request.tools and last != "done" else last[:4]
+
+    model, polling = FakeModel(respond), {"tools": [status], "stop_on_repeats": False}
+    result = await solve("react", model, **polling)
+    assert (result.answer, result.usage.calls, result.notes) == ("done", 7, [])
+    assert "this very call before" not in model.requests[-1].text
+    assert (await solve("react", model, max_iterations=4, **polling)).usage.calls == 5
+
+
 async def test_errors_floods_and_stalls_go_back_to_the_model_as_text():
     def fail() -> str:
         raise OSError("disk on fire")

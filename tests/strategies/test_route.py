@@ -19,7 +19,7 @@ ROUTES = [
         ("GOOD\n  MORNING", "greeting"),
         ("my card", "billing"),
         ("my stolen card", "fraud"),
-        ("discard cards", None),
+        ("discard it", None),
         ("我想申请退款谢谢", "billing"),
         ("这个ＡＰＩ坏了", "fraud"),
         ("ขอคืนเงินหน่อย", "billing"),
@@ -32,6 +32,55 @@ async def test_keywords_match_whole_words_with_no_model_call(task, route):
     model = scripted()
     result = await solve("route", model, task, routes=ROUTES, method="heuristic", dispatch=False)
     assert (result.data["route"], result.answer, model.requests) == (route, route or "none", [])
+
+
+async def by_keywords(task, **keywords):
+    routes = [{"name": name, "keywords": own} for name, own in keywords.items()]
+    return await solve("route", scripted(), task, routes=routes, method="heuristic", dispatch=False)
+
+
+@pytest.mark.parametrize(
+    ("keyword", "found_in", "not_in"),
+    [
+        ("crash", ["it crashes", "Crashed!", "keeps crashing", "它crashes了"], ["gatecrashed"]),
+        ("hi", [], ["this", "his"]),
+        ("charged", ["a charge", "charging"], ["charger", "chars"]),
+        ("ship", ["shipped", "shipping"], ["shipment"]),
+        ("reply", ["replies", "replied"], []),
+        ("import", ["imports"], ["important"]),
+        ("new", [], ["news"]),
+        ("car", ["cars"], ["cared", "caring"]),
+        ("reset password", ["resetting passwords"], ["password resets"]),
+    ],
+)
+async def test_a_keyword_takes_ordinary_endings_and_no_other_word(keyword, found_in, not_in):
+    texts = [*found_in, *not_in]
+    assert [t for t in texts if (await by_keywords(t, a=[keyword])).answer == "a"] == found_in
+
+
+async def test_a_word_as_written_breaks_a_tie_and_its_forms_count_once():
+    assert (await by_keywords("billing", a=["bill"], b=["billing"])).answer == "b"
+    forms = ["crash", "crashes", "crashed"]
+    assert (await by_keywords("my new card crashed", a=forms, b=["new card"])).answer == "b"
+
+
+@pytest.mark.parametrize(
+    ("task", "reply", "why"),
+    [
+        ("my stolen cards and the API", "", 'keywords "stolen card", "API"'),
+        ("help", '{"route": "fraud", "reason": "It reports\\na theft."}', "It reports a theft."),
+        ("help", "fraud", "the model gave no reason"),
+        (
+            "help",
+            '{"route": "none", "reason": "Too vague."}',
+            "the model named no route: Too vague.",
+        ),
+    ],
+)
+async def test_the_data_and_the_trace_say_why(task, reply, why):
+    result = await solve("route", scripted(classify=reply), task, routes=ROUTES)
+    assert result.data["why"] == why
+    assert result.trace[0].endswith(f", by {result.data['method']} ({why})")
 
 
 async def test_an_invented_name_is_asked_for_again_and_matched_in_any_case():
@@ -85,6 +134,7 @@ async def test_a_cascade_moves_on_only_when_the_check_fails():
     result = await solve("route", None, models=models, **arguments)
     assert (result.verdict, result.data["route"]) == ("verified", "fair")
     assert [len(model.requests) for model in models.values()] == [1, 1, 0]
+    assert [part.split(":")[0] for part in result.data["why"].split("; ")] == ["cheap", "fair"]
 
 
 @pytest.mark.parametrize(

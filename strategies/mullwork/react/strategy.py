@@ -39,8 +39,9 @@ class ReAct(StepStrategy):
     class Options(Record):
         max_iterations: int = Field(10, ge=1, le=200, description="shell: 75.")
         protocol: Literal["auto", "native", "xml", "text"] = Field(
-            "auto", description="xml: history as text. text: for endpoints that refuse tools."
+            "auto", description="xml: history as text. text: if tools are refused."
         )
+        stop_on_repeats: bool = Field(True, description="false to poll.")
 
     options: Options
     protocol = ""
@@ -157,7 +158,7 @@ class ReAct(StepStrategy):
         ]
         if any(result.changed for result in results):  # The same call may now give more.
             self._seen, self._has_edited = frozenset(), True
-        stalled = self._seen.issuperset(keys)
+        stalled = self.options.stop_on_repeats and self._seen.issuperset(keys)
         self._seen = self._seen.union(keys)
         self._stalls = self._stalls + 1 if stalled else 0
         if not stalled:

@@ -7,7 +7,7 @@ the examples themselves, and is compared with the fit of examples that were held
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
@@ -30,6 +30,8 @@ _MAX_THRESHOLD = 0.5
 class Match(TypedDict):
     route: str
     """The likeliest route, whether or not the text belongs to any."""
+    nearest: NotRequired[int]
+    """Which of that route's examples is the most like the text. Older journals lack it."""
     plausible: bool
     """The text is at least as like the routes as their oddest examples are."""
     sure: bool
@@ -44,6 +46,7 @@ class Router:
     def __init__(
         self, vectors: Floats, labels: Labels, unrelated: Floats, checkpoint: Callable[[], None]
     ) -> None:
+        self._vectors, self._labels = vectors, labels
         self._scorer = _Scorer(vectors, labels, unrelated, checkpoint)
         fits = _held_out_fits(vectors, labels, unrelated, checkpoint)
         self._sure, self._plausible = _threshold(fits, SURE_LOSS), _threshold(fits, PLAUSIBLE_LOSS)
@@ -51,8 +54,10 @@ class Router:
     def choose(self, vector: Floats, routes: Sequence[str]) -> Match:
         (logits,), (fit,) = self._scorer.score(vector[None])
         best, second = [*np.sort(logits)[::-1][:2], -math.inf][:2]
+        label = int(logits.argmax())
         return Match(
-            route=routes[int(logits.argmax())],
+            route=routes[label],
+            nearest=int((self._vectors[self._labels == label] @ vector).argmax()),
             plausible=bool(fit > self._plausible),
             sure=bool(fit > self._sure),
             clear=bool(best - second >= math.log(_CLEAR_ODDS)),

@@ -2,54 +2,39 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Annotated, Any, Literal, Self
+from typing import Literal, NamedTuple, Self
 
-from pydantic import Field, WithJsonSchema, model_validator
+from pydantic import Field, model_validator
 
 from mullwork.core.context import Context
-from mullwork.core.prompts import Prompt
-from mullwork.core.strategy import Answer, Strategy, StrategyName
+from mullwork.core.strategy import Answer, Strategy
+from mullwork.core.text import one_line
 from mullwork.core.types import Record
 from mullwork.core.types.attempt import Attempt
-from mullwork.core.types.check import Check
 from mullwork.core.types.errors import Refused, unknown_name
 from mullwork.core.types.job import Setup
-from mullwork.parsing import find_json
 from mullwork.route import keywords, semantic
+from mullwork.route.classifier import NONE, classify
+from mullwork.route.specialist import Specialist
 
-_CLASSIFY = Prompt(__file__, "classify.j2")
-_NONE = "none"
-_LIKE_CHECK = WithJsonSchema({"type": "object", "description": "As `check`; adds to it."})
+_Finding = tuple[str | None, str]
+"""The route that a method chose and why, or None and what it lacked."""
+_MAX_QUOTED_CHARS = 300
 NO_EMBEDDER = (
     "`semantic` needs embeddings. Set MULLWORK_EMBEDDING_MODEL to a model at your endpoint, "
     "or install the `local` extra."
 )
 
 
-class Specialist(Record):
-    """A route."""
-
-    name: str = Field(min_length=1, max_length=200)
-    description: str = ""
-    keywords: list[str] = Field(default_factory=list, max_length=1_000)
-    examples: list[str] = Field(default_factory=list, max_length=1_000)
-    system: str | None = None
-    model: str | None = None
-    tools: list[str] | None = None
-    check: Annotated[Check | None, _LIKE_CHECK] = None
-    strategy: StrategyName = None
-    options: dict[str, Any] = Field(default_factory=dict)
-
-    @property
-    def setup(self) -> Setup:
-        checks = [self.check] if self.check else []
-        return Setup(self.strategy, self.options, self.model, self.system, self.tools, checks)
+class _Choice(NamedTuple):
+    route: str | None
+    method: str
+    why: str
 
 
 class Route(Strategy):
-    """Pick the specialist for a task and let it answer with its own system message, model, check
-    and strategy. Keywords and examples choose at no model cost. `cascade` tries the routes in
-    order, cheap to strong, until the check passes."""
+    """Pick a specialist to answer a task. Keywords and examples choose at no model cost. `cascade`
+    tries the routes in order, cheap to strong, until the check passes."""
 
     name = "route"
     cost = "The specialist's calls, plus 1 or 2 if a model has to choose."
@@ -63,7 +48,7 @@ class Route(Strategy):
 
     class Options(Record):
         routes: list[Specialist] = Field(min_length=1, max_length=1_000)
-        fallback: str | None = Field(None, description="A route's name; else the default model.")
+        fallback: str | None = Field(None, description="A route's name.")
         method: Literal["auto", "heuristic", "llm", "semantic", "cascade"] = "auto"
         dispatch: bool = Field(True, description="false only names the route.")
 
@@ -93,7 +78,7 @@ class Route(Strategy):
             return await self._cascade(ctx)
         name = await self._route(ctx)
         if not self.options.dispatch:
-            return name or _NONE
+            return name or NONE
         setup = next((route.setup for route in self.options.routes if route.name == name), None)
         return await ctx.attempt(setup, label=name or "the default model")
 
@@ -106,79 +91,81 @@ class Route(Strategy):
             attempt = tried[route.name] = await ctx.attempt(route.setup, label=route.name)
             # With equal evidence, the later route is the stronger one.
             best = max(reversed(tried), key=lambda at: (tried[at].standing, tried[at].score or 0))
-            ctx.data.update(route=best, method="cascade")
+            why = "; ".join(f"{name}: {one_line(each.summary)}" for name, each in tried.items())
+            ctx.data.update(route=best, method="cascade", why=why)
             if not attempt.error and attempt.verdict != "rejected":
                 break
         return tried[best]
 
     async def _route(self, ctx: Context) -> str | None:
         with ctx.branch("route") as chooser:
-            name, method = await self._choose(chooser)
-            chooser.mark(chooser.id, summary=f"{name or 'no route'}, by {method}")
-        ctx.data.update(route=name, method=method)
+            name, method, why = await self._choose(chooser)
+            chooser.mark(chooser.id, summary=f"{name or 'no route'}, by {method}", why=why)
+        ctx.data.update(route=name, method=method, why=why)
+        ctx.state["route"] = name
         return name
 
-    async def _choose(self, ctx: Context) -> tuple[str | None, str]:
-        """The cheapest of the allowed methods that is sure."""
-        method = self.options.method
-        if method in ("auto", "heuristic"):
-            leaders = self._by_keywords(ctx.task.text)
-            if len(leaders) == 1 or (leaders and method == "heuristic"):
-                return leaders[0], "heuristic"
-        if method in ("auto", "semantic") and (name := await self._by_examples(ctx)):
-            return name, "semantic"
-        if method in ("auto", "llm") and (name := await self._by_model(ctx)):
-            return name, "llm"
-        return self.options.fallback, "fallback"
+    async def _choose(self, ctx: Context) -> _Choice:
+        """The cheapest of the allowed methods that is sure. A follow-up otherwise stays put."""
+        options = self.options
+        earlier = next((r.name for r in options.routes if r.name == ctx.state.get("route")), None)
+        methods = {
+            "heuristic": self._by_keywords,
+            "semantic": self._by_examples,
+            "llm": self._by_model,
+        }
+        why = ""
+        for method, choose in methods.items():
+            if options.method in ("auto", method):
+                name, why = await choose(ctx, earlier)
+                if name:
+                    return _Choice(name, method, why)
+        if earlier:
+            return _Choice(earlier, "follow_up", f"it stays with the earlier route, as {why}")
+        return _Choice(options.fallback, "fallback", why)
 
-    def _by_keywords(self, task: str) -> list[str]:
-        text = keywords.fold(task)
-        strengths = {r.name: keywords.strength(text, r.keywords) for r in self.options.routes}
-        best = max(strengths.values())
-        return [name for name, strength in strengths.items() if best and strength == best]
+    async def _by_keywords(self, ctx: Context, earlier: str | None) -> _Finding:
+        found = keywords.matches(ctx.task.text, {r.name: r.keywords for r in self.options.routes})
+        best = max((match.strength for match in found.values()), default=None)
+        leaders = [name for name, match in found.items() if match.strength == best]
+        if not leaders or (len(leaders) > 1 and self.options.method == "auto"):
+            return None, "no keyword picks a route"
+        name = earlier if earlier in leaders else leaders[0]
+        matched = found[name].keywords
+        quoted = ", ".join(f'"{keyword}"' for keyword in matched)
+        return name, one_line(f"keyword{'s' * (len(matched) > 1)} {quoted}", _MAX_QUOTED_CHARS)
 
-    async def _by_examples(self, ctx: Context) -> str | None:
+    async def _by_examples(self, ctx: Context, earlier: str | None) -> _Finding:
         options = self.options
         examples = {route.name: route.examples for route in options.routes if route.examples}
         left_out = {route.name for route in options.routes} - {*examples, options.fallback}
         if not examples or (left_out and options.method == "auto"):
-            return None  # A route with no examples might be the right one.
+            return None, "a route with no examples might be the right one"
         work = partial(semantic.match, ctx.task.text, examples)
         match = await ctx.with_embeddings("compare with the examples", work)
         if match is None and options.method == "semantic":
             raise Refused(NO_EMBEDDER)
         if match is None:
-            return None
+            return None, "there are no embeddings"
         if options.method == "auto":
             taken = match["sure"] and match["clear"]  # A near tie goes on to the model.
         else:
-            # With no fallback route, only a text unlike every example is left unrouted.
-            taken = match["sure" if options.fallback else "plausible"]
-        return match["route"] if taken else None
+            # With nowhere else to go, only a text unlike every example is left unrouted.
+            taken = match["sure" if options.fallback or earlier else "plausible"]
+        if not taken:
+            return None, "no example is near enough"
+        if "nearest" not in match:  # A resumed run of an older release.
+            return match["route"], "its examples are the nearest"
+        example = examples[match["route"]][match["nearest"]]
+        return match["route"], f'nearest example "{one_line(example, _MAX_QUOTED_CHARS)}"'
 
-    async def _by_model(self, ctx: Context) -> str | None:
+    async def _by_model(self, ctx: Context, earlier: str | None) -> _Finding:
         if self.options.dispatch and (await ctx.remaining()).calls == 1:
             ctx.note(
                 "The budget had one call left, which went to the answer and not to the choice."
             )
-            return None
-        routes = self.options.routes
-        names = {_NONE: ""} | {keywords.fold(route.name): route.name for route in routes}
-        offered = list(dict.fromkeys([*(route.name for route in routes), _NONE]))
-
-        def read(text: str) -> str:
-            found = find_json(text, lambda v: isinstance(v, dict) and "route" in v, repair=True)
-            said = keywords.fold(str(found.value["route"]) if found else text)
-            bare = said.removeprefix("route:").strip(" .\"'`*")
-            if said not in names and bare not in names:
-                raise ValueError(f"That is not a route. Choose one of: {', '.join(offered)}.")
-            return names.get(said) or names.get(bare, "")
-
-        schema = {
-            "type": "object",
-            "properties": {"route": {"type": "string", "enum": offered}},
-            "required": ["route"],
-            "additionalProperties": False,
-        }
-        question = _CLASSIFY.render(routes=routes, task=ctx.task)
-        return await ctx.ask_for(ctx.task.about(question).but(system=None), read, schema=schema)
+            return None, "the budget had no call for the choice"
+        name, reason = await classify(ctx, self.options.routes, earlier)
+        if name:
+            return name, reason or "the model gave no reason"
+        return None, "the model named no route" + (f": {reason}" if reason else "")

@@ -1,0 +1,43 @@
+"""Asking a model which route fits, and why."""
+
+from collections.abc import Sequence
+
+from mullwork.core.context import Context
+from mullwork.core.prompts import Prompt
+from mullwork.core.text import one_line
+from mullwork.parsing import find_json
+from mullwork.route.keywords import fold
+from mullwork.route.specialist import Specialist
+
+NONE = "none"
+_CLASSIFY = Prompt(__file__, "classify.j2")
+_MAX_REASON_CHARS = 300
+
+
+async def classify(
+    ctx: Context, routes: Sequence[Specialist], earlier: str | None
+) -> tuple[str | None, str]:
+    """The route, if the model names one, and its reason."""
+    names: dict[str, str | None] = {NONE: None}
+    names |= {fold(route.name): route.name for route in routes}
+    offered = list(dict.fromkeys([*(route.name for route in routes), NONE]))
+
+    def read(text: str) -> tuple[str | None, str]:
+        found = find_json(text, lambda v: isinstance(v, dict) and "route" in v, repair=True)
+        reply = found.value if found else {"route": text}
+        said = fold(str(reply["route"]))
+        bare = said.removeprefix("route:").strip(" .\"'`*")
+        if said not in names and bare not in names:
+            raise ValueError(f"That is not a route. Choose one of: {', '.join(offered)}.")
+        reason = one_line(str(reply.get("reason") or ""), _MAX_REASON_CHARS)
+        return names.get(said) or names.get(bare), reason
+
+    schema = {
+        "type": "object",
+        "properties": {"route": {"type": "string", "enum": offered}, "reason": {"type": "string"}},
+        "required": ["route", "reason"],
+        "additionalProperties": False,
+    }
+    question = _CLASSIFY.render(routes=routes, task=ctx.task, earlier=earlier)
+    task = ctx.task.about(question).but(system=None)
+    return await ctx.ask_for(task, read, schema=schema) or (None, "")
