@@ -7,9 +7,10 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from mullwork import follow_up
 from mullwork.catalog import built_in_registry
 from mullwork.core.types.budget import DEFAULT_BUDGET
-from mullwork_server.calls import arguments, common_arguments, limits
+from mullwork_server.calls import common_arguments, limits
 from mullwork_server.calls.schemas import model_schema, options_schema
 from mullwork_server.protocol import listing, prompts, replies, resources
 from mullwork_server.services import UNLISTED
@@ -71,7 +72,7 @@ def page() -> str:
         bounded=bounded(),
         common=common_arguments,
         limits=limits,
-        arguments=arguments,
+        follow_up=follow_up,
     )
 
 

@@ -15,16 +15,13 @@ from mullwork.core.types.errors import Refused, unknown_name
 from mullwork.core.types.job import Setup
 from mullwork.core.types.messages import Message
 from mullwork.core.types.validation import validate
+from mullwork.follow_up import CHECKS, Arguments, merged
 from mullwork_server.calls.common_arguments import COMMON_ARGUMENTS
 from mullwork_server.config import Config, Recipe
 from mullwork_server.plugins import require_not_reserved
 
 if TYPE_CHECKING:
     from mullwork_server.services import Services
-
-Arguments = dict[str, Any]
-CHECKS = ("check", "holdout")
-"""The arguments that add to a recipe's, where the others replace them."""
 
 
 class Presets(Record):
@@ -82,14 +79,6 @@ def layers_of(services: "Services", name: str) -> list[Arguments]:
 def presets_of(services: "Services", name: str) -> Arguments:
     """Of `check` and `holdout` it has only the outermost: see `joined`."""
     return reduce(merged, layers_of(services, name), {})
-
-
-def merged(under: Arguments, over: Arguments) -> Arguments:
-    """`over` wins. A budget is merged by its parts, so that raising one lifts no other limit."""
-    both = under | over
-    if isinstance(under.get("budget"), dict) and isinstance(over.get("budget"), dict):
-        both["budget"] = under["budget"] | over["budget"]
-    return both
 
 
 def flattened(layers: Sequence[Arguments], replaced: Collection[str] = ()) -> Arguments:

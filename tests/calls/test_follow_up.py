@@ -63,6 +63,29 @@ async def test_a_plan_stays_under_review_until_steps_are_sent_and_they_are_run_o
     assert later.job.options["options"] == {"max_steps": 2}
 
 
+async def test_a_follow_up_says_when_it_inherited_a_check(desk):
+    first = await desk.run("react", task="t", check={"regex": "ok"}, holdout={"min_length": 1})
+    second = await desk.run("react", task="u", from_run=first.run_id)
+    assert first.notes == []
+    assert [note.split(", and")[0] for note in second.notes] == [
+        "This follow-up inherited the earlier run's `check` (regex)",
+        "This follow-up inherited the earlier run's `holdout` (min_length)",
+    ]
+    own = await desk.run("react", task="u", from_run=first.run_id, check={"regex": "k"}, holdout={})
+    cleared = await desk.run("react", task="v", from_run=own.run_id, check={})
+    assert own.notes == cleared.notes == []
+
+
+async def test_an_unclear_follow_up_stays_with_the_earlier_route(desk):
+    routes = [{"name": "bills", "keywords": ["refund"]}, {"name": "bugs", "keywords": ["crash"]}]
+    result, chosen = await desk.run("route", task="It crashes.", routes=routes), []
+    for task in ("And the second one?", "A refund, then.", "When?"):
+        result = await desk.run("route", task=task, from_run=result.run_id)
+        chosen.append((result.data["route"], result.data["method"]))
+    assert chosen == [("bugs", "follow_up"), ("bills", "heuristic"), ("bills", "follow_up")]
+    assert 'went to the route "bugs"' in desk.endpoint.asked("And the second one?")[0].text
+
+
 async def test_files_are_read_afresh(desk):
     (desk.workspace / "a.txt").write_text("before")
     first = await desk.run("react", task="t", files=["a.txt"])

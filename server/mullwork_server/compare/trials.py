@@ -15,13 +15,14 @@ from mullwork.core.types.errors import Refused, unknown_name
 from mullwork.core.types.job import Job
 from mullwork.core.types.model import Model
 from mullwork.core.types.validation import validate
+from mullwork.follow_up import CHECKS
 from mullwork_server.calls.arguments import call_from
 from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, is_open
 from mullwork_server.calls.common_arguments import CommonArguments
 from mullwork_server.compare.cases import OWN_KEYS, Case, CaseFile, refusal
 from mullwork_server.compare.contenders import ONE_CALL, Contender
 from mullwork_server.compare.identity import strategies_in, trial_hash
-from mullwork_server.recipes import CHECKS, flattened, joined, layers_of
+from mullwork_server.recipes import flattened, joined, layers_of
 from mullwork_server.runs.service import Runs
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import Services

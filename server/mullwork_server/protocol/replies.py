@@ -17,7 +17,7 @@ from mullwork.core.journal import digest
 from mullwork.core.text import one_line
 from mullwork.core.trace import Step, depth_first, describe
 from mullwork.core.types.errors import Refused
-from mullwork_server.calls.arguments import rows_of
+from mullwork.follow_up import rows_of
 
 Payload = dict[str, Any]
 

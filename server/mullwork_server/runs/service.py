@@ -13,11 +13,12 @@ import anyio.to_thread
 from mullwork.core.journal import Entry
 from mullwork.core.ledger import Amount
 from mullwork.core.result import Result
+from mullwork.core.runner.kept_state import state_after
 from mullwork.core.runner.run import Run, limits_of, new_run_id
 from mullwork.core.trace import TRACE_FORMAT, steps_of
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import JournalError, Refused
-from mullwork.core.types.job import Job
+from mullwork.core.types.job import Job, States
 from mullwork_server.runs import admission, patches, recovery, status
 from mullwork_server.runs.recovery import Maintenance
 from mullwork_server.runs.redacting import (
@@ -180,6 +181,12 @@ class Runs:
         await self._row(run_id, caller)
         call = await self._supervisor.store.read(rows.call_of, run_id)
         return call.job.strategy, redacted(call.arguments, self._redact)
+
+    async def state_of(self, run_id: str, caller: Caller) -> States:
+        """What the run's strategies kept for a follow-up."""
+        row, store = await self._row(run_id, caller), self._supervisor.store
+        job = (await store.read(rows.call_of, row.id)).job
+        return state_after(job, await store.read(rows.journal_of, row.id))
 
     async def workspace_of(self, run_id: str, caller: Caller) -> str | None:
         row = await self._row(run_id, caller)

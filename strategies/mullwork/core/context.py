@@ -83,6 +83,20 @@ class Context:
         self._branch.config.strategy.data = data
 
     @property
+    def state(self) -> dict[str, Any]:
+        """JSON that the strategy keeps across follow-ups. It is empty in a first turn."""
+        return self._branch.config.strategy.state
+
+    @state.setter
+    def state(self, state: dict[str, Any]) -> None:
+        self._branch.config.strategy.state = state
+
+    @property
+    def tool_call_count(self) -> int:
+        """How many tool calls the strategy has made, failed ones too, and not its inner ones'."""
+        return self._branch.config.strategy.tool_call_count
+
+    @property
     def tools(self) -> list[Tool]:
         """The tools that this branch may use: in a parallel branch or a retry, the safe ones."""
         return self._branch.tools
@@ -239,10 +253,12 @@ class Context:
     async def call_tool(self, call: ToolCall) -> str:
         """The tool's result, or its error, as text. Raises UnknownTool. Leaves `messages` alone."""
         tool_call.find_tool(self._branch, call.name)
+        self._branch.config.strategy.tool_call_count += 1
         return (await tool_call.call_tool(self._branch, call)).text
 
     async def call_tools(self, calls: Sequence[ToolCall]) -> list[ToolResult]:
         """A result for every call, in order, even for one to an unknown tool."""
+        self._branch.config.strategy.tool_call_count += len(calls)
         return await tool_call.call_tools(self._branch, calls)
 
     async def once(self, label: str, work: Callable[[], Awaitable[T]]) -> T:

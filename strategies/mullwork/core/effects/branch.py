@@ -87,7 +87,11 @@ class StrategyState:
     """Whether one of its attempts has been allowed side effects."""
     tool_results: dict[str, ToolResult] = field(default_factory=dict)
     """Those of the current round, by entry id. A rollback puts them back."""
+    tool_call_count: int = 0
     checkpoints: list[Checkpoint] = field(default_factory=list)
+    place: str = ""
+    """The key of its `state`: the file of `each`, and the names of the strategies down to it."""
+    state: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

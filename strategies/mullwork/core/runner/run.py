@@ -52,7 +52,7 @@ class Run:
         self.job = job
         self.runtime = runtime
         self.journal = journal or Journal()
-        self._runner = StrategyRunner(runtime, len(job.top_ups))
+        self._runner = StrategyRunner(runtime, len(job.top_ups), job.state)
         limits_usd = any(budget.usd is not None for budget in (job.budget, *job.top_ups))
         self._limits = limits_of(job, runtime)
         self._state = RunState(

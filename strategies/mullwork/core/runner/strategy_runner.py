@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from mullwork.core.effects.branch import Branch, BranchConfig, RunState, StrategyState
+from mullwork.core.effects.branch import Branch, BranchConfig, RunState
 from mullwork.core.effects.check_run import run_baseline
 from mullwork.core.effects.shell_tools import SHELL_TOOLS
 from mullwork.core.prompts import Prompt
 from mullwork.core.registry import Runtime
+from mullwork.core.runner.kept_state import keep_state, opening_state
 from mullwork.core.runner.strategy_loop import StrategyLoop
 from mullwork.core.strategy import Strategy
 from mullwork.core.types import ids
@@ -19,7 +20,7 @@ from mullwork.core.types.errors import (
     BudgetExhausted,
     Refused,
 )
-from mullwork.core.types.job import Setup
+from mullwork.core.types.job import Setup, States
 from mullwork.core.types.task import Task
 
 MAX_DEPTH = 6
@@ -35,6 +36,7 @@ class StrategyRunner:
     runtime: Runtime
     top_ups: int
     """How often the run has been resumed with more budget."""
+    kept: States
     _optimizing: bool = False
     """The check may pass before any edit, since the aim is a better figure."""
 
@@ -72,7 +74,7 @@ class StrategyRunner:
         """Run a strategy on the parent's task, in a branch of its own."""
         strategy, setup = self._resolve(setup, parent.config.depth)
         config = await self._configure(parent, setup, strategy.gives_answer())
-        state = StrategyState(parent.next_id())
+        state = opening_state(parent, strategy.name, self.kept)
         branch = Branch(parent.run, replace(config, strategy=state), state.id)
         if strategy.category == "rag":
             branch.messages = config.task.but(messages=(), files=()).conversation()
@@ -84,6 +86,7 @@ class StrategyRunner:
             raise
         finally:
             parent.inner_data = state.data
+            keep_state(branch, self.kept)
         return config.log.amend(attempt, data=attempt.data | state.data) if state.data else attempt
 
     def _resolve(self, setup: Setup, depth: int) -> tuple[Strategy, Setup]:

@@ -12,6 +12,9 @@ from mullwork.core.types.check import Check
 from mullwork.core.types.messages import Message
 from mullwork.core.types.task import File, Task
 
+States = dict[str, dict[str, Any]]
+"""The `ctx.state` of each strategy, by its place among the others."""
+
 
 class StrategyLike(Protocol):
     """A `Strategy`, for the layers below it."""
@@ -63,6 +66,8 @@ class Job(Record):
     isolated: bool = Field(False, exclude_if=lambda value: not value)
     """For a comparison. It neither reads nor changes the track record, its draws depend on its
     task alone, and a model that cannot be used ends it."""
+    state: States = Field({}, exclude_if=lambda state: not state)
+    """What the strategies kept in the earlier turns of this conversation."""
 
     @property
     def setup(self) -> Setup:
