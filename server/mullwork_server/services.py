@@ -1,6 +1,5 @@
 """Everything that the config provides, put together for the server and the command line."""
 
-import json
 import logging
 import sys
 from collections.abc import AsyncIterator, Callable
@@ -92,7 +91,7 @@ def _assemble(config: Config, connections: TaskGroup) -> Services:
     servers, server_problems = find_servers(config)
     reached = [entry.server for entry in servers.values()]
     keys = [*models.secrets(), *secrets_of(config, reached)]
-    redactor = Redactor([*keys, *(json.dumps(key, ensure_ascii=False)[1:-1] for key in keys)])
+    redactor = Redactor.with_json(keys)
     checks = Checks(commands)
     built_in = LocalTools(workspace, run_python=checks.run_python)
     bridge = Bridge(

@@ -3,6 +3,7 @@
 These names are public, as are those in `mullwork.testing`. docs/library.md describes them.
 """
 
+from mullwork.bridge import McpServer
 from mullwork.core.context import Context
 from mullwork.core.effects.attempt_log import VoteGroup
 from mullwork.core.effects.parallel import Pool
@@ -39,7 +40,19 @@ from mullwork.core.types.model import Embedder, Model, Reply, Request, estimate_
 from mullwork.core.types.snapshot import Checkpoint
 from mullwork.core.types.task import File, Task
 from mullwork.core.types.tool import Tool, ToolResult
-from mullwork.library import Engine, run, run_sync
+from mullwork.library import Engine, run, run_sync, stream
+from mullwork.library.events import (
+    AttemptEvent,
+    BranchEvent,
+    Event,
+    MarkEvent,
+    MessageEvent,
+    ReplyEvent,
+    ResultEvent,
+    ToolCallEvent,
+    ToolResultEvent,
+)
+from mullwork.library.streaming import Stream
 from mullwork.models import Profile
 from mullwork.parsing import find_json
 from mullwork.parsing.tool_calls import calls_in_text
@@ -60,6 +73,8 @@ __all__ = [
     "STOPPED",
     "Answer",
     "Attempt",
+    "AttemptEvent",
+    "BranchEvent",
     "Budget",
     "BudgetExhausted",
     "Check",
@@ -69,9 +84,13 @@ __all__ = [
     "ContextOverflow",
     "Embedder",
     "Engine",
+    "Event",
     "File",
+    "MarkEvent",
+    "McpServer",
     "Measurement",
     "Message",
+    "MessageEvent",
     "Model",
     "ModelError",
     "MullworkError",
@@ -85,8 +104,10 @@ __all__ = [
     "Record",
     "Refused",
     "Reply",
+    "ReplyEvent",
     "Request",
     "Result",
+    "ResultEvent",
     "Retry",
     "Route",
     "SelfCorrect",
@@ -94,11 +115,14 @@ __all__ = [
     "StepStrategy",
     "Strategy",
     "StrategyName",
+    "Stream",
     "Task",
     "Tool",
     "ToolCall",
+    "ToolCallEvent",
     "ToolError",
     "ToolResult",
+    "ToolResultEvent",
     "ToolsUnsupported",
     "TreeSearch",
     "UnknownTool",
@@ -120,6 +144,7 @@ __all__ = [
     "retrieve",
     "run",
     "run_sync",
+    "stream",
     "system",
     "to_fit",
     "user",

@@ -8,7 +8,9 @@ from mcp.server import MCPServer
 from starlette.responses import PlainTextResponse
 
 from configuring import services_from
+from mullwork import McpServer, ToolCall, run
 from mullwork.core.types.errors import Refused, ToolError
+from mullwork.testing import FakeModel
 
 KEY = "canary-4f9a7c1e5b3d8a60"
 
@@ -63,6 +65,14 @@ async def test_headers_are_sent_and_their_keys_never_come_back(path):
         [write] = await services.runtime.tools.select(["notes"])
         assert await write.call({"text": KEY}) == "wrote [redacted]"
     assert written == [KEY]
+
+
+async def test_the_library_uses_a_server_by_its_url():
+    written, call = [], ToolCall(name="write", arguments={"text": KEY})
+    model = FakeModel(lambda r: r.messages[-1].content if len(r.messages) > 1 else call)
+    async with serving(written) as port:
+        result = await run("react", "t", model=model, tools=[McpServer(**settings(port)["notes"])])
+    assert (result.answer, written) == ("wrote [redacted]", [KEY])
 
 
 async def test_a_server_that_comes_back_is_used_again_and_nothing_is_written_twice():

@@ -45,6 +45,7 @@ FOR_THE_ENGINE = [
     "mullwork.Context.take_turn",
     "mullwork.Context.model_set",
     "mullwork.Context.add_to_record",
+    "mullwork.Stream.__init__",
 ]
 
 

@@ -1,7 +1,7 @@
 """What the operator provides to every run: strategies and recipes by name, models and tools."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
@@ -55,6 +55,8 @@ class Registry:
     def __init__(self, strategies: Iterable[Strategy | type[Strategy]] = ()) -> None:
         self.strategies: dict[str, Strategy] = {}
         self.recipes: dict[str, Setup] = {}
+        self.with_names: Callable[[Setup], Setup] = _require_names
+        """Puts names in the place of a setup's model and tools, where those may be objects."""
         for strategy in strategies:
             self.add(strategy)
 
@@ -97,6 +99,7 @@ class Registry:
     def resolve(self, setup: Setup) -> tuple[Strategy, Setup]:
         """A strategy ready for one run, and the setup with any recipes' presets filled in."""
         recipes, strategy = self.chain(setup.strategy)
+        setup = self.with_names(setup)
         setup = reduce(_with_presets, (self.recipes[name] for name in recipes), setup)
         return instance_of(strategy).for_run(setup.options), setup
 
@@ -129,6 +132,12 @@ class Registry:
         if normalize_name(name) in map(normalize_name, self.names):
             raise Refused(f"There is already a strategy or recipe named {name!r}.")
         return name
+
+
+def _require_names(setup: Setup) -> Setup:
+    if not all(isinstance(each, str) for each in (setup.model or "", *(setup.tools or ()))):
+        raise Refused("Only the library takes models and tools as objects. Give their names.")
+    return setup
 
 
 def _with_presets(setup: Setup, recipe: Setup) -> Setup:

@@ -1,5 +1,6 @@
 """Keep keys out of everything that an endpoint sends back."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from urllib.parse import unquote
@@ -66,6 +67,12 @@ class Redactor:
         self._distinctive = list(filter(is_distinctive, self._secrets))
         self._long_pieces = set(filter(_RANDOM.search, _pieces(self._distinctive, 16)))
         self._short_pieces = _pieces(self._distinctive, 8)
+
+    @classmethod
+    def with_json(cls, secrets: Iterable[str]) -> "Redactor":
+        """One that also knows each secret as JSON spells it."""
+        keys = list(secrets)
+        return cls([*keys, *(json.dumps(key, ensure_ascii=False)[1:-1] for key in keys)])
 
     def for_request(self, sent: str) -> "Redactor":
         """Exempts keys that are in the request: a file to edit must come back with its own."""
