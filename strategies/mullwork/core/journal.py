@@ -23,6 +23,7 @@ Kind = Literal[
     "note",
     "message",
     "record",
+    "approval",
 ]
 State = Literal["started", "done", "failed", "dropped"]
 """`done` and `failed` are replayed. `started` and `dropped` are paid for, but done again."""
@@ -97,8 +98,11 @@ class Journal:
     def start_clock(self) -> None:
         self._began = time.monotonic()
 
+    def stop_clock(self) -> None:
+        self._earlier, self._began = self.now(), None
+
     def now(self) -> float:
-        """Seconds spent running, not queued or down."""
+        """Seconds spent running, not queued, waiting for approval or down."""
         running = 0.0 if self._began is None else time.monotonic() - self._began
         return round(self._earlier + running, 4)
 

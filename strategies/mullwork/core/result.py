@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from pydantic import Field
 
+from mullwork.core.approval import as_shown, waiting_calls
 from mullwork.core.journal import Entry, seconds_run
 from mullwork.core.text import one_line
 from mullwork.core.trace import outline, read_mark, steps_of
@@ -15,7 +16,9 @@ from mullwork.core.types.attempt import Attempt, Verdict, best_of
 from mullwork.core.types.job import Item, Job
 from mullwork.core.types.model import Spend
 
-Status = Literal["running", "completed", "stopped", "interrupted", "cancelled", "failed"]
+Status = Literal["running", "waiting", "completed", "stopped", "interrupted", "cancelled", "failed"]
+_MAX_CALL_CHARS = 300
+"""Of a waiting call in `detail`. A longer one is only named, since a cut one could mislead."""
 
 
 class ModelUsage(Record):
@@ -153,6 +156,18 @@ def with_merged(result: Result, merged: Mapping[str, Any], needless: Sequence[st
         "data": result.data | {"merged": dict(merged)},
     }
     return result.model_copy(update=update)
+
+
+def with_waiting(result: Result, entries: Sequence[Entry]) -> Result:
+    """The result with the calls that wait for approval."""
+    calls = waiting_calls(entries)
+    what = f"{calls[0]['tool']} {as_shown(calls[0]['arguments'])}"
+    if len(calls) > 1:
+        what = f"the {len(calls)} tool calls in data.waiting"
+    elif len(what) > _MAX_CALL_CHARS:
+        what = f"the call to {calls[0]['tool']} in data.waiting"
+    detail = _joined(f"needs approval of {what}", result.detail)
+    return result.model_copy(update={"detail": detail, "data": result.data | {"waiting": calls}})
 
 
 def row_of(item: Item, ending: Ending) -> dict[str, Any]:

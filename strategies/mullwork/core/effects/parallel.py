@@ -9,8 +9,9 @@ from typing import Any, Generic, Self, TypeVar
 import anyio
 from anyio.abc import TaskGroup
 
+from mullwork.core.approval import withdraw
 from mullwork.core.effects.branch import Branch
-from mullwork.core.types.errors import BudgetExhausted, background_tasks
+from mullwork.core.types.errors import AwaitingApproval, Suspend, background_tasks, ungrouped
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,6 +28,7 @@ class Pool(Generic[T]):
         group: TaskGroup,
         at_once: int,
         journaled: bool,
+        awaiting_approval: list[str],
     ) -> None:
         self._parent = parent
         self._wrap = wrap
@@ -35,13 +37,14 @@ class Pool(Generic[T]):
         self._journaled = journaled
         self._waiting: dict[str, Callable[[], Awaitable[T]]] = {}
         self._running = 0
-        self._refused: list[BudgetExhausted] = []
-        self._finished = deque[tuple[str, tuple[T] | Exception]]()
+        self._suspended: list[Suspend] = []
+        self._awaiting_approval = awaiting_approval
+        self._finished = deque[tuple[str, tuple[T] | Exception | Suspend]]()
         self._ready = anyio.Semaphore(0)
 
     def __len__(self) -> int:
         """How many branches have not given their result yet."""
-        return len(self._waiting) + self._running + len(self._refused)
+        return len(self._waiting) + self._running + len(self._suspended)
 
     def start(self, work: Callable[[Any], Awaitable[T]], *, alone: bool = False) -> None:
         """Queue `work`, which gets its branch's context. It begins when a result is next awaited.
@@ -76,12 +79,13 @@ class Pool(Generic[T]):
                 self._running += 1
                 self._group.start_soon(self._run, branch, self._waiting.pop(branch))
             if not self._running:
-                raise self._refused[0]
+                # Approval comes first, or the reserve would go on an answer without the call.
+                raise max(self._suspended, key=lambda stop: isinstance(stop, AwaitingApproval))
             await self._ready.acquire()
             branch, outcome = self._finished.popleft()
             self._running -= 1
-            if isinstance(outcome, BudgetExhausted):
-                self._refused.append(outcome)  # The others are paid for, so they may finish.
+            if isinstance(outcome, Suspend):
+                self._suspended.append(outcome)  # The others are paid for, so they may finish.
             elif isinstance(outcome, Exception):
                 raise outcome
             else:
@@ -91,8 +95,11 @@ class Pool(Generic[T]):
 
     async def _run(self, branch: str, work: Callable[[], Awaitable[T]]) -> None:
         try:
-            self._finished.append((branch, (await work(),)))
-        except Exception as error:
+            with ungrouped():
+                self._finished.append((branch, (await work(),)))
+        except (Exception, Suspend) as error:
+            if isinstance(error, AwaitingApproval):
+                self._awaiting_approval.append(branch)
             self._finished.append((branch, error))
         self._ready.release()
 
@@ -105,8 +112,15 @@ async def open_pool(
     journaled: bool = True,
 ) -> AsyncIterator[Pool[Any]]:
     """`wrap` turns each new branch into what its work is given."""
-    async with background_tasks(BudgetExhausted) as group:
-        yield Pool[Any](parent, wrap, group, at_once, journaled)
+    awaiting_approval: list[str] = []
+    try:
+        async with background_tasks(Suspend) as group:
+            yield Pool[Any](parent, wrap, group, at_once, journaled, awaiting_approval)
+    except AwaitingApproval:
+        awaiting_approval.clear()
+        raise
+    finally:  # The strategy goes on without these branches, so nobody need approve their calls.
+        withdraw(parent.run.journal, awaiting_approval)
 
 
 async def map_branches(

@@ -1,4 +1,4 @@
-"""A tool call: validated, timed, cut to size, and never repeated if it has side effects."""
+"""A tool call: validated, approved, timed, cut to size, and never repeated if it has side effects."""
 
 import json
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from typing import Any
 
 import anyio
 
+from mullwork.core import approval
 from mullwork.core.effects import telemetry
 from mullwork.core.effects.branch import Branch
 from mullwork.core.effects.parallel import map_branches
@@ -25,6 +26,7 @@ IN_FLIGHT = (
     "The call to {name} was under way when the run was interrupted. It may or may not have taken "
     "effect, and it was not repeated."
 )
+REFUSED = "The user refused this call. Do not try it again, or get its effect in another way."
 REWORDED = (
     "Before it was resumed, the run called {name} with {then}. The call with {now} may be the same "
     "action, so it was not made."
@@ -59,15 +61,15 @@ async def call_tool(branch: Branch, call: ToolCall) -> ToolResult:
     if earlier and earlier.finished:
         response = earlier.response
     elif tool and tool.local:  # One that was cut short left no trace, so it can run again.
-        response = await branch.perform(entry, lambda: _respond(branch, call, name_of(entry)))
-    elif earlier and tool and not tool.read_only:
+        response = await _make(branch, entry, call, tool)
+    elif earlier and tool and (tool.ask or not tool.read_only):  # An approval is for one try.
         response = _interrupted(call)
         journal.end(entry, "failed", response)
     elif tool and not tool.safe_to_repeat and not call.error and (made := before.call_like(call)):
         response = _instead(call, made)
         journal.end(entry, "done", response)
     else:
-        response = await branch.perform(entry, lambda: _respond(branch, call))
+        response = await _make(branch, entry, call, tool)
     changed = Snapshot.model_validate(response.get("changed", {}))
     if changed.step and branch.config.copy:
         branch.config.copy.advance(changed)
@@ -76,6 +78,20 @@ async def call_tool(branch: Branch, call: ToolCall) -> ToolResult:
     )
     branch.config.strategy.tool_results[entry.id] = result
     return result
+
+
+async def _make(branch: Branch, entry: Entry, call: ToolCall, tool: Tool | None) -> Any:
+    """Approval comes before the entry is begun, or a resume would say that the tool may have run."""
+    journal, share = branch.run.journal, branch.config.task.share
+    approved = approval.answer_to(journal, entry)
+    if approved is None and tool and tool.ask and not _fault(tool, call):
+        raise approval.wait_for_answer(journal, entry, share.files[0] if share else None)
+    if approved is False:
+        text = f"Error: {NOT_RUN.format(name=call.name)} {REFUSED}"
+        note = f"A call to {call.name} was refused, and was not made."
+        return journal.end(entry, "done", {"text": text, "failed": True, "notes": [note]}).response
+    step = name_of(entry) if tool and tool.local else ""
+    return await branch.perform(entry, lambda: _respond(branch, call, step))
 
 
 def _interrupted(call: ToolCall) -> dict[str, Any]:
@@ -97,12 +113,13 @@ def _instead(call: ToolCall, made: Entry) -> dict[str, Any]:
     return response | {"instead_of": name_of(made)}
 
 
-async def _respond(branch: Branch, call: ToolCall, step: str = "") -> dict[str, Any]:
+async def _respond(branch: Branch, call: ToolCall, step: str) -> dict[str, Any]:
     changed: dict[str, Any] = {}
     try:
         with telemetry.span("execute_tool", call.name):
             tool, copy = find_tool(branch, call.name), branch.config.copy
-            _validate(tool, call)
+            if fault := _fault(tool, call):
+                raise ToolError(f"{NOT_RUN.format(name=call.name)} {fault}")
             if tool.local and copy:
                 done = await copy.exec(step, partial(tool.local, call.arguments))
                 text = done.text
@@ -120,12 +137,12 @@ async def _respond(branch: Branch, call: ToolCall, step: str = "") -> dict[str, 
     return {"text": text if text.strip() else EMPTY_RESULT, "failed": failed, **changed}
 
 
-def _validate(tool: Tool, call: ToolCall) -> None:
-    not_run = NOT_RUN.format(name=call.name)
+def _fault(tool: Tool, call: ToolCall) -> str:
+    """Why the call cannot be made as it is written, if it cannot."""
     if call.error:
-        raise ToolError(f"{not_run} {call.error}")
-    if problems := compile_schema(tool.spec.parameters)(call.arguments):
-        raise ToolError(f"{not_run} Mend its arguments: {'; '.join(problems)}")
+        return call.error
+    problems = compile_schema(tool.spec.parameters)(call.arguments)
+    return f"Mend its arguments: {'; '.join(problems)}" if problems else ""
 
 
 async def _run(tool: Tool, call: ToolCall) -> str:

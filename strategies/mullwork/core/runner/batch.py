@@ -20,6 +20,7 @@ from mullwork.core.types.attempt import Attempt
 from mullwork.core.types.check import Check, Suite
 from mullwork.core.types.errors import (
     AlreadyPasses,
+    AwaitingApproval,
     BudgetExhausted,
     FatalModelError,
     JournalError,
@@ -45,6 +46,7 @@ class ItemRun:
         self._runner = runner
         self._setup = setup
         self._chosen: Attempt | None = None
+        self._unfinished = ""
 
     @property
     def attempt(self) -> Attempt | None:
@@ -54,7 +56,7 @@ class ItemRun:
 
     @property
     def ending(self) -> Ending:
-        return Ending(self.attempt, explain(self.error) if self.error else "")
+        return Ending(self.attempt, explain(self.error) if self.error else self._unfinished)
 
     async def run(self) -> None:
         branch, holdout = self.branch, Suite()
@@ -65,6 +67,9 @@ class ItemRun:
             with reserve, breaker.scope:
                 self._chosen = await self._runner.run(branch, self._setup)
             self.error = breaker.refusal
+        except AwaitingApproval:
+            self._unfinished = "a tool call was not yet approved"
+            raise
         except Exception as error:
             self._failed(error)
         attempt = self._chosen = self.attempt

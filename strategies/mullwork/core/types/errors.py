@@ -49,7 +49,15 @@ class UnknownTool(ToolError):
     """A call named a tool that is not on offer."""
 
 
-class BudgetExhausted(MullworkError):
+class Suspend(BaseException):
+    """The branch cannot go on until the run is resumed. Its parallel branches may finish first."""
+
+
+class AwaitingApproval(Suspend):
+    """A tool call waits for a person. Like a cancellation, it passes `except Exception`."""
+
+
+class BudgetExhausted(MullworkError, Suspend):
     """The next effect does not fit in the budget."""
 
     def __init__(self, part: str) -> None:
@@ -66,7 +74,7 @@ class JournalError(MullworkError):
 
 
 @asynccontextmanager
-async def background_tasks(*let_finish_on: type[Exception]) -> AsyncIterator[TaskGroup]:
+async def background_tasks(*let_finish_on: type[BaseException]) -> AsyncIterator[TaskGroup]:
     """A task group that raises the block's own exception as it is, not in an ExceptionGroup.
 
     Leaving the block cancels the tasks, unless it raised one of `let_finish_on`.
@@ -90,8 +98,11 @@ def ungrouped() -> Iterator[None]:
     """A strategy's own task group wraps these errors. Raise the one that matters most."""
     try:
         yield
-    except ExceptionGroup as group:
+    except BaseExceptionGroup as group:
         errors = list(leaves_of(group))
+        waits = [error for error in errors if isinstance(error, AwaitingApproval)]
+        if waits and all(isinstance(error, Exception | Suspend) for error in errors):
+            raise waits[0] from None  # The others are raised again when the run is resumed.
         if not all(isinstance(error, MullworkError) for error in errors):
             raise
         raise min(errors, key=_mildness) from None
