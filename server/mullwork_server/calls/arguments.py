@@ -95,6 +95,8 @@ async def history(runs: "Runs", caller: Caller, run_id: str) -> list[EarlierRun]
     chain = [await _earlier(runs, caller, run_id)]
     if chain[0].result.status == "running":
         raise Refused(f"Run {run_id} is still running. Wait for it with get_run, then follow up.")
+    if chain[0].result.status == "waiting":
+        raise Refused(f"Run {run_id} is waiting for approval. Resume or cancel it, then follow up.")
     while True:
         refuse_if_too_long(chain)
         try:

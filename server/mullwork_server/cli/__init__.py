@@ -10,6 +10,7 @@ _COMMANDS = (
     "doctor",
     "serve",
     "run",
+    "resume",
     "runs",
     "stats",
     "trace",

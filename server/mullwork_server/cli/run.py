@@ -1,23 +1,12 @@
 """`mullwork run`: run one strategy to its end, and show its progress."""
 
-import math
-from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
-from functools import partial
 from typing import Any
 
 import anyio
 import click
-from rich.console import Console, Group
-from rich.live import Live
-from rich.spinner import Spinner
-from rich.text import Text
 
-from mullwork.core.result import Result
-from mullwork.core.types.errors import background_tasks
 from mullwork_server.calls.arguments import call_from
-from mullwork_server.runs.service import Runs, Started, open_runs
+from mullwork_server.runs.service import open_runs
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import open_services
 from mullwork_server.terminal.arguments import (
@@ -26,17 +15,12 @@ from mullwork_server.terminal.arguments import (
     read_file_or_stdin,
     run_id_for,
 )
-from mullwork_server.terminal.console import move_on_at_ctrl_c, open_console, print_json
-from mullwork_server.terminal.exit_codes import ExitCode, exit_code_for
-from mullwork_server.terminal.result import cost_line, print_result
-from mullwork_server.terminal.sanitize import sanitize_line
+from mullwork_server.terminal.exit_codes import ExitCode
+from mullwork_server.terminal.following import follow
 
 _CHECK = JsonObject("""'{"required_fields": ["total"]}'""")
 _BUDGET = JsonObject("calls=8,usd=0.05", pairs=True)
 _ARGUMENTS = JsonObject("""'{"max_depth": 2}'""")
-
-_LINES_IN_VIEW = 8
-_REFRESH_SECONDS = 0.5
 
 
 @click.command("run")
@@ -70,7 +54,7 @@ def command(
 
     \b
     Exit codes: 0 answered, 1 error, 2 refused, 3 rejected answer,
-    4 unfinished, 130 cancelled.
+    4 unfinished, 5 waiting for approval, 130 cancelled.
     """
     arguments = (given or {}) | dict(map(name_and_value, options))
     for name, value in flags.items():
@@ -81,57 +65,8 @@ def command(
 
 
 async def _run(strategy: str, arguments: dict[str, Any], as_json: bool) -> ExitCode:
-    stderr = open_console(stderr=True)
     async with open_services() as services, open_runs(services) as runs:
         if isinstance(arguments.get("from_run"), str):
             arguments["from_run"] = await run_id_for(runs, arguments["from_run"])
         call = await call_from(services, runs, Caller(), strategy, arguments)
-        result = await _watch(runs, await runs.start(call.job, Caller(), call.arguments), stderr)
-        if as_json:
-            print_json(result.model_dump(mode="json"))
-        else:
-            print_result(result, call.job.task.files, stderr)
-    return ExitCode.CANCELLED if result.status == "running" else exit_code_for(result)
-
-
-async def _watch(runs: Runs, started: Started, stderr: Console) -> Result:
-    wait = partial(runs.wait, started.run_id, Caller())
-    if started.joined:
-        stderr.print("The same call is already running. Following it.")
-    with move_on_at_ctrl_c():
-        async with _progress(stderr, partial(wait, 0)) as on_progress:
-            return await wait(math.inf, on_progress)
-    # Ctrl-C was pressed. A run that we only joined belongs to another caller, so leave it running.
-    return await (wait(0) if started.joined else runs.cancel(started.run_id, Caller()))
-
-
-@asynccontextmanager
-async def _progress(
-    console: Console, so_far: Callable[[], Awaitable[Result]]
-) -> AsyncIterator[Callable[[str], Awaitable[None]]]:
-    """A live view on a terminal, and plain lines anywhere else. Yields the callback for a line."""
-    lines = deque[str](maxlen=_LINES_IN_VIEW)
-
-    async def on_progress(line: str) -> None:
-        if (line := sanitize_line(line)) and not (lines and lines[-1] == line):
-            lines.append(line)
-            if not console.is_interactive:
-                console.print(line)
-
-    async def refresh(live: Live) -> None:
-        spinner = Spinner("line" if console.options.ascii_only else "dots", style="blue")
-        while True:
-            result = await so_far()
-            queued = f"; {result.detail}" if result.detail.startswith("queued") else ""
-            spinner.update(text=Text(cost_line(result.usage.model_dump()) + queued))
-            recent = (Text(line, "dim", no_wrap=True, overflow="ellipsis") for line in lines)
-            live.update(Group(*recent, spinner))
-            await anyio.sleep(_REFRESH_SECONDS)
-
-    if not console.is_interactive:
-        yield on_progress
-        return
-    with Live(console=console, transient=True, redirect_stdout=False) as live:
-        async with background_tasks() as group:
-            group.start_soon(refresh, live)
-            yield on_progress
+        return await follow(runs, await runs.start(call.job, Caller(), call.arguments), as_json)

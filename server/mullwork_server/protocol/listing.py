@@ -51,10 +51,12 @@ class CancelRun(Record):
 
 
 class ResumeRun(Record):
-    """Go on with an interrupted, cancelled or stopped run. Finished calls are not paid again."""
+    """Go on with an unfinished run. Finished calls are not paid again."""
 
     run_id: str
     budget: Budget | None = Field(None, description="Added to what is left")
+    approve: bool | None = Field(None, description="The user's answer to `call`")
+    call: str | None = Field(None, description="An id in data.waiting")
     wait: float = Field(DEFAULT_WAIT, ge=0)
 
 

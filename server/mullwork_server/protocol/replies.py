@@ -28,6 +28,10 @@ _LISTS = ("trace", "notes", "runs")
 _CURSOR_FORMAT = re.compile(r"(result|answer|trace)-([0-9]{1,12})-([0-9a-f]{8})")
 _NEXT = {
     "running": "Call get_run with this run_id to wait for the result, or cancel_run to stop it.",
+    "waiting": (
+        "Show the user each call in data.waiting, which has not been made. Then call resume_run "
+        "with this run_id, the call's id as `call`, and their answer as `approve`."
+    ),
     "interrupted": "Call resume_run with this run_id to finish it.",
     "stopped": "To go on, call resume_run with this run_id and more `budget`.",
 }
@@ -37,6 +41,8 @@ _APPLY = (
 )
 _MORE = "For the rest, call get_run with this run_id and next_cursor as `cursor`."
 _ELSEWHERE = "Only what is beside the answer was cut. All of it is at mullwork://runs/{run_id}."
+_ONLY_CALLS = "The calls are whole. The rest of the result is at mullwork://runs/{run_id}."
+_CALLS_IN_PARTS = "data.waiting is too long for one reply: its JSON is in `waiting`, in parts."
 _BESIDE_ANSWER = {"data": 4, "notes": 2, "detail": 2, "trace": 1, "checked_by": 1}
 """Each field's share of the room, when not everything fits."""
 _CHARS_PER_SHARE = (3_000, 1_200, 600, 250)
@@ -155,6 +161,8 @@ def result_page(result: Payload, cursor: Cursor | None = None) -> Payload:
     whole = _with_advice(result)
     if cursor is None and len(result["answer"]) < MAX_REPLY_CHARS and fits(whole):
         return whole
+    if result["status"] == "waiting":
+        return _waiting_page(result, cursor)
     if rows := rows_of(result["data"]):
         return _row_page(result, rows, Cursor.into("result", rows, cursor))
     Cursor.into("result", None, cursor)
@@ -184,6 +192,18 @@ def trace_page(result: Payload, steps: Sequence[Payload], cursor: Cursor | None)
 def recent_page(runs: list[Payload]) -> Payload:
     count = _longest_prefix(lambda count: fits({"runs": runs[:count]}), runs)
     return {"runs": runs[:count]} if runs else {"runs": [], "detail": "There are no runs yet."}
+
+
+def _waiting_page(result: Payload, cursor: Cursor | None) -> Payload:
+    """The calls that need approval come before all else, and are paged rather than cut."""
+    calls = result["data"]["waiting"]
+    frame = _head(result) | {"detail": result["detail"], "usage": result["usage"]}
+    page = frame | {"truncated": True, "data": {"waiting": calls}}
+    page = _with_advice(page, _ONLY_CALLS.format(run_id=result["run_id"]))
+    if cursor is None and fits(page):
+        return page
+    text, frame = json.dumps(calls, ensure_ascii=False), _head(result) | {"detail": _CALLS_IN_PARTS}
+    return _page(frame, text, Cursor.into("result", text, cursor), lambda part: {"waiting": part})
 
 
 def _row_page(result: Payload, rows: list[Any], place: Cursor) -> Payload:

@@ -1,6 +1,6 @@
 """What one request may use: the server's parts, and who is asking."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,8 +9,10 @@ from mcp import MCPError
 from mcp.server import ServerRequestContext
 from mcp.types import INTERNAL_ERROR, INVALID_PARAMS
 
+from mullwork.core.approval import Approve
 from mullwork.core.registry import DEFAULT_STRATEGY, normalize_name
 from mullwork.core.text import fix_surrogates
+from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import MullworkError, Refused, unknown_name
 from mullwork_server.calls.limits import as_json
 from mullwork_server.runs.service import Runs
@@ -63,6 +65,22 @@ class RequestScope:
     async def recent(self) -> list[dict[str, Any]]:
         runs = await self.runs.recent(self.caller)
         return [as_json(run) for run in runs]
+
+    async def resume(
+        self, run_id: str, budget: Budget | None, timeout: float, approve: Approve | None
+    ) -> None:
+        """The caller's token may have lost a tool since the run began."""
+        if self.permissions.tools is not None:
+            tool, arguments = await self.runs.call_of(run_id, self.caller)
+            self.require_granted({"strategy": tool, "options": arguments})
+        await self.runs.resume(run_id, self.caller, budget, timeout, approve)
+
+    async def answer(self, run_id: str, answers: Mapping[str, bool], timeout: float) -> None:
+        """Resume with a user's answers. A repeated or late one is ignored, as MCP asks."""
+        result = await self.runs.wait(run_id, self.caller, 0)
+        calls = result.data["waiting"] if result.status == "waiting" else ()
+        if wanted := {call["id"]: answers[call["id"]] for call in calls if call["id"] in answers}:
+            await self.resume(run_id, None, timeout, wanted)
 
     @contextmanager
     def protocol_errors(self, data: object = None) -> Iterator[None]:

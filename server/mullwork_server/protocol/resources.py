@@ -86,7 +86,9 @@ async def _value(scope: RequestScope, uri: str) -> Any:
     if run := _RUN.fullmatch(uri):
         if run[2]:
             return await scope.runs.trace(run[1], scope.caller)
-        return as_json(await scope.runs.wait(run[1], scope.caller, 0))
+        result = await scope.runs.wait(run[1], scope.caller, 0)
+        await scope.runs.mark_shown(result)
+        return as_json(result)
     raise Refused(unknown_name("resource", uri, [STRATEGIES, RUNS, STATS, *_TEMPLATES]))
 
 

@@ -48,7 +48,7 @@ def build_server(
         return types.ListToolsResult(tools=[*granted, *listing.run_tools()])
 
     async def call_tool(ctx: RequestContext, params: types.CallToolRequestParams) -> Any:
-        return await tools.call_tool(ctx, scope_of(ctx), params.name, params.arguments or {})
+        return await tools.call_tool(ctx, scope_of(ctx), params)
 
     async def list_resources(ctx: RequestContext, params: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=resources.resources_for(scope_of(ctx)))

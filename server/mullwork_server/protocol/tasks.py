@@ -12,6 +12,7 @@ from pydantic import Field
 
 from mullwork.core.text import one_line
 from mullwork_server.calls.limits import as_json
+from mullwork_server.protocol import elicitation
 from mullwork_server.protocol.replies import reply, result_page
 from mullwork_server.protocol.request import RequestContext, RequestScope
 
@@ -103,11 +104,18 @@ class RunTasks:
     async def get(self, ctx: RequestContext, task_id: str) -> McpTask:
         scope = self._scope_of(ctx)
         with scope.protocol_errors():
-            return await task_of(scope, task_id)
+            return await task_of(ctx, scope, task_id)
 
     async def update(self, ctx: RequestContext, task_id: str, responses: dict[str, Any]) -> None:
-        """A run never asks for input, so there is nothing that a response could answer."""
-        await self.get(ctx, task_id)
+        scope = self._scope_of(ctx)
+        with scope.protocol_errors():
+            result = await scope.runs.wait(task_id, scope.caller, 0)
+            calls = result.data["waiting"] if result.status == "waiting" else ()
+            asked = {call["id"]: responses[call["id"]] for call in calls if call["id"] in responses}
+            if answers := elicitation.Answers.read(asked).by_id:
+                await scope.answer(task_id, answers, 0)
+            elif asked:  # It was dismissed, and its key may not be used again. The task ends.
+                await scope.runs.mark_shown(result)
 
     async def cancel(self, ctx: RequestContext, task_id: str) -> None:
         scope = self._scope_of(ctx)
@@ -115,10 +123,10 @@ class RunTasks:
             await scope.runs.cancel(task_id, scope.caller)
 
 
-async def task_of(scope: RequestScope, run_id: str) -> McpTask:
+async def task_of(ctx: RequestContext, scope: RequestScope, run_id: str) -> McpTask:
     """The extension keeps `failed` for protocol errors, so a failed run is a completed task."""
-    result = as_json(await scope.runs.wait(run_id, scope.caller, 0))
-    summary = await scope.runs.summary(run_id, scope.caller)
+    run = await scope.runs.wait(run_id, scope.caller, 0)
+    result, summary = as_json(run), await scope.runs.summary(run_id, scope.caller)
     working = result["status"] == "running"
     progress = result["trace"][-1] if working and result["trace"] else result["detail"]
     task = McpTask(
@@ -129,7 +137,12 @@ async def task_of(scope: RequestScope, run_id: str) -> McpTask:
         last_updated_at=datetime.now(UTC) if working else datetime.fromisoformat(summary.updated),
         ttl_ms=int(scope.services.config.runs.keep_days * _MS_PER_DAY),
     )
-    if result["status"] not in ("running", "cancelled"):
+    if run.status == "waiting" and elicitation.can_ask(ctx) and not await scope.runs.was_shown(run):
+        # One at a time, since the first answer resumes the run, which then could take no other.
+        task.status = "input_required"
+        task.input_requests = elicitation.requests_for(result["data"]["waiting"][:1])
+    elif run.status not in ("running", "cancelled"):
+        await scope.runs.mark_shown(run)
         task.status = "completed"
         task.result = reply(result_page(result)).model_dump(by_alias=True, exclude_none=True)
     return task

@@ -35,15 +35,17 @@ class Admission:
     """The model names, the default first. Servers that share a store may differ in them."""
 
     def begin(self, tx: Transaction, run_id: str, call: StoredCall) -> RunRow:
-        """The new run, or the running one that the same call began."""
+        """The new run, or the running or waiting one that the same call began."""
         # A model that repeats a call may write its arguments in another order.
         asked = encode([call.job, call.workspace, self.models], sort_keys=True)
         fingerprint = hashlib.sha256(asked.encode()).hexdigest()
         tx.take_global_lock()
         format_of(tx)
-        alike = "WHERE status = 'running' AND fingerprint = ? AND caller = ? AND cancel = 0"
-        for row in rows.select(tx, f"{alike} FOR UPDATE", fingerprint, self.caller.name):
-            if tx.has_workers or row.owner in tx.live_owners():
+        alike = "WHERE status IN ('running', 'waiting') AND fingerprint = ? AND caller = ?"
+        for row in rows.select(
+            tx, f"{alike} AND cancel = 0 FOR UPDATE", fingerprint, self.caller.name
+        ):
+            if row.status == "waiting" or tx.has_workers or row.owner in tx.live_owners():
                 tx.execute("UPDATE mullwork_runs SET holders = holders + 1 WHERE id = ?", row.id)
                 return row
         self._require_room(tx)
@@ -53,7 +55,7 @@ class Admission:
         tx.take_global_lock()
         format_of(tx)
         if rows.get(tx, seen.id, lock=True).fence != seen.fence:
-            raise Refused("Another call has just resumed that run. Call get_run to wait for it.")
+            raise Refused("Another call has just resumed that run, or cancelled it. Call get_run.")
         self._require_room(tx)
         rows.set_job(tx, seen.id, job)
         rows.put_entries(tx, seen.id, revised, leases.first_place(seen))

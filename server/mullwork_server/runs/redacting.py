@@ -20,6 +20,7 @@ ANSWER_HELD_A_KEY = (
     "A configured key in the answer was replaced with [redacted], so this is not the text that was "
     "checked, and no patch was saved."
 )
+CALL_HOLDS_A_KEY = "Where its arguments say [redacted], the call holds one of the configured keys."
 _JOB_HELD_A_KEY = "A configured key was in the task or its files, and was replaced with [redacted]."
 _HOLDS_A_KEY = (
     "holds a key that this server is configured with. Keys are never stored or sent to a model, "
@@ -66,6 +67,11 @@ def redacted_job(job: Job, redact: Redact) -> Job:
 def redacted_result(result: Result, redact: Redact) -> Result:
     """An answer that loses a key is no longer the one that was checked."""
     clean = redacted(result, redact)
+    if result.status == "waiting" and clean.data["waiting"] != result.data["waiting"]:
+        pairs = zip(result.data["waiting"], clean.data["waiting"], strict=True)
+        calls = [new if new == old else new | {"redacted": True} for old, new in pairs]
+        notes = [*clean.notes, CALL_HOLDS_A_KEY]
+        clean = clean.model_copy(update={"data": clean.data | {"waiting": calls}, "notes": notes})
     if clean.answer == result.answer:
         return clean
     verdict = "rejected" if clean.verdict == "rejected" else "unchecked"

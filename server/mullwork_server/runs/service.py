@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import anyio
 import anyio.to_thread
 
+from mullwork.core.approval import Approve
 from mullwork.core.journal import Entry
 from mullwork.core.ledger import Amount
 from mullwork.core.result import Result
@@ -19,7 +20,8 @@ from mullwork.core.trace import TRACE_FORMAT, steps_of
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import JournalError, Refused
 from mullwork.core.types.job import Job, States
-from mullwork_server.runs import admission, patches, recovery, status
+from mullwork.core.types.task import File
+from mullwork_server.runs import admission, approvals, patches, recovery, status
 from mullwork_server.runs.recovery import Maintenance
 from mullwork_server.runs.redacting import (
     ANSWER_HELD_A_KEY,
@@ -73,7 +75,7 @@ class Runs:
     async def start(
         self, job: Job, caller: Caller, arguments: dict[str, Any], timeout: float = math.inf
     ) -> Started:
-        """Begin a run, or join the running one that the same call began. Raises Refused.
+        """Begin a run, or join the unfinished one that the same call began. Raises Refused.
 
         Validation waits up to `timeout` seconds for tool servers. After that, the run itself waits.
         """
@@ -130,12 +132,36 @@ class Runs:
             await self._supervisor.store.write(leases.ask_to_cancel, run_id)
             await self._waiter.wait(run_id, CANCEL_SECONDS)
             await self._supervisor.store.write(recovery.force_cancel, run_id)
-        return await self._result(row)
+        # It may have begun to wait only now.
+        if (result := await self._result(row)).status != "waiting":
+            return result
+        await self._supervisor.store.write(approvals.cancel, run_id)
+        result = await self._result(row)
+        # Another call may have resumed it meanwhile.
+        return await self.cancel(run_id, caller) if result.status == "running" else result
+
+    async def mark_shown(self, result: Result) -> None:
+        """The caller is given this result, and so may answer its calls without naming them."""
+        if result.status == "waiting" and not await self.was_shown(result):
+            with suppress(JournalError):  # A store that cannot be written to can still be read.
+                await self._supervisor.store.write(approvals.mark_shown, result)
+
+    async def was_shown(self, waiting: Result) -> bool:
+        row = await self._supervisor.store.read(rows.get, waiting.run_id)
+        return approvals.was_shown(row, waiting)
 
     async def resume(
-        self, run_id: str, caller: Caller, budget: Budget | None = None, timeout: float = math.inf
+        self,
+        run_id: str,
+        caller: Caller,
+        budget: Budget | None = None,
+        timeout: float = math.inf,
+        approve: Approve | None = None,
     ) -> None:
-        """Go on with a run that did not complete. `budget` is added to what is left."""
+        """Go on with a run that did not complete. `budget` is added to what is left.
+
+        A waiting run needs `approve`, and no other takes it.
+        """
         row, store = await self._row(run_id, caller), self._supervisor.store
         if row.status == "running":
             ended = await self._result(row)
@@ -145,10 +171,11 @@ class Runs:
                 raise JournalError("That run cannot be resumed until the store can be written to.")
         ended = await store.read(rows.result_of, run_id)
         call = await store.read(rows.call_of, run_id)
+        journal = await store.read(rows.journal_of, run_id)
+        revised = approvals.answers_for(row, ended, journal, approve)
+        revised += admission.requests_to_retry(journal) if ended.status == "failed" else []
         call = call._replace(job=admission.topped_up(call.job, ended, budget))
         gate = await self._validate(call, caller, timeout)
-        journal = await store.read(rows.journal_of, run_id)
-        revised = admission.requests_to_retry(journal) if ended.status == "failed" else []
         with anyio.CancelScope(shield=True):
             row = await store.write(gate.resume, row, call.job, revised)
             if row.owner:
@@ -191,6 +218,11 @@ class Runs:
     async def workspace_of(self, run_id: str, caller: Caller) -> str | None:
         row = await self._row(run_id, caller)
         return (await self._supervisor.store.read(rows.call_of, row.id)).workspace
+
+    async def files_of(self, run_id: str, caller: Caller) -> Sequence[File]:
+        """Its task's files, as it read them."""
+        row = await self._row(run_id, caller)
+        return (await self._supervisor.store.read(rows.call_of, row.id)).job.task.files
 
     async def trace(self, run_id: str, caller: Caller) -> dict[str, Any]:
         row, store = await self._row(run_id, caller), self._supervisor.store

@@ -71,6 +71,7 @@ def summary_of(tx: Transaction, run_id: str) -> RunSummary:
 
 def _summary(tx: Transaction, row: RunRow) -> RunSummary:
     facts = decode(row.summary)
+    facts.pop(rows.SHOWN, None)
     if row.status == "running":
         usage = usage_of(rows.journal_of(tx, row.id), running=True)
         facts |= {"verdict": "unchecked", "usage": usage}

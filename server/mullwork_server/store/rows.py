@@ -18,6 +18,8 @@ from mullwork_server.store.database import Transaction, decode, decode_as, encod
 from mullwork_server.store.migrations import format_of
 
 DAY = 86_400
+SHOWN = "shown"
+"""The key, in a waiting run's summary, for which calls its caller has been shown."""
 _EXPIRY_BATCH = 200
 """Few enough that other processes do not wait long for the store."""
 _MAX_CAP_DAYS = 366
@@ -134,19 +136,23 @@ def set_result(tx: Transaction, row: RunRow, result: Result) -> None:
         encode(result),
     )
     summary = decode(row.summary) | {"verdict": result.verdict, "usage": result.usage}
+    summary.pop(SHOWN, None)
     ended = {"status": result.status, "owner": None, "fence": row.fence + 1}
     update(tx, row.id, summary=encode(summary), **ended)
 
 
 def expire(tx: Transaction, keep_days: float, keep_runs: int) -> bool:
-    """Delete a batch of runs, and say whether more may be due."""
+    """Delete a batch of runs, and say whether more may be due.
+
+    Waiting runs are counted apart, so that runs which end meanwhile do not push them out.
+    """
     tx.take_global_lock()
     format_of(tx)
     now = time.time()
     due = tx.execute(
-        "SELECT id FROM (SELECT id, changed, ROW_NUMBER() OVER (PARTITION BY caller ORDER BY "
-        "changed DESC) AS latest FROM mullwork_runs WHERE status <> 'running') AS ended "
-        "WHERE changed < ? OR latest > ? LIMIT ?",
+        "SELECT id FROM (SELECT id, changed, ROW_NUMBER() OVER (PARTITION BY caller, "
+        "status = 'waiting' ORDER BY changed DESC) AS latest FROM mullwork_runs "
+        "WHERE status <> 'running') AS ended WHERE changed < ? OR latest > ? LIMIT ?",
         *(now - keep_days * DAY, keep_runs, _EXPIRY_BATCH),
     )
     tx.execute_many("DELETE FROM mullwork_runs WHERE id = ? AND status <> 'running'", due)

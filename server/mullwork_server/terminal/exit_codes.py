@@ -23,6 +23,7 @@ class ExitCode(IntEnum):
     """The same as click's code for a wrong flag."""
     REJECTED = 3
     UNFINISHED = 4
+    WAITING = 5
     CANCELLED = 130
 
 
@@ -31,6 +32,8 @@ def exit_code_for(result: "Result") -> ExitCode:
         return ExitCode.ERROR
     if result.status == "cancelled":
         return ExitCode.CANCELLED
+    if result.status == "waiting":
+        return ExitCode.WAITING
     if result.verdict == "rejected":
         return ExitCode.REJECTED
     # An unchecked answer is a success, unless the run ended early or a check was inconclusive.

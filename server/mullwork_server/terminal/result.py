@@ -8,9 +8,11 @@ import click
 from rich.console import Console
 from rich.text import Text
 
+from mullwork.core.approval import WaitingCall, as_shown
 from mullwork.core.result import Result
 from mullwork.core.types.task import File
 from mullwork.workspace.edits import is_git_patch, patch_in
+from mullwork_server.runs.redacting import CALL_HOLDS_A_KEY
 from mullwork_server.terminal.console import open_console
 from mullwork_server.terminal.sanitize import sanitize, sanitize_line
 
@@ -24,6 +26,7 @@ _COLOURS = {
     "rejected": "red",
     "failed": "red",
     "running": "blue",
+    "waiting": "yellow",
     "stopped": "yellow",
     "interrupted": "yellow",
     "cancelled": "yellow",
@@ -44,6 +47,23 @@ def verdict_line(result: Json) -> Text:
         words.append(result["verdict"])
     detail = sanitize_line(result["detail"])
     return Text.assemble(Text(", ").join(map(coloured, words)), detail and f": {detail}")
+
+
+def call_text(call: WaitingCall) -> Text:
+    """A call that waits for approval, whole."""
+    about = f" for {as_shown(call['file'])}" if "file" in call else ""
+    warning = f"\n{CALL_HOLDS_A_KEY}" if call.get("redacted") else ""
+    arguments = as_shown(call["arguments"], indent=2)
+    return Text.assemble((sanitize_line(call["tool"]), "bold"), f"{about} {arguments}{warning}")
+
+
+def waiting_lines(result: Json) -> list[Text]:
+    """Each call that waits, and the command that answers it."""
+    lines, resume = [], f"mullwork resume {result['run_id'][:SHORT_ID_LENGTH]}"
+    for call in result["data"]["waiting"] if result["status"] == "waiting" else ():
+        how = f"To allow it: {resume} --approve {call['id']} (or --refuse)"
+        lines += [call_text(call), Text(sanitize_line(how))]
+    return lines
 
 
 def note_lines(result: Json) -> list[Text]:
@@ -97,6 +117,7 @@ def print_result(result: Result, files: Sequence[File], stderr: Console) -> None
     cost = cost_line(fields["usage"])
     stderr.print(verdict_line(fields))
     for remark in [
+        *waiting_lines(fields),
         *map(Text, _data_lines(result)),
         *note_lines(fields),
         *model_lines(fields["usage"]),

@@ -16,6 +16,7 @@ from mullwork_server.terminal.result import (
     note_lines,
     total_tokens,
     verdict_line,
+    waiting_lines,
 )
 from mullwork_server.terminal.sanitize import sanitize, sanitize_line
 
@@ -33,6 +34,7 @@ def print_trace(trace: Mapping[str, Any]) -> None:
         Text(sanitize_line(title), style="bold"),
         *_StepTree(trace["steps"], running=result["status"] == "running").lines(),
         verdict_line(result),
+        *waiting_lines(result),
         Text(sanitize_line(f"{cost_line(result['usage'])}; run {trace['run_id']}"), "dim"),
         *model_lines(result["usage"]),
         *note_lines(result),

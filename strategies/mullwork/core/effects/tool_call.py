@@ -1,4 +1,4 @@
-"""A tool call: validated, approved, timed, cut to size, and never repeated if it has side effects."""
+"""A tool call: validated, approved, timed, cut to size, and with side effects never repeated."""
 
 import json
 from collections.abc import Sequence
@@ -81,7 +81,7 @@ async def call_tool(branch: Branch, call: ToolCall) -> ToolResult:
 
 
 async def _make(branch: Branch, entry: Entry, call: ToolCall, tool: Tool | None) -> Any:
-    """Approval comes before the entry is begun, or a resume would say that the tool may have run."""
+    """Approval comes before the entry begins, or a resume would say that the tool may have run."""
     journal, share = branch.run.journal, branch.config.task.share
     approved = approval.answer_to(journal, entry)
     if approved is None and tool and tool.ask and not _fault(tool, call):
