@@ -35,13 +35,12 @@ _MAX_NAMES_CHARS = 200
 
 
 class GetRun(Record):
-    """Wait for a run and get its result, or page through its whole answer or trace. With no
-    run_id, list recent runs."""
+    """Wait for a run's result, or page its answer or trace. With no run_id, list recent runs."""
 
     run_id: str | None = None
     wait: float = Field(DEFAULT_WAIT, ge=0)
     view: Literal["result", "answer", "trace"] = "result"
-    cursor: str | None = Field(None, description="The last reply's next_cursor")
+    cursor: str | None = Field(None, description="A next_cursor")
 
 
 class CancelRun(Record):
@@ -51,12 +50,12 @@ class CancelRun(Record):
 
 
 class ResumeRun(Record):
-    """Go on with an unfinished run. Finished calls are not paid again."""
+    """Go on with an unfinished run. Finished calls are kept."""
 
     run_id: str
     budget: Budget | None = Field(None, description="Added to what is left")
-    approve: bool | None = Field(None, description="The user's answer to `call`")
-    call: str | None = Field(None, description="An id in data.waiting")
+    approve: bool | None = Field(None, description="The user's answer")
+    call: str | None = None
     wait: float = Field(DEFAULT_WAIT, ge=0)
 
 

@@ -1,11 +1,12 @@
 """A run: one job, from its validation to its result."""
 
 import secrets
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from typing import Any
 
 import anyio
 
+from mullwork.core import approval
 from mullwork.core.effects import telemetry
 from mullwork.core.effects.attempt_log import AttemptLog
 from mullwork.core.effects.branch import Branch, BranchConfig, RunState
@@ -14,17 +15,24 @@ from mullwork.core.effects.replay import EarlierWork
 from mullwork.core.journal import Journal, digest
 from mullwork.core.ledger import Ledger, Tier
 from mullwork.core.registry import Runtime
-from mullwork.core.result import Result, Status, result_of, usage_of, with_merged
+from mullwork.core.result import Result, Status, result_of, usage_of, with_merged, with_waiting
 from mullwork.core.runner.affordable import too_large
 from mullwork.core.runner.batch import FILES_AT_ONCE, Batch, ItemRun, explain, task_for
 from mullwork.core.runner.strategy_runner import StrategyRunner
 from mullwork.core.types import ids
 from mullwork.core.types.budget import Budget
-from mullwork.core.types.errors import BudgetExhausted, JournalError, Refused
+from mullwork.core.types.errors import (
+    AwaitingApproval,
+    BudgetExhausted,
+    JournalError,
+    Refused,
+    ungrouped,
+)
 from mullwork.core.types.job import Job
 from mullwork.core.types.task import Task
 from mullwork.core.types.track_record import InMemory
 
+_CANCELLED = "the run was cancelled"
 _GRACE_SECONDS = 0.25
 """Effects enforce the deadline themselves. This stops a strategy that is waiting outside them."""
 
@@ -52,6 +60,11 @@ class Run:
         self.job = job
         self.runtime = runtime
         self.journal = journal or Journal()
+        self._reset()
+
+    def _reset(self) -> None:
+        """Forget all but the journal, which the next `execute` replays."""
+        job, runtime = self.job, self.runtime
         self._runner = StrategyRunner(runtime, len(job.top_ups), job.state)
         limits_usd = any(budget.usd is not None for budget in (job.budget, *job.top_ups))
         self._limits = limits_of(job, runtime)
@@ -74,6 +87,7 @@ class Run:
         self._work: ItemRun | Batch | None = None
         self._cleanup = self._state.baselines[AsyncExitStack] = AsyncExitStack()
         self._scope = anyio.CancelScope()
+        self._is_waiting = False
 
     async def validate(self) -> None:
         """Raise Refused if the job cannot run. No model is called."""
@@ -119,21 +133,34 @@ class Run:
         """Make `execute` return a cancelled result. No request starts after this."""
         self._scope.cancel()
 
+    def decide(self, approve: approval.Approve) -> None:
+        """Answer a `waiting` result: all its calls, or some by id. `execute` then goes on."""
+        if not self._is_waiting or self._scope.cancel_called:
+            raise Refused("This run is not waiting for approval.")
+        for entry in approval.answered(self.journal.entries, approve):
+            self.journal.add(entry)
+        self._reset()
+
     async def execute(self) -> Result:
-        """Run to the end. Only a refusal or a cancellation from outside is raised."""
+        """Run until it ends or waits. Only a refusal or a cancellation from outside is raised."""
+        if self._is_waiting:
+            is_cancelled = self._scope.cancel_called
+            return self.result("cancelled", _CANCELLED) if is_cancelled else self.result("waiting")
         if self._work is None:
             await self.validate()
         work = self._work
         assert work is not None
+        approval.withdraw(self.journal)  # Those still wanted are asked about again.
         self.journal.start_clock()
         seconds = self._state.ledger.left(Tier.HOLDOUT).seconds + _GRACE_SECONDS
         with telemetry.span("invoke_agent", self.job.strategy) as span:
             try:
                 with self._scope, anyio.move_on_after(max(seconds, 1)) as clock:
-                    await work.run()
+                    await _until_it_waits(work)
             finally:
                 # The entry stops the run's clock, which is read from the journal.
                 self.journal.record(ids.CLOCK, "order", self.journal.now())
+                self.journal.stop_clock()
                 try:
                     await self.journal.save()
                 except JournalError as error:
@@ -141,20 +168,24 @@ class Run:
                 finally:
                     await self._cleanup.aclose()
             if self._scope.cancelled_caught:
-                result = self.result("cancelled", "the run was cancelled")
+                result = self.result("cancelled", _CANCELLED)
             else:
                 result = self._ended(
                     BudgetExhausted("seconds") if clock.cancelled_caught else work.error
                 )
+            self._is_waiting = result.status == "waiting"
             span.set_attributes({"mullwork.run_id": self.id, "mullwork.verdict": result.verdict})
             if result.status == "failed":
                 telemetry.mark_failed(span, type(work.error).__name__)
         return result
 
     def _ended(self, error: Exception | None) -> Result:
-        if error:
-            if not isinstance(error, BudgetExhausted):
-                return self.result("failed", explain(error))
+        if error and not isinstance(error, BudgetExhausted):
+            return self.result("failed", explain(error))
+        # Read from the journal, in case the strategy caught the exception.
+        if approval.waiting_calls(self.journal.entries):
+            return self.result("waiting")
+        if isinstance(error, BudgetExhausted):
             never_began = error.part == "tokens" and not usage_of(self.journal.entries).calls
             why = too_large(self.job.task.files, self._limits) if never_began else None
             return self.result("stopped", f"{error}. {why}" if why else str(error))
@@ -178,7 +209,8 @@ class Run:
             update["usage"] = result.usage.model_copy(
                 update={"seconds": round(self.journal.now(), 2)}
             )
-        return result.model_copy(update=update)
+        result = result.model_copy(update=update)
+        return with_waiting(result, entries) if status == "waiting" else result
 
     def _ceiling_notes(self) -> list[str]:
         ceiling = self.runtime.ceiling
@@ -187,3 +219,8 @@ class Run:
             for asked in (self.job.budget, *self.job.top_ups)
             for part, limit in asked.above(ceiling).items()
         ]
+
+
+async def _until_it_waits(work: ItemRun | Batch) -> None:
+    with suppress(AwaitingApproval), ungrouped():
+        await work.run()
