@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,6 +12,7 @@ from mullwork.core.trace import TRACE_FORMAT, steps_of
 from mullwork.core.types.messages import ToolCall
 from mullwork.library import Engine
 from mullwork.testing import FakeModel
+from scripted import kind_of
 
 MARKUP = '</script><img src=x onerror="window.ran=1"><!--<script> [bold red]x[/] &amp; \u2028'
 CONTROLS = "\x1b[2J\x1b]0;title\x07\x9b1m\u202edesrever\rover\x08"
@@ -23,6 +25,7 @@ RIGHT = SORTED.replace("xs[middle]", "(xs[middle] + xs[~middle]) / 2")
 
 
 def trace_of(run, result):
+    steps = steps_of(run.journal.entries, result.status)
     return {
         "format": TRACE_FORMAT,
         "run_id": run.id,
@@ -30,7 +33,7 @@ def trace_of(run, result):
         "task": run.job.task.text,
         "created": "2026-01-05T09:30:00Z",
         "result": result.model_dump(mode="json"),
-        "steps": [step.model_dump(mode="json") for step in steps_of(run.journal.entries)],
+        "steps": [step.model_dump(mode="json") for step in steps],
     }
 
 
@@ -107,12 +110,12 @@ def follow_plan(request):
         ("Add the airport transfers to the flight", [2], "With transfers it is 97 euros."),
         ("Compare the two totals", [1, 3], "The train is 13 euros cheaper."),
     ]
-    if "Do not solve the task yet" in request.text:
+    if kind_of(request) == "plan":
         rows = [{"id": n, "do": s[0], "depends_on": s[1]} for n, s in enumerate(steps, 1)]
         return json.dumps({"steps": rows})
-    if "Decide what happens next" in request.text:
+    if kind_of(request) == "reflect":
         return '{"decision": "continue", "steps": []}'
-    asked = request.text.partition("give its result briefly: ")[2]
+    asked = request.text.rstrip().rpartition("\n")[2] if kind_of(request) == "step" else ""
     return next((result for do, _, result in steps if do in asked), "Take the train: 84 euros.")
 
 
@@ -123,6 +126,44 @@ async def plan(**arguments):
 
 async def reflecting_plan():
     return await plan(mode="plan_act_reflect", check={"regex": "train"})
+
+
+def revise_plan(request):
+    """The flight turns out to be sold out, so the bus takes its place."""
+    if kind_of(request) == "reflect" and "the bus" not in request.text:
+        steps = [{"id": 5, "do": "Find the price of the bus", "depends_on": []}]
+        if "sold out" in request.text:
+            return json.dumps({"decision": "revise", "steps": steps})
+    if follow_plan(request) == "The flight costs 61 euros.":
+        return "The flight is sold out."
+    if kind_of(request) == "step" and "the bus" in request.text:
+        return "The bus costs 90 euros."
+    return follow_plan(request)
+
+
+async def revised_plan():
+    task = "Is the train or the flight to Lyon cheaper?"
+    return await traced("plan", task, revise_plan, mode="plan_act_reflect")
+
+
+async def stopped_plan():
+    return await plan(budget={"calls": 4})
+
+
+async def failing_command():
+    """Two wrong edits, checked by unittest. It needs the sandbox, so it is not in SAMPLES."""
+    tests = "import unittest, stats\nclass T(unittest.TestCase):\n    def test_even(self):\n"
+    tests += "        self.assertEqual(stats.median([1, 2, 3, 4]), 2.5)\n"
+    with TemporaryDirectory() as folder:
+        Path(folder, "stats.py").write_text(UNSORTED + "\n")
+        Path(folder, "test_stats.py").write_text(tests)
+        wrong = SORTED.replace("xs[middle]", "xs[midle]")
+        model = FakeModel(lambda r: f"```python\n{wrong if len(r.messages) > 2 else SORTED}\n```")
+        commands = {"test": [sys.executable, "-m", "unittest"]}
+        async with Engine(workspace=folder, commands=commands) as engine:
+            arguments = {"edit": ["stats.py"], "check": {"command": "test"}, "max_corrections": 1}
+            run = await engine.prepare("self_correct", "Fix median.", model=model, **arguments)
+            return trace_of(run, await run.execute())
 
 
 async def vote():
@@ -196,6 +237,7 @@ SAMPLES = {
     sample.__name__: sample
     for sample in (
         *(corrections, held_out, stopped, adaptive, tot, lats, plan, reflecting_plan),
+        *(revised_plan, stopped_plan),
         *(vote, react, route, each, edit, hostile, failed, large),
     )
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from mullwork.testing import HttpReply
 from mullwork_server.terminal.tree import print_trace
 from sample_traces import CONTROLS, MARKUP, SAMPLES, sample
 
@@ -29,6 +30,17 @@ def test_runs_are_listed_newest_first_a_line_each(run, mullwork):
     assert re.search(r"self_correct +completed +rejected +2 .* The first task\.$", lines[1])
     listed = json.loads(mullwork("runs", "--json", "--limit", "1").stdout)
     assert [each["run_id"] for each in listed] == [second]
+
+
+def test_a_cost_that_is_an_estimate_is_marked(run, model, mullwork):
+    run("Counted.")
+    assert "~" not in mullwork("runs").output
+    uncounted = {"choices": [{"message": {"content": "yes"}, "finish_reason": "stop"}]}
+    model(lambda request: HttpReply(body=uncounted | {"usage": {"cost": 0.25}}))
+    run("Guessed.")
+    listed = mullwork("runs")
+    assert re.search(r" ~\d+ +~\$0\.25 +Guessed", listed.stdout)
+    assert (listed.stdout.count("~"), "estimate" in listed.stderr) == (2, True)
 
 
 def test_no_runs_is_not_an_error(mullwork):

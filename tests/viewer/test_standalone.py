@@ -2,17 +2,22 @@
 
 import pytest
 
+import sample_traces
 from mullwork_server.viewer import page
 from sample_traces import MARKUP, SAMPLES
 
 pytestmark = pytest.mark.outside
 SELECTED = "[data-step][aria-selected=true]"
+CUT_OFF = """selector => [...document.querySelectorAll(selector)].filter((node) =>
+    node.clientWidth && (node.scrollWidth > node.clientWidth + 1
+        || node.scrollHeight > node.clientHeight + 1
+        || node.getBoundingClientRect().right > innerWidth)).map((node) => node.textContent)"""
 
 
 @pytest.fixture
 def show(tab, tmp_path):
     async def open_sample(name, change=lambda trace: None):
-        trace = await SAMPLES[name]()
+        trace = await getattr(sample_traces, name)()
         change(trace)
         (tmp_path / "trace.html").write_text(page(trace), encoding="utf-8")
         await tab.goto((tmp_path / "trace.html").as_uri())
@@ -161,3 +166,63 @@ async def test_the_last_of_two_thousand_steps_can_be_reached(tab, show):
         await tab.keyboard.press("End")
         assert "attempt 520" in await text(tab, "#detail .title")
         assert 0 < (await tab.locator(SELECTED).bounding_box())["y"] < 700
+
+
+async def test_a_revision_is_drawn_between_its_cause_and_what_it_added(tab, show):
+    await show("revised_plan")
+    cards = [tab.locator(".card", has_text=words) for words in ("sold out", "reflect", "the bus")]
+    cause, revision, added = [(await card.bounding_box())["y"] for card in cards]
+    assert cause < revision < added
+    await tab.locator(".card.struck").first.click()
+    shown = await text(tab, "#detail")
+    assert "Dropped after step 2" in shown and "The flight is sold out." in shown
+
+
+async def test_a_stopped_plan_has_a_card_for_each_step_that_never_ran(tab, show):
+    await show("stopped_plan")
+    assert await texts(tab, ".card.planned .said") == ["not run", "not run"]
+
+
+async def test_the_calls_that_wait_for_approval_are_shown_whole(tab, show):
+    calls = [
+        {"tool": "send", "arguments": {"body": "word " * 2_000 + "the end"}},
+        {"tool": "<b>pay</b>", "arguments": {"to": "a\u200bb"}},
+    ]
+
+    def waiting(trace):
+        trace["result"] |= {"status": "waiting", "answer": "", "data": {"waiting": calls}}
+
+    await show("react", waiting)
+    assert await text(tab, "h1 .status") == "waiting"
+    long, odd = await texts(tab, "pre.call")
+    assert calls[0]["arguments"]["body"] in long
+    assert odd == '<b>pay</b>\n{\n  "to": "a\\u200bb"\n}'
+    assert await tab.evaluate(CUT_OFF, "pre.call") == []
+
+
+@pytest.mark.parametrize("name", ["revised_plan", "tot", "corrections", "failing_command"])
+async def test_on_a_phone_no_row_is_cut_off_and_a_tap_shows_its_detail(tab, show, name):
+    await tab.set_viewport_size({"width": 380, "height": 500})
+    await show(name)
+    for view in await tab.get_by_role("tab").all():
+        await view.click()
+        assert await tab.evaluate(CUT_OFF, "#view :is(.name, .tag, .error, .gist, .graph)") == []
+        await tab.evaluate("scrollTo(0, 0)")
+        await tab.locator("[data-step]").first.click(position={"x": 60, "y": 15})
+        title = await tab.locator("#detail .title").bounding_box()
+        assert 0 <= title["y"] <= 500 - title["height"]
+
+
+async def test_a_long_box_scrolls_by_keyboard_and_a_short_one_is_no_tab_stop(tab, show):
+    def long(trace):
+        trace["result"]["answer"] = "line\n" * 200
+        for step in trace["steps"]:
+            step["feedback"] = "fault\n" * 200
+
+    await show("corrections", long)
+    await tab.get_by_role("tab", name="Corrections").click()
+    for region in ("#answer", "#view", "#detail"):
+        box = tab.locator(f"{region} pre[tabindex='0']").first
+        await box.press("ArrowDown")
+        await tab.wait_for_function("box => box.scrollTop > 0", arg=await box.element_handle())
+    assert await tab.locator("#view pre.diff[tabindex]").count() == 0

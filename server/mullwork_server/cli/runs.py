@@ -49,10 +49,15 @@ def _print_table(runs: Sequence[Json]) -> None:
         if console.is_terminal:
             line.truncate(max(console.width, _MIN_WIDTH), overflow="ellipsis")
         console.print(line)
+    if any(run["usage"]["estimated"] for run in runs):
+        click.echo(
+            "~ is an estimate: the endpoint gave no count, or a request was cut short.", err=True
+        )
 
 
 def _cells(run: Json, id_length: int | None) -> list[Text]:
     usage, started = run["usage"], datetime.fromisoformat(run["created"]).astimezone()
+    about = "~" * usage["estimated"]
     return [
         Text(run["run_id"][:id_length]),
         Text(f"{started:%b %d %H:%M}"),
@@ -60,7 +65,7 @@ def _cells(run: Json, id_length: int | None) -> list[Text]:
         coloured(run["status"]),
         coloured(run["verdict"]),
         Text(f"{usage['calls']:,}"),
-        Text(f"{total_tokens(usage):,}"),
-        Text("-" if usage["usd"] is None else dollars(usage["usd"])),
+        Text(f"{about}{total_tokens(usage):,}"),
+        Text("-" if usage["usd"] is None else about + dollars(usage["usd"])),
         Text(sanitize_line(run["task"])),
     ]

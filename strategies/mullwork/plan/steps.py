@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
+from mullwork.core.text import one_line
 from mullwork.core.types import Record
 from mullwork.parsing import find_json
 
@@ -41,6 +42,10 @@ class PlanStep:
     id: str
     do: str
     depends_on: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return f"step {self.id} ({one_line(self.do, 60)})"
 
     def as_row(self) -> dict[str, Any]:
         return {"id": self.id, "do": self.do, "depends_on": list(self.depends_on)}

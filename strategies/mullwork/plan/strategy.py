@@ -16,6 +16,7 @@ from mullwork.core.types import Record
 from mullwork.core.types.attempt import Attempt, best_of, repair_task
 from mullwork.core.types.job import Setup
 from mullwork.core.types.task import Task
+from mullwork.plan.marks import plan_marks, revision_marks
 from mullwork.plan.steps import (
     PLAN_SCHEMA,
     REFLECTION_SCHEMA,
@@ -97,10 +98,11 @@ class Plan(Strategy):
         # A diff needs no call to write it. An attempt's edits would be lost to any added step.
         if len(self._waiting) == 1 and not (ctx.needs_diff or (ctx.has_copy and self._reflects)):
             attempt = await self._answer_in_one_step(ctx)
+            ((step, result),) = self._done()
             if self._reflects:
-                await self._reflect(ctx)
+                await self._reflect(ctx, step)
             if not self._waiting:
-                with ctx.branch("write the answer", final=True, after=[attempt.branch]) as last:
+                with ctx.branch("write the answer", final=True, after=[result.branch]) as last:
                     return await self._rewritten(last, ctx.task, attempt)
             self._part_way = attempt.branch
         async with ctx.pool() as pool:
@@ -108,7 +110,7 @@ class Plan(Strategy):
             async for step, result in pool:
                 self._results[step.id] = result
                 if self._reflects:
-                    await self._reflect(ctx)
+                    await self._reflect(ctx, step)
                 self._start_ready(ctx, pool)
         steps = [result.branch for result in self._results.values()]
         with ctx.branch("write the answer", final=True, after=steps) as last:
@@ -135,17 +137,19 @@ class Plan(Strategy):
         return self.options.mode == "plan_act_reflect"
 
     async def _plan(self, ctx: Context) -> list[PlanStep]:
-        if self.options.steps:
-            given = given_plan(self.options.steps)
-            with ctx.branch("plan", summary=f"{_plan_summary(given)}, as given"):
-                return given
-        max_steps = self.options.max_steps
+        given, max_steps = self.options.steps, self.options.max_steps
         question = ctx.task.about(_PLAN.render(task=ctx.task, max_steps=max_steps, tools=ctx.tools))
         read = partial(read_plan, max_steps=max_steps)
-        steps = await ctx.think("plan", question, read, _plan_summary, tries=3, schema=PLAN_SCHEMA)
-        if not steps:
+        with ctx.branch("plan") as planner:
+            if given:
+                found: list[PlanStep] | None = given_plan(given)
+            else:
+                found = await planner.ask_for(question, read, tries=3, schema=PLAN_SCHEMA)
+            steps = found or [PlanStep("1", ctx.task.text)]
+            planner.mark(planner.id, **plan_marks(steps, usable=bool(found), given=bool(given)))
+        if not found:
             ctx.note("The model gave no usable plan, so the whole task is one step.")
-        return steps or [PlanStep("1", ctx.task.text)]
+        return steps
 
     def _start_ready(self, ctx: Context, pool: Pool[tuple[PlanStep, Attempt]]) -> None:
         # Parallel branches lose tools with side effects, so with such tools steps take turns.
@@ -165,7 +169,7 @@ class Plan(Strategy):
         task = ctx.task.about(_STEP.render(task=ctx.task, step=step, done=inputs))
         (inner,) = self.parts()
         after = [result.branch for _, result in inputs]
-        return step, await ctx.subtask(inner, task, label=_label(step), after=after)
+        return step, await ctx.subtask(inner, task, label=step.label, after=after)
 
     async def _answer_in_one_step(self, ctx: Context) -> Attempt:
         """The step is given the whole task and its check, so that its result is the answer."""
@@ -176,13 +180,13 @@ class Plan(Strategy):
         task = ctx.task if is_the_task else ctx.task.adding(_ONLY_STEP.render(step=step))
         (inner,) = self.parts()
         # One call may spend the reserve. Longer work must leave it for its own wrap-up.
-        with ctx.branch(_label(step), final=not (ctx.tools or inner.strategy)) as branch:
+        with ctx.branch(step.label, final=not (ctx.tools or inner.strategy)) as branch:
             attempt = await branch.attempt(inner, task)
-        self._results[step.id] = attempt
+        self._results[step.id] = attempt.model_copy(update={"branch": branch.id})
         self._report(ctx)
         return attempt
 
-    async def _reflect(self, ctx: Context) -> None:
+    async def _reflect(self, ctx: Context, cause: PlanStep) -> None:
         max_steps = max(self.options.max_steps, len(self.options.steps or ()))
         room = max_steps - len(self._begun)
         if not room:
@@ -192,11 +196,14 @@ class Plan(Strategy):
             task=ctx.task, done=self._done(), running=running, waiting=self._waiting, room=room
         )
         read = partial(read_reflection, begun=self._begun, max_steps=max_steps)
-        revised = await ctx.think(
-            "reflect", ctx.task.about(question), read, _reflection_summary, schema=REFLECTION_SCHEMA
-        )
-        if revised is not None:
-            self._waiting = revised
+        with ctx.branch("reflect") as thinker:
+            found = await thinker.ask_for(ctx.task.about(question), read, schema=REFLECTION_SCHEMA)
+            revised = self._waiting if found is None else found
+            marks = revision_marks(self._waiting, revised, self._begun, cause)
+            after = {"after": [self._results[cause.id].branch]} if revised != self._waiting else {}
+            thinker.mark(thinker.id, **marks, **after)
+        self._waiting = revised
+        self._report(ctx)
 
     def _with_results(self, ctx: Context) -> Task:
         return ctx.task.adding(_ANSWER.render(done=self._done())) if self._results else ctx.task
@@ -237,15 +244,3 @@ class Plan(Strategy):
             return step.as_row() | {"result": said}
 
         ctx.data["steps"] = [row(step) for step in [*self._begun.values(), *self._waiting]]
-
-
-def _label(step: PlanStep) -> str:
-    return f"step {step.id} ({one_line(step.do, 60)})"
-
-
-def _plan_summary(steps: list[PlanStep] | None) -> str:
-    return f"{len(steps)} step{'s' * (len(steps) > 1)}" if steps else "no usable plan"
-
-
-def _reflection_summary(revised: list[PlanStep] | None) -> str:
-    return "kept the plan" if revised is None else "revised the rest" if revised else "done"

@@ -1,17 +1,20 @@
 // Blocks of text: plain, as a patch, or as the difference between two answers.
 
+import { copiesAs } from "./clipboard.js";
 import { changesBetween } from "./diff.js";
-import { el } from "./dom.js";
+import { el, scrollBox } from "./dom.js";
 import { plural } from "./format.js";
 import { FILE_MARK, isPatch, patchedLines } from "./patches.js";
 
 const CONTEXT_LINES = 3;
 const LINE_CLASS = { "-": "removed", "+": "added", "@": "skipped" };
 
-export function textBlock(text, tone = "") {
-  if (!isPatch(text)) return el(`pre.${tone}`, text);
+/** `exact` is what a copy of a whole patch gives. */
+export function textBlock(text, tone = "", exact = text) {
+  if (!isPatch(text)) return scrollBox(`pre.${tone}`, text);
   const lineClass = (line) => (/^(---|\+\+\+) /.test(line) ? "skipped" : LINE_CLASS[line[0]] ?? "");
-  return el("pre.lines", linesOf(text).map((line) => el(`span.${lineClass(line)}`, line || " ")));
+  const block = scrollBox("pre.lines", linesOf(text).map((line) => el(`span.${lineClass(line)}`, line || " ")));
+  return copiesAs(block, exact);
 }
 
 export function diffBlock(before, after) {
@@ -35,7 +38,7 @@ export function diffBlock(before, after) {
     rows.push(el(`${tag}.${LINE_CLASS[line.sign] ?? ""}`, line.words ?? (line.text || " ")));
   });
   flush();
-  return el("pre.lines.diff", rows);
+  return scrollBox("pre.lines.diff", rows);
 }
 
 const linesOf = (text) => text.replace(/\r?\n$/, "").split(/\r?\n/);

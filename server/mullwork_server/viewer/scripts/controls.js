@@ -9,14 +9,19 @@ export function listen(viewer) {
   byId("view").addEventListener("click", ({ target }) => {
     const row = target.closest("[data-step]");
     if (!row) return;
-    if ("fold" in target.dataset) viewer.fold(row.dataset.step, row.getAttribute("aria-expanded") === "true");
+    const folds = "fold" in target.dataset;
+    if (folds) viewer.fold(row.dataset.step, row.getAttribute("aria-expanded") === "true");
     else viewer.select(row.dataset.step);
+    if (target.closest("pre[tabindex]")) return; // The reader means to scroll this box.
+    if (!folds && isStacked()) byId("detail").scrollIntoView({ block: "nearest" });
     byId("view").querySelector("[aria-selected=true]")?.focus({ preventScroll: true, focusVisible: false });
   });
   onKey(byId("tabs"), (key, tab) => keyInTabs(viewer, key, tab));
-  onKey(byId("view"), (key, target) => keyInView(viewer, key, target.closest("[data-step]")));
-  onKey(byId("detail"), (key) => key === "Escape" && focusOn(byId("view").querySelector("[tabindex='0']")));
+  onKey(byId("view"), (key, target) => target.matches("[data-step]") && keyInView(viewer, key, target));
+  onKey(byId("detail"), (key) => key === "Escape" && focusOn(byId("view").querySelector("[data-step][tabindex='0']")));
 }
+
+const isStacked = () => byId("detail").offsetTop > byId("views").offsetTop;
 
 /** `handle` says whether it used the key. */
 function onKey(region, handle) {
@@ -41,7 +46,6 @@ function keyInTabs(viewer, key, tab) {
 }
 
 function keyInView(viewer, key, row) {
-  if (!row) return false;
   const id = row.dataset.step;
   if (key === "Enter" || key === " ") {
     viewer.select(id);

@@ -14,7 +14,7 @@ export const correctionsOf = (run) =>
 export function correctionsView(run) {
   return el("div", { role: "listbox", "aria-label": "Corrections" }, correctionsOf(run).map((step, at) => {
     const earlier = run.byId.get(step.revises);
-    const side = (each) => el("span.line", statusIcon(run.statusOf(each)), el("span.name", nameOf(each)), el("span.gist", run.summaryOf(each)));
+    const side = (each) => el("span.line", statusIcon(run.statusOf(each)), el("span.name", nameOf(each)), el("span.clamped.said.muted", run.summaryOf(each)));
     return el("div.correction", { role: "option", "data-step": step.id },
       side(earlier), at < MAX_DIFFS && correction(run, step), side(step));
   }));

@@ -3,10 +3,9 @@
 // Control characters, and the bidi controls that reorder text on screen.
 const UNSAFE_CHARACTERS = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
 
-function escapeControls(text) {
-  const code = (character) => "\\u" + character.charCodeAt(0).toString(16).padStart(4, "0");
-  return String(text).replaceAll("\r\n", "\n").replace(UNSAFE_CHARACTERS, code);
-}
+export const escaped = (text) => text.split("").map((unit) => "\\u" + unit.charCodeAt(0).toString(16).padStart(4, "0")).join("");
+
+const escapeControls = (text) => String(text).replaceAll("\r\n", "\n").replace(UNSAFE_CHARACTERS, escaped);
 
 /** el("p.muted", {title: "…"}, "text", child, [more]). Null, false and "" are skipped. */
 export function el(selector, ...parts) {
@@ -18,6 +17,22 @@ export function el(selector, ...parts) {
     if (part instanceof Node) node.append(part);
     else if (part || part === 0) node.append(escapeControls(part));
   }
+  return node;
+}
+
+// Not every browser lets the keyboard reach a box that scrolls. Only those that do are tab stops.
+const boxes = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    if (target.scrollHeight > target.clientHeight || target.scrollWidth > target.clientWidth) target.tabIndex = 0;
+    else target.removeAttribute("tabindex");
+    if (!target.isConnected) boxes.unobserve(target);
+  }
+});
+
+/** `el`, for a box that may be too small for what it holds. */
+export function scrollBox(selector, ...parts) {
+  const node = el(selector, ...parts);
+  boxes.observe(node);
   return node;
 }
 

@@ -30,6 +30,7 @@ export class RunFollower {
     this.#viewer.notice("Waiting for a run…");
     try {
       await this.#host.connect();
+      if (this.#host.capabilities.downloadFile) this.#viewer.download = (...file) => this.#host.download(...file);
     } catch {
       this.#viewer.notice("No host answered. For a page that stands alone, run: mullwork trace RUN --html");
     }

@@ -1,5 +1,7 @@
 // The MCP Apps protocol: JSON-RPC with the window that frames this page.
 
+import { PATCH_TYPE } from "./download.js";
+
 const PROTOCOL_VERSION = "2026-01-26";
 const REQUEST_TIMEOUT_MS = 30_000;
 const HOST_STYLES = [
@@ -35,10 +37,10 @@ export class Host {
     this.#sizes.observe(document.body);
   }
 
-  request(method, params) {
+  request(method, params, timeout = REQUEST_TIMEOUT_MS) {
     const id = ++this.#lastId;
     return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => this.#receive({ id, error: { message: "no answer" } }), REQUEST_TIMEOUT_MS);
+      const timer = timeout && setTimeout(() => this.#receive({ id, error: { message: "no answer" } }), timeout);
       this.#pending.set(id, ({ result, error }) => {
         clearTimeout(timer);
         this.#pending.delete(id);
@@ -52,6 +54,13 @@ export class Host {
   async readJson(uri) {
     const { contents } = await this.request("resources/read", { uri });
     return JSON.parse(contents[0].text);
+  }
+
+  /** A sandboxed frame cannot download. The host may ask its user first, so there is no time limit. */
+  async download(name, base64) {
+    const resource = { uri: `file:///${encodeURIComponent(name)}`, mimeType: PATCH_TYPE, blob: base64 };
+    const asked = this.request("ui/download-file", { contents: [{ type: "resource", resource }] }, null);
+    return asked.then((result) => !result?.isError, () => false);
   }
 
   #send(message) {

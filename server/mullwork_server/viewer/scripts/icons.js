@@ -26,9 +26,10 @@ export function verdictBadge(verdict) {
 /** A shape as well as a colour, so that it reads without colour too. */
 export function statusIcon(status) {
   const plain = status === "plain";
+  const ring = status === "running" || status === "pending";
   const name = plain ? { "aria-hidden": true } : { role: "img", "aria-label": status };
   return svg("svg", { class: `icon ${status}`, viewBox: "0 0 16 16", ...name }, [
-    svg("circle", { cx: 8, cy: 8, r: plain ? 4 : status === "running" ? 6 : 8 }),
+    svg("circle", { cx: 8, cy: 8, r: plain ? 4 : ring ? 6 : 8 }),
     svg("path", { d: STROKES[status] ?? "" }),
   ]);
 }

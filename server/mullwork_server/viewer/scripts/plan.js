@@ -4,17 +4,17 @@ import { el, svg } from "./dom.js";
 import { statusIcon } from "./icons.js";
 import { groupBy, nameOf } from "./run.js";
 
-const CARD_HEIGHT = 66;
-const LAYER_HEIGHT = 96;
+const CARD_HEIGHT = 84;
+const LAYER_HEIGHT = 110;
 const MIN_CARD_WIDTH = 136;
 // An edge that crosses a layer gets a lane there. This is its width relative to a card's.
 const LANE = 0.5;
 
-export const hasPlan = (run) => run.steps.some((step) => step.after.length);
+export const hasPlan = (run) => run.steps.some((step) => step.after.length) || run.steps.filter((step) => step.planned_by).length > 1;
 
 export function planView(run) {
   const needed = new Set(run.steps.flatMap((step) => step.after));
-  const members = run.steps.filter((step) => step.after.length || needed.has(step.id));
+  const members = run.steps.filter((step) => step.after.length || step.planned_by || needed.has(step.id));
   const plans = [...groupBy(members, (step) => step.parent)].map(([parent, steps]) => [
     parent && el("h3", nameOf(run.byId.get(parent))),
     graph(run, steps),
@@ -40,7 +40,8 @@ function layered(steps) {
   const nodes = new Map();
   const add = (node) => ((layers[node.depth] ??= []).push(node), node);
   for (const step of steps) {
-    const needs = step.after.map((id) => nodes.get(id)).filter(Boolean);
+    // A step that a revision added comes below that revision. The first plan has no card.
+    const needs = [...step.after, step.planned_by].map((id) => nodes.get(id)).filter(Boolean);
     const implied = new Set(needs.flatMap((need) => [...need.above]));
     const depth = Math.max(-1, ...needs.map((need) => need.depth)) + 1;
     const inputs = needs.filter((need) => !implied.has(need)).map((from) => {
@@ -77,11 +78,14 @@ function edge(from, to) {
 
 function card(run, { step, x, width, depth, inputs }) {
   // The branch that writes the answer has no summary, so show its chosen attempt's.
-  const shown = step.summary ? step : run.rowsUnder(step.id).findLast((each) => each.won) ?? step;
-  const needs = step.after.map((id) => run.byId.get(id)).filter(Boolean).map(nameOf).join(", ");
+  const shown = step.summary ? step : run.rowsUnder(step.id).findLast((each) => each.won) ?? run.rowsUnder(step.id).at(-1) ?? step;
+  const needs = step.after.map((id) => run.byId.get(id)).filter(Boolean).map((need) => nameOf(need).split(" (")[0]).join(", ");
   const box = { "--x": `${x}%`, "--y": `${depth * LAYER_HEIGHT}px`, "--width": `${width}%`, "--height": `${CARD_HEIGHT}px` };
-  return el(`div.card.${step.won ? "won" : ""}.${inputs.length ? "entered" : ""}`,
+  return el(`div.card.${step.won ? "won" : ""}.${inputs.length ? "entered" : ""}.${step.kind}.${step.dropped_by ? "struck" : ""}`,
     { role: "option", "data-step": shown.id, "aria-description": needs ? `After ${needs}` : null, ...box },
     statusIcon(run.statusOf(shown)),
-    el("span.words", el("span.name.clamped", nameOf(step)), el("span.gist", run.summaryOf(shown))));
+    el("span.words",
+      el("span.name.clamped", nameOf(step)),
+      el("span.clamped.said.muted", step.fate && [el("span.tag", step.fate), " "], run.summaryOf(shown)),
+      needs && step.planned_by && el("span.needs.muted", { "aria-hidden": true }, `needs ${needs}`)));
 }

@@ -1,6 +1,6 @@
 // A trace, indexed for drawing.
 
-const OWN_ROW = new Set(["branch", "tool", "message"]);
+const OWN_ROW = new Set(["branch", "planned", "approval", "tool", "message"]);
 
 export class Run {
   constructor(trace) {
@@ -40,14 +40,19 @@ export class Run {
     if (this.result.verdict === "rejected" && failed.length && !this.running) {
       return failed.findLast((step) => step.won) ?? failed.at(-1);
     }
+    const asking = rows.find((step) => step.kind === "approval");
+    if (asking) return asking;
+    if (this.result.status === "failed" && failed.length) return failed.at(-1);
     const winner = rows.findLast((step) => step.won);
     // A lone answer repeats what is shown above it; the call that wrote it says more.
     if (winner?.kind === "attempt") return rows.findLast((step) => step.kind === "model") ?? winner;
     return winner ?? failed[0] ?? rows[0];
   }
 
-  /** passed, failed, inconclusive, running, dropped or plain. */
+  /** passed, failed, inconclusive, running, pending, dropped or plain. */
   statusOf(step) {
+    if (step.kind === "planned") return step.dropped_by ? "dropped" : "pending";
+    if (step.state === "pending") return "pending";
     if (step.state === "started") return this.running ? "running" : "dropped";
     if (step.state === "failed") return "failed";
     if (["passed", "failed", "inconclusive"].includes(step.outcome)) return step.outcome;

@@ -1,7 +1,8 @@
 // The top of the page: the verdict, the cost and the answer.
 
 import { textBlock } from "./blocks.js";
-import { el } from "./dom.js";
+import { copyButton } from "./clipboard.js";
+import { el, escaped, scrollBox } from "./dom.js";
 import { count, dollars, duration, tokensInOut, tokensOf } from "./format.js";
 import { statusIcon, verdictBadge } from "./icons.js";
 
@@ -20,7 +21,7 @@ export function heading({ strategy, task, result }) {
         status && status !== "completed" && el("span.status", { "data-status": status }, status === "running" && statusIcon("running"), status),
         result.verdict && (result.answer || status === "completed") && verdictBadge(result.verdict),
         el("span.reason", result.detail)),
-      task && el("p.task", { tabindex: 0 }, task),
+      task && scrollBox("p.task", task),
       el("p.facts", facts)),
     result.usage && costs(result.usage),
   ];
@@ -37,13 +38,20 @@ function costs(usage) {
 }
 
 /** `lines` is the result's short trace, shown when the steps are not available. */
-export function answerOf({ answer, data = {}, notes = [], status, verdict, truncated }, lines) {
+export function answerOf({ result, patches = {} }, lines, download) {
+  const { answer, data = {}, notes = [], status, verdict, truncated } = result;
   const rows = Array.isArray(data.items) && data.items.every((item) => item?.file) ? data.items : [];
   const title = status === "running" ? "Best so far" : verdict === "rejected" ? "Best attempt" : "Answer";
-  const block = rows.length ? fileTable(rows) : answer && textBlock(answer);
+  const patchAt = (path) => (Object.hasOwn(patches, path) ? patches[path] : null);
+  const saved = (path) => typeof path === "string" && patchFile(path, patchAt(path), download);
+  // Only the trace has the text that applies to a file which is not UTF-8.
+  const exact = rows.length || !data.answer_differs ? answer : patchAt(data.patch_path)?.text;
+  const block = rows.length ? fileTable(rows, saved) : answer && textBlock(answer, "", exact);
   return [
-    block && el("div.caption", el("h2", rows.length ? "Files" : title), !truncated && copyButton(answer, block)),
+    status === "waiting" && Array.isArray(data.waiting) && waitingCalls(data.waiting),
+    block && el("div.caption", el("h2", rows.length ? "Files" : title), !truncated && exact && copyButton(exact, block)),
     block,
+    saved(data.patch_path),
     data.tally && tally(data.tally, data.opinions ?? {}),
     data.measured?.summary && el("p.note", `Measured: ${data.measured.summary}`),
     notes.map((note) => el("p.note", note)),
@@ -51,18 +59,22 @@ export function answerOf({ answer, data = {}, notes = [], status, verdict, trunc
   ];
 }
 
-function copyButton(text, block) {
-  async function copy({ target }) {
-    try {
-      await navigator.clipboard.writeText(text);
-      target.textContent = "Copied";
-    } catch {
-      // A host's frame may not be allowed the clipboard.
-      getSelection().selectAllChildren(block);
-      target.textContent = "Selected";
-    }
+/** A person decides on these, so no part of one is out of sight. */
+const waitingCalls = (calls) => [
+  el("div.caption", el("h2", "Waiting for approval")),
+  calls.map((call) => el("pre.call",
+    el("span.name", visible(call.tool)), call.file && ` for ${visible(call.file)}`, "\n", visible(JSON.stringify(call.arguments, null, 2)))),
+];
+
+const visible = (text) => String(text).replace(/(?![ \n])[\p{C}\p{Z}]/gu, escaped);
+
+/** `download` is null where the page cannot offer one. */
+function patchFile(path, patch, download) {
+  async function save({ target }) {
+    const done = await download(path.split(/[\\/]/).at(-1), patch.base64);
+    target.textContent = done ? "Download" : "Not saved. Try again";
   }
-  return el("button.quiet", { click: copy }, "Copy");
+  return el("p.patch", el("span.muted", "Patch"), el("code", path), patch && download && el("button.quiet", { click: save }, "Download"));
 }
 
 function tally(votes, opinions) {
@@ -72,13 +84,13 @@ function tally(votes, opinions) {
     el("tr",
       el("th", { scope: "row" }, answer),
       el("td", el("span.score", { "--share": `${(100 * number) / all}%` }, el("span.meter"), `${number} of ${all}`)),
-      el("td.muted", el("span.clamped", Object.hasOwn(opinions, answer) && String(opinions[answer]))))));
+      el("td.muted", scrollBox("div.opinion", Object.hasOwn(opinions, answer) && String(opinions[answer]))))));
 }
 
-function fileTable(items) {
-  return el("div.files", { tabindex: 0 }, el("table", items.map((item) =>
+function fileTable(items, saved) {
+  return scrollBox("div.files", el("table", items.map((item) =>
     el("tr",
       el("th", { scope: "row" }, item.file),
       el("td", verdictBadge(item.verdict)),
-      el("td", el("code", item.answer), item.verdict !== "verified" && el("div.muted", item.detail))))));
+      el("td", el("code", item.answer), item.verdict !== "verified" && el("div.muted", item.detail), saved(item.patch_path))))));
 }

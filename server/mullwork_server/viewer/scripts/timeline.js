@@ -26,11 +26,12 @@ function timelineRow(run, step, end, priced) {
   const what = rating ? "rating" : step.label || (branch ? "" : nameOf(step));
   // Until a call ends, its spend is only what was reserved for it.
   const spend = status === "running" ? null : step.spend;
+  const about = spend?.estimated ? "≈" : "";
   const span = { "--from": `${(100 * step.started) / end}%`, "--length": `${(100 * seconds) / end}%` };
   return el("div.row", { role: "option", "data-step": step.id },
     el("span.gist", branch && el("span.name", nameOf(branch), " "), what),
     el("span.track", el(`span.bar.${step.kind}.${status}`, span)),
     el("span.figure.took", duration(seconds)),
-    el("span.figure", { title: spend && tokensInOut(spend) }, spend && count(tokensOf(spend))),
-    priced && el("span.figure", dollars(spend?.usd)));
+    el("span.figure", { title: spend && tokensInOut(spend) }, spend && about + count(tokensOf(spend))),
+    priced && el("span.figure", typeof spend?.usd === "number" && about + dollars(spend.usd)));
 }

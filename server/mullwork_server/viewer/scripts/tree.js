@@ -31,7 +31,7 @@ function treeRow(run, step, guides, open, hasWinningChild) {
   const shown = guides.slice(-MAX_GUIDES);
   const earlier = run.byId.get(step.revises);
   const attributes = { role: "treeitem", "data-step": step.id, "aria-level": guides.length + 1, "aria-expanded": open };
-  return el(`div.row.${step.won ? "won" : ""}`, attributes,
+  return el(`div.row.${step.won ? "won" : ""}.${step.dropped_by ? "struck" : ""}`, attributes,
     shown.map((kind, at) => el(`span.guide.${kind}.${at === shown.length - 1 ? "elbow" : ""}`)),
     el(`span.node.${open ? "through" : ""}.${hasWinningChild ? "lit" : ""}`, statusIcon(status)),
     el("span.words",
@@ -41,7 +41,8 @@ function treeRow(run, step, guides, open, hasWinningChild) {
         earlier && earlier.id !== step.parent && el("span.tag", `revises ${nameOf(earlier)}`),
         step.fate && el("span.tag", step.fate),
         step.why && el("span.tag", step.why)),
-      el("span.gist", run.summaryOf(step), status === "failed" && cause(step))),
+      el("span.clamped.said", run.summaryOf(step), status === "failed" && !step.error && cause(step)),
+      step.error && el("code.clamped.error", step.error)),
     scoreMeter(step.score),
     el("span.fold", { "aria-hidden": true, "data-fold": open === null ? null : "" }));
 }

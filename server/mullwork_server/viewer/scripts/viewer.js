@@ -22,6 +22,8 @@ export class Viewer {
   tab = null;
   selected = null;
   folded = new Set();
+  /** Saves a file, given its name and its bytes in base 64. Null if the page cannot. */
+  download = null;
   #revision = 0;
 
   show(trace) {
@@ -32,7 +34,7 @@ export class Viewer {
     document.title = [trace.strategy, status === "completed" ? verdict : status, "Mullwork"].filter(Boolean).join(" · ");
     paint(byId("heading"), [trace.task, trace.strategy, trace.result], () => heading(trace));
     const lines = trace.steps.length ? [] : trace.result.trace ?? [];
-    paint(byId("answer"), [answer, data, notes, status, verdict, lines], () => answerOf(trace.result, lines));
+    paint(byId("answer"), [answer, data, notes, status, verdict, lines, trace.patches], () => answerOf(trace, lines, this.download));
     byId("steps").hidden = !trace.steps.length;
     this.#draw();
     if (first) this.#reveal();
@@ -81,7 +83,7 @@ export class Viewer {
     paint(byId("view"), [current, this.#revision], () => current.draw(run, this));
     paint(byId("detail"), [step, run.workOf(step), run.statusOf(step)], () => detailOf(run, step));
     markSelected(run, step);
-    if (focusIn) byId(focusIn).querySelector("[tabindex='0']")?.focus({ preventScroll: true });
+    if (focusIn) byId(focusIn).querySelector(":is([data-step], [data-tab])[tabindex='0']")?.focus({ preventScroll: true });
   }
 
   /** Scroll the view, and not the page or the host around it, to the selected step. A plan is read from its top. */
