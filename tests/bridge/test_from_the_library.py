@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from mullwork import Engine, McpServer, Refused, ToolCall, run
+from mullwork import Engine, McpServer, Refused, ToolCall, run, stream
 from mullwork.testing import FakeModel
 
 KEY = "canary-4f9a7c1e5b3d8a60"
@@ -62,3 +62,12 @@ async def test_a_server_that_cannot_start_is_refused_without_its_key(plain):
     with pytest.raises(Refused, match="needs a `command` or a `url`"):
         await run("react", "t", model=model, tools=[McpServer()])
     assert model.requests == []
+
+
+async def test_a_tool_that_asks_is_not_called_and_ends_a_stream_as_waiting(plain):
+    tools = [McpServer(**plain(ask=["write"]))]
+    async with stream("react", "t", model=calling("write"), tools=tools) as events:
+        assert [event.kind async for event in events] == ["reply", "result"]
+    assert (events.result.status, plain.calls) == ("waiting", [])
+    with pytest.raises(Refused, match="waiting for approval"):
+        await run("react", "u", from_run=events.result)

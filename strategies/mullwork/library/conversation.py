@@ -32,6 +32,8 @@ _conversations = weakref.WeakValueDictionary[str, Conversation]()
 def conversation_of(result: object) -> Conversation:
     if not isinstance(result, Result):
         raise Refused(f"`from_run` takes the earlier Result itself, not a {type(result).__name__}.")
+    if result.status == "waiting":
+        raise Refused("That run is waiting for approval. Answer or cancel it, then follow up.")
     if (found := _conversations.get(result.run_id)) is None:
         raise Refused(
             "`from_run` needs the Result that a run in this process returned. To go on from a "
