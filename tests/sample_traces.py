@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import anyio
 
+from mullwork import as_tool
 from mullwork.core.trace import TRACE_FORMAT, steps_of
 from mullwork.core.types.messages import ToolCall
 from mullwork.library import Engine
@@ -150,6 +151,17 @@ async def stopped_plan():
     return await plan(budget={"calls": 4})
 
 
+async def waiting():
+    def book(train: str, seats: int) -> str:
+        return "booked"
+
+    call = ToolCall(name="book", arguments={"train": "09:04 to Lyon", "seats": 2})
+    steps = [{"do": "Book the train"}, {"do": "Tell Ada"}]
+    return await traced(
+        "plan", "Get us to Lyon.", call, steps=steps, tools=[as_tool(book, ask=True)]
+    )
+
+
 async def failing_command():
     """Two wrong edits, checked by unittest. It needs the sandbox, so it is not in SAMPLES."""
     tests = "import unittest, stats\nclass T(unittest.TestCase):\n    def test_even(self):\n"
@@ -237,7 +249,7 @@ SAMPLES = {
     sample.__name__: sample
     for sample in (
         *(corrections, held_out, stopped, adaptive, tot, lats, plan, reflecting_plan),
-        *(revised_plan, stopped_plan),
+        *(revised_plan, stopped_plan, waiting),
         *(vote, react, route, each, edit, hostile, failed, large),
     )
 }

@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -40,3 +41,44 @@ async def tab(browser):
     yield tab
     await tab.close()
     assert faults == []
+
+
+class Shop:
+    """A workspace with a file to edit, and the model's reply that edits it."""
+
+    TEXT = "# Le café a été préparé à côté\ntotal = 1\n\n"
+    REPLY = f"```python\n{TEXT.replace('1', '2')}```"
+
+    def __init__(self, folder, encoding, newline):
+        self.file = folder / "a.py"
+        self.before = self.TEXT.replace("\n", newline).encode(encoding)
+        self.file.write_bytes(self.before)
+
+    def is_fixed_by(self, patch):
+        subprocess.run(["git", "apply"], input=patch, cwd=self.file.parent, check=True)
+        after = self.file.read_bytes()
+        self.file.write_bytes(self.before)
+        return after.rstrip() == self.before.replace(b"1", b"2").rstrip()
+
+
+@pytest.fixture(params=[("utf-8", "\r\n"), ("latin-1", "\n")], ids=["crlf", "latin-1"])
+def shop(request, tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("shop")
+    monkeypatch.setenv("MULLWORK_WORKSPACE", str(folder))
+    return Shop(folder, *request.param)
+
+
+@pytest.fixture
+def paste(tab):
+    """What the clipboard holds, as an editor would save it."""
+
+    async def pasted():
+        await tab.evaluate("""() => {
+            const box = document.body.appendChild(document.createElement("textarea"));
+            box.onpaste = (event) => (window.pasted = event.clipboardData.getData("text/plain"));
+            box.focus();
+        }""")
+        await tab.keyboard.press("ControlOrMeta+V")
+        return (await tab.evaluate("window.pasted")).encode()
+
+    return pasted

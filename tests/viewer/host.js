@@ -8,6 +8,7 @@ window.openApp = async (html, capabilities, hostContext) => {
   frame.style = "width: 760px; height: 40px; border: 0";
   const bridge = new AppBridge(null, { name: "test", version: "1" }, capabilities, { hostContext });
   if (capabilities.serverResources) bridge.onreadresource = ({ uri }) => window.readResource(uri);
+  if (capabilities.downloadFile) bridge.ondownloadfile = async ({ contents }) => ((window.downloaded = contents), {});
   bridge.onsizechange = ({ height }) => (frame.style.height = `${height}px`);
   bridge.onerror = (error) => console.error(error.message);
   const ready = new Promise((resolve) => (bridge.oninitialized = resolve));

@@ -1,5 +1,6 @@
 """The page as an MCP App: under the reference AppBridge, with a real server behind that."""
 
+import base64
 import os
 import shutil
 import subprocess
@@ -67,9 +68,9 @@ def as_json(model):
 @pytest.fixture
 def open_app(tab, host_script):
     @asynccontextmanager
-    async def opened(resources=True):
+    async def opened(resources=True, respond=None, **capabilities):
         app = App(tab)
-        with FakeEndpoint(app.respond) as endpoint:
+        with FakeEndpoint(respond or app.respond) as endpoint:
             words, env = ["-m", "mullwork_server", "serve"], os.environ | endpoint.env
             server = StdioServerParameters(command=sys.executable, args=words, env=env)
             async with Client(server) as app.client:
@@ -80,7 +81,7 @@ def open_app(tab, host_script):
                 await tab.add_script_tag(content=host_script)
                 given = [
                     view.contents[0].text,
-                    {"serverResources": {}} if resources else {},
+                    capabilities | ({"serverResources": {}} if resources else {}),
                     {"theme": "dark", "toolInfo": {"tool": tool}},
                 ]
                 await tab.evaluate("given => openApp(...given)", given)
@@ -149,3 +150,40 @@ async def test_a_refusal_is_shown_as_it_is(open_app):
         await app.call({"task": "Hi.", "chekc": {}})
         await app.shows("#notice", "Did you mean 'check'?")
         assert await app.frame.locator(".status").count() == 0
+
+
+async def test_a_patch_that_is_copied_or_downloaded_applies(open_app, shop, paste):
+    async with open_app(respond=shop.REPLY, downloadFile={}) as app:
+        await app.call({"task": "Make it 2.", "edit": ["a.py"], "check": {"regex": "2"}})
+        await app.frame.get_by_role("button", name="Download").click()
+        (given,) = await (await app.tab.wait_for_function("window.downloaded")).json_value()
+        assert shop.is_fixed_by(base64.b64decode(given["resource"]["blob"]))
+        await app.shows(".patch code", given["resource"]["uri"].removeprefix("file:///"))
+        await app.frame.get_by_role("button", name="Copy").click()
+        assert shop.is_fixed_by(await paste())
+
+
+async def test_without_the_trace_only_a_diff_that_applies_can_be_copied(open_app, shop, paste):
+    async with open_app(resources=False, respond=shop.REPLY) as app:
+        await app.call({"task": "Make it 2.", "edit": ["a.py"], "check": {"regex": "2"}})
+        await app.shows(".patch code", ".patch")
+        if "café".encode() in shop.before:
+            await app.frame.get_by_role("button", name="Copy").click()
+            assert shop.is_fixed_by(await paste())
+        else:
+            await app.shows("#answer", "not UTF-8")
+            assert await app.frame.get_by_role("button").count() == 0
+
+
+async def test_a_tap_in_a_narrow_frame_scrolls_the_host_to_the_detail(open_app):
+    from playwright.async_api import expect
+
+    async with open_app() as app:
+        await app.tab.set_viewport_size({"width": 400, "height": 400})
+        await app.tab.evaluate("document.querySelector('iframe').style.width = '380px'")
+        app.go.set()
+        await app.call(CALL)
+        await app.shows("[role=tree]", "attempt 2")
+        await app.frame.get_by_role("treeitem").first.click()
+        await app.shows("#detail h2", "attempt 1")
+        await expect(app.frame.locator("#detail h2")).to_be_in_viewport(ratio=1)

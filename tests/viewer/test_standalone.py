@@ -1,8 +1,14 @@
 """The page as a file, in Chromium."""
 
+import os
+import sys
+from pathlib import Path
+
+import anyio
 import pytest
 
 import sample_traces
+from mullwork.testing import FakeEndpoint
 from mullwork_server.viewer import page
 from sample_traces import MARKUP, SAMPLES
 
@@ -189,10 +195,8 @@ async def test_the_calls_that_wait_for_approval_are_shown_whole(tab, show):
         {"tool": "<b>pay</b>", "arguments": {"to": "a\u200bb"}},
     ]
 
-    def waiting(trace):
-        trace["result"] |= {"status": "waiting", "answer": "", "data": {"waiting": calls}}
-
-    await show("react", waiting)
+    await show("waiting", lambda trace: trace["result"]["data"].update(waiting=calls))
+    assert "09:04 to Lyon" in await text(tab, "#detail")
     assert await text(tab, "h1 .status") == "waiting"
     long, odd = await texts(tab, "pre.call")
     assert calls[0]["arguments"]["body"] in long
@@ -226,3 +230,20 @@ async def test_a_long_box_scrolls_by_keyboard_and_a_short_one_is_no_tab_stop(tab
         await box.press("ArrowDown")
         await tab.wait_for_function("box => box.scrollTop > 0", arg=await box.element_handle())
     assert await tab.locator("#view pre.diff[tabindex]").count() == 0
+
+
+@pytest.mark.parametrize("named", [["--edit", "a.py"], ["--edit", "*.py", "--each", "*.py"]])
+async def test_a_patch_that_is_downloaded_or_copied_applies(tab, shop, paste, tmp_path, named):
+    with FakeEndpoint(shop.REPLY) as endpoint:
+        for words in (["run", "react", "Make it 2.", *named], ["trace", "last", "--html"]):
+            command = [sys.executable, "-m", "mullwork_server", *words]
+            done = await anyio.run_process(command, env=os.environ | endpoint.env, cwd=tmp_path)
+    await tab.goto(Path(done.stdout.decode().strip()).as_uri())
+    async with tab.expect_download() as download:
+        await tab.get_by_role("button", name="Download").click()
+    patch = Path(await (await download.value).path()).read_bytes()
+    assert patch == Path(await text(tab, ".patch code")).read_bytes()
+    assert shop.is_fixed_by(patch)
+    if "--each" not in named:
+        await tab.get_by_role("button", name="Copy").click()
+        assert shop.is_fixed_by(await paste())

@@ -11,6 +11,8 @@ from mullwork.core.trace import Step, outline, steps_of
 from mullwork.core.trace.error_line import error_line
 from mullwork.core.types.check import CheckResult
 from mullwork.core.types.errors import FatalModelError
+from mullwork_server.protocol.replies import result_page
+from mullwork_server.terminal.tree import print_trace
 from scripted import EVERY_STRATEGY, kind_of, plan_of, scripted, solve
 
 
@@ -100,6 +102,7 @@ async def test_while_a_run_goes_on_neither_its_check_nor_its_later_steps_are_giv
     def look(request):
         steps = steps_of(run.journal.entries, "running")
         seen.setdefault(kind_of(request), steps)
+        seen["detail"] = run.result().detail
         return "Verdict: PASS"
 
     model = scripted(plan=plan_of(("a", []), ("b", [1])), step=look, review=look)
@@ -109,6 +112,27 @@ async def test_while_a_run_goes_on_neither_its_check_nor_its_later_steps_are_giv
     assert outline(seen["step"])[1:] == ["step 1 (a): under way", "step 2 (b): not run yet"]
     last = [step for step in seen["review"] if step.kind == "attempt"][-1]
     assert (last.state, last.summary) == ("started", "the check is running")
+    assert seen["detail"] == "the check is running"
+
+
+async def test_a_call_that_waits_for_approval_has_a_line_and_nothing_is_cut_short(capsys):
+    trace = await sample_traces.waiting()
+    lines = [
+        "step 1 (Book the train): waiting",
+        "  book: waiting for approval",
+        "step 2 (Tell Ada): not run yet",
+    ]
+    assert trace["result"]["trace"][1:] == lines
+    print_trace(trace)
+    shown = capsys.readouterr().out
+    assert all(line.strip() in shown for line in lines)
+
+
+async def test_a_reply_leaves_out_a_plan_that_it_would_have_to_cut():
+    steps = [{"do": "word " * 400 + "end"}] * 5
+    result = await solve("plan", scripted(), steps=steps, execute=False)
+    page = result_page(result.model_dump(mode="json"))
+    assert (page["truncated"], "steps" in page["data"]) == (True, False)
 
 
 @pytest.mark.parametrize("name", EVERY_STRATEGY)
@@ -138,8 +162,11 @@ async def test_all_that_a_refused_key_ended_is_failed_and_not_cut_short(name, an
 
 
 @pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
-async def test_a_losing_command_attempt_has_its_error_on_its_line():
-    first, second = (await sample_traces.failing_command())["result"]["trace"][:2]
+async def test_a_losing_command_attempt_has_its_error_on_its_line(capsys):
+    trace = await sample_traces.failing_command()
+    first, second = trace["result"]["trace"][:2]
+    print_trace(trace)
+    assert "attempt 2: test failed 1 of 1 tests: NameError" in capsys.readouterr().out
     assert "failed 1 of 1 tests: AssertionError: 3 != 2.5" in first
     assert "NameError: name 'midle' is not defined" in second
 

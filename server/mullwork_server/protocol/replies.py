@@ -258,7 +258,15 @@ def _head(result: Payload) -> Payload:
 def _smaller(result: Payload, room: int) -> Payload:
     cut = {name: _shrunk(result[name], room * share) for name, share in _BESIDE_ANSWER.items()}
     cut["data"] |= {key: path for key, path in result["data"].items() if key == "patch_path"}
+    if _plan_in(cut["data"]) != _plan_in(result["data"]):
+        cut["data"].pop("steps", None)  # Passed back to `plan`, a cut one would run as if whole.
     return result | cut | {"truncated": True}
+
+
+def _plan_in(data: Payload) -> list[object]:
+    steps = data.get("steps")
+    rows = (row for row in steps if isinstance(row, dict)) if isinstance(steps, list) else ()
+    return [(row["do"], row.get("depends_on")) for row in rows if "do" in row]
 
 
 def _with_advice(page: Payload, advice: str = "") -> Payload:

@@ -1,9 +1,11 @@
 """An answer that is a diff, as a file that `git apply` takes."""
 
+import base64
 import hashlib
 import json
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,9 @@ from mullwork.core.result import Result
 from mullwork.core.runner.batch import task_for
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import File, Task
-from mullwork.workspace import Workspace
+from mullwork.workspace import Workspace, git
 from mullwork.workspace.edits import edits_in, is_git_patch, patch_in
+from mullwork.workspace.edits.diff import changes_of
 from mullwork_server.store import rows
 from mullwork_server.store.database import Transaction
 from mullwork_server.store.private import write_private
@@ -20,6 +23,10 @@ from mullwork_server.store.rows import StoredCall
 
 STALE = "Changed since the run read them"
 _MAX_NAMED_FILES = 5
+_NOT_AS_TEXT = (
+    "An edited file is not UTF-8, so the diff in the answer will not apply if it is copied. "
+    "Use the file at patch_path."
+)
 
 
 def with_patches(result: Result, call: StoredCall, folder: Path) -> Result:
@@ -38,8 +45,35 @@ def with_patches(result: Result, call: StoredCall, folder: Path) -> Result:
             saver.rests_on(merged["based_on"])
             changes["data"] |= {"merged": kept, "changed_files": merged["changed_files"]}
             changes["data"] |= saver.save(merged["patch"].encode())
-    notes = [*saver.problems, *_staleness(call.workspace, list(saver.based_on.values()))]
+    notes = [*sorted(saver.problems), *_staleness(call.workspace, list(saver.based_on.values()))]
     return result.model_copy(update=changes | {"notes": [*result.notes, *notes]})
+
+
+def contents(result: Result, call: StoredCall, folder: Path) -> dict[str, dict[str, str | None]]:
+    """Each patch that `with_patches` saved, as bytes and as text that applies. It blocks."""
+    job, found = call.job, {}
+    sources = [(result.data, result.answer, job.task)]
+    if job.each:
+        tasks = {item.path: task_for(job.task, item) for item in job.each}
+        sources += [(r, r["answer"], tasks[r["file"]]) for r in result.data.get("items", ())]
+    for data, answer, task in sources:
+        path = Path(str(data.get("patch_path")))
+        if path.parent != folder / result.run_id:  # A plug-in may put any path in its data.
+            continue
+        with suppress(OSError):
+            patch = path.read_bytes()
+            differs = data.get("answer_differs")
+            text = _as_git_patch(answer, task, call) if differs else patch.decode(errors="replace")
+            found[str(path)] = {"base64": base64.b64encode(patch).decode(), "text": text}
+    return found
+
+
+def _as_git_patch(answer: str, task: Task, call: StoredCall) -> str | None:
+    """git's binary form is ASCII, and so survives a clipboard."""
+    changes = changes_of(edits_in(answer, task.files), task.files)
+    with suppress(Refused):  # git is not installed.
+        return git.patch_of(changes, Path(call.workspace or "."))
+    return None
 
 
 def delete_expired(tx: Transaction, folder: Path) -> None:
@@ -66,6 +100,9 @@ class _PatchSaver:
         if (patch := patch_in(answer, task.files)) is None:
             return data
         self.based_on |= {file.path: file for file in task.files}
+        if not answer.encode().startswith(patch):
+            self.problems.add(_NOT_AS_TEXT)
+            data = data | {"answer_differs": True}
         return data | {"changed_files": sorted(edits_in(answer, task.files))} | self.save(patch)
 
     def rests_on(self, digests: dict[str, str]) -> None:
@@ -74,7 +111,7 @@ class _PatchSaver:
     def row(self, answer: str, task: Task) -> dict[str, Any]:
         if task.scope:
             return self.save(answer.encode()) if is_git_patch(answer) else {}
-        return {k: v for k, v in self.saved({}, answer, task).items() if k == "patch_path"}
+        return {k: v for k, v in self.saved({}, answer, task).items() if k != "changed_files"}
 
     def save(self, patch: bytes) -> dict[str, str]:
         # Named by its content, so that a path given out earlier still holds what it did then.

@@ -227,16 +227,21 @@ class Runs:
     async def trace(self, run_id: str, caller: Caller) -> dict[str, Any]:
         row, store = await self._row(run_id, caller), self._supervisor.store
         result, active = await self._result(row), self._supervisor.get(run_id)
-        job = (active.call if active else await store.read(rows.call_of, run_id)).job
+        call = active.call if active else await store.read(rows.call_of, run_id)
         journal = active.journal.entries if active else await store.read(rows.journal_of, run_id)
         trace = {
             "format": TRACE_FORMAT,
             "run_id": run_id,
-            "strategy": job.strategy,
-            "task": job.task.text,
+            "strategy": call.job.strategy,
+            "task": call.job.task.text,
             "created": status.iso_time(row.created),
             "result": decode(encode(result)),
         }
+        folder = self._supervisor.folder / "patches"
+        if row.edits and (
+            saved := await anyio.to_thread.run_sync(patches.contents, result, call, folder)
+        ):
+            trace["patches"] = saved
         return await anyio.to_thread.run_sync(self._with_steps, trace, journal)
 
     async def drain(self, seconds: float) -> None:
@@ -248,7 +253,8 @@ class Runs:
         await self._supervisor.store.read(format_of)
 
     def _with_steps(self, trace: dict[str, Any], journal: Sequence[Entry]) -> dict[str, Any]:
-        return redacted(trace | {"steps": decode(encode(steps_of(journal)))}, self._redact)
+        steps = steps_of(journal, trace["result"]["status"])
+        return redacted(trace | {"steps": decode(encode(steps))}, self._redact)
 
     async def _validate(
         self, call: StoredCall, caller: Caller, timeout: float

@@ -20,7 +20,7 @@ from mullwork_server.terminal.result import (
 )
 from mullwork_server.terminal.sanitize import sanitize, sanitize_line
 
-_OWN_LINE = ("branch", "tool", "message")
+_OWN_LINE = ("branch", "planned", "approval", "tool", "message")
 _OUTPUT_LINES = 12
 _ICONS = {"passed": ("✓", "green"), "failed": ("✗", "red"), "inconclusive": ("?", "yellow")}
 _AS_ASCII = str.maketrans("├└│─✓✗•←…", "|`|-+x*<~")
@@ -77,6 +77,8 @@ class _StepTree:
         summary = one_line(step["summary"]) or self._unfinished.get(step["state"], "")
         if step["kind"] == "tool" and (subject := _subject_of(step)):
             summary = subject
+        if step.get("error"):
+            summary += f": {step['error']}"
         remarks = [
             "" if step["score"] is None else f"score {step['score']:.2f}",
             step["fate"],

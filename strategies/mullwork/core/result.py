@@ -125,11 +125,20 @@ def result_of(
     def ending(name: str) -> Ending:
         return endings.get(name) or Ending(best_of(attempts[name]))
 
+    steps = steps_of(entries, status)
+    being_checked = {step.id: step.summary for step in steps if step.state == "started"}
+
+    def as_it_stands(fields: dict[str, Any], attempt: Attempt | None) -> dict[str, Any]:
+        if attempt and attempt.id in being_checked:
+            return fields | {"detail": being_checked[attempt.id]}
+        return fields
+
     attempt = ending("").attempt
     if job.each:
-        fields = _of_files([row_of(item, ending(item.path)) for item in job.each])
+        ends = [(item, ending(item.path)) for item in job.each]
+        fields = _of_files([as_it_stands(row_of(item, end), end.attempt) for item, end in ends])
     else:
-        fields = _of_answer(attempt) if attempt and not attempt.error else {}
+        fields = as_it_stands(_of_answer(attempt), attempt) if attempt and not attempt.error else {}
         if attempt and "changed_files" in attempt.data and not attempt.passed:
             reasons = [one_line(each.reply, 600) for each in attempts[""] if each.gave_up]
             fields["detail"] += f"; the model gave up, and said: {reasons[-1]}" if reasons else ""
@@ -138,7 +147,7 @@ def result_of(
         run_id=run_id,
         status=status,
         usage=usage_of(entries, running=status == "running"),
-        trace=outline(steps_of(entries)),
+        trace=outline(steps),
         trace_uri=f"mullwork://runs/{run_id}/trace",
         notes=list(dict.fromkeys([*job.notes, *_notes(entries, len(job.top_ups)), *doubts])),
         **fields | {"detail": _joined(reason, fields.get("detail", ""))},
