@@ -14,7 +14,17 @@ from mcp.types import (
 
 from approving import REFUSED, Desk, respond, task_to
 from mullwork.testing import FakeEndpoint
-from serving import MODES, PATIENCE, call, eventually, over_http, over_stdio, refusal, settings
+from serving import (
+    MODES,
+    PATIENCE,
+    call,
+    eventually,
+    over_http,
+    over_stdio,
+    process,
+    refusal,
+    settings,
+)
 
 TOKENS = {"ANN_TOKEN": "ann-0123456789abcdefghij", "EVE_TOKEN": "eve-0123456789abcdefghij"}
 ANN, EVE = TOKENS.values()
@@ -199,6 +209,7 @@ async def send(http):
         yield send
 
 
+CLIENT = {"name": "test", "version": "1"}
 FORMS = {"elicitation": {}}
 TASKS = {"extensions": {"io.modelcontextprotocol/tasks": {}}}
 
@@ -238,13 +249,10 @@ async def test_a_task_requires_input_for_each_call(send, made):
         task = await settled(send, both, task_id)
         (request,) = task["inputRequests"].values()
         assert (task["status"], request["method"]) == ("input_required", "elicitation/create")
-        assert "code" in await send(
-            "tasks/update", both, EVE, taskId=task_id, **saying(action, task)
-        )
+        update = {"taskId": task_id} | saying(action, task)
+        assert "code" in await send("tasks/update", both, EVE, **update)
         for _ in range(2):
-            assert "code" not in await send(
-                "tasks/update", both, taskId=task_id, **saying(action, task)
-            )
+            assert "code" not in await send("tasks/update", both, **update)
     task = await settled(send, both, task_id)
     result = task["result"]["structuredContent"]
     assert (task["status"], result["status"], made()) == ("completed", "waiting", 1)
@@ -258,3 +266,22 @@ async def test_a_task_completes_as_waiting_for_a_host_that_cannot_ask(send):
     answer = {"run_id": task_id, "approve": True}
     done = await send("tools/call", TASKS, name="resume_run", arguments=answer)
     assert done["structuredContent"]["answer"] == "one"
+
+
+@pytest.mark.parametrize(("version", "asks"), [("2025-03-26", False), ("2025-06-18", True)])
+def test_a_host_is_asked_from_the_first_protocol_that_has_elicitation(env, version, asks):
+    hello = {"protocolVersion": version, "capabilities": FORMS}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello | {"clientInfo": CLIENT}},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": writing("one")},
+    ]
+    with process(env) as child:
+        for message in messages:
+            child.stdin.write(json.dumps({"jsonrpc": "2.0"} | message).encode() + b"\n")
+            child.stdin.flush()
+            last = json.loads(child.stdout.readline()) if "id" in message else None
+    if asks:
+        assert last["method"] == "elicitation/create"
+    else:
+        assert "status: waiting" in last["result"]["content"][0]["text"]

@@ -79,7 +79,7 @@ async def test_of_answers_that_come_at_once_one_counts(either_store, desk):
 
 async def test_only_a_waiting_run_takes_an_answer_and_it_needs_one(desk):
     async with server() as runs:
-        waiting = await finished(runs, calling("one", budget={"calls": 2}))
+        waiting = await finished(runs, calling("one"))
         for budget in (None, Budget(calls=5)):
             with pytest.raises(Refused, match="waiting for approval"):
                 await runs.resume(waiting.run_id, ME, budget)
