@@ -91,6 +91,14 @@ async def test_a_refusal_goes_to_the_model_as_text(prepare, sent):
     assert (sent, result.notes) == ([], ["A call to send was refused, and was not made."])
 
 
+async def test_a_run_is_followed_up_only_once_it_no_longer_waits(prepare):
+    run = await prepare("react", calling(send("ann")))
+    with pytest.raises(Refused, match="waiting for approval"):
+        await prepare("react", from_run=await run.execute())
+    follow_up = await prepare("react", from_run=await after(run, True))
+    assert [turn.content for turn in follow_up.job.task.messages] == ["Write.", "sent to ann"]
+
+
 async def test_a_cancelled_run_can_no_longer_be_approved(prepare):
     run = await prepare("react", calling(send("ann")))
     await run.execute()

@@ -126,11 +126,12 @@ class Connection:
         server = self.entry.server
         hinted = bool(remote.annotations and remote.annotations.read_only_hint)
         read_only = hinted if server.read_only is None else _covers(server.read_only, remote.name)
+        repeats, ask = _covers(server.allow_repeats, remote.name), _covers(server.ask, remote.name)
 
         async def call(arguments: dict[str, Any]) -> str:
-            return await self._call(remote.name, arguments, read_only)
+            # An approval is for one try, so a lost call is not sent again.
+            return await self._call(remote.name, arguments, read_only and not ask)
 
-        repeats, ask = _covers(server.allow_repeats, remote.name), _covers(server.ask, remote.name)
         spec = _spec_of(remote, self._redactor)
         return Tool(spec, call, read_only, repeats, server.timeout, ask=ask)
 
