@@ -61,7 +61,11 @@ def reply_to(text):
         "Choose the route": '{"route": "sums"}',
         '"Score: "': f"Score: {4 + checksum % 5}",
         '"Verdict: "': "Verdict: PASS",
-        "Carry out only the": "Answer: 42" if "\n2. " in text else f"Noted x{checksum}.",
+        "alternatives for step": "\n".join(f"Option {n}: Noted {n}x{checksum}." for n in (1, 2, 3)),
+        "Check each option": "\n".join(
+            f"Option {n}: Score: {checksum % (n + 7)}" for n in (1, 2, 3)
+        ),
+        "Which candidate": "Best: 2",
         "Reason briefly": "Answer: 41" if number in (2, 4) else "Answer: 42",
         "from the passages": "42 [1]" if "It is 42." in text else "It is 42.",
         "Use these results": "42",

@@ -61,8 +61,9 @@ async def compare_with_sagewai(bench: Bench, other: Peer) -> None:
     search = partial(bench.ours, "tree_search")
     workloads = [
         ("3 branches, beam 2, depth 3", "ToT", 9, search(algorithm="tot")),
-        ("5 simulations, rated 9 of 10", "LATS", 9, search(algorithm="lats")),
-        ("5 simulations, rated 5 of 10", "LATS", 5, search(algorithm="lats")),
+        # With no tools, sagewai's trees are one and two levels deep, whatever its max_depth.
+        ("rated 9 of 10, depth 1", "LATS", 9, search(algorithm="lats", max_depth=1)),
+        ("rated 5 of 10, depth 2", "LATS", 5, search(algorithm="lats", max_depth=2)),
         ("4 steps, 3 independent", "plan_then_act", 9, bench.ours("plan")),
         ("the same", "plan_act_reflect", 9, bench.ours("plan", mode="plan_act_reflect")),
     ]
@@ -71,6 +72,9 @@ async def compare_with_sagewai(bench: Bench, other: Peer) -> None:
         tasks = [f"{TASK} [rate {rating}]"]
         for who, batch in (("sagewai", partial(other.batch, method)), ("Mullwork", ours)):
             rows.append((f"{method}, {work}", who, *(await bench.measure(batch, tasks))[1]))
+    for rating in (9, 5):
+        _, costs = await bench.measure(search(algorithm="lats"), [f"{TASK} [rate {rating}]"])
+        rows.append((f"LATS, rated {rating} of 10, our default depth 4", "Mullwork", *costs))
     print_table(["work", "by", *COSTS], rows)
 
 

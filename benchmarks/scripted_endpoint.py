@@ -69,17 +69,26 @@ class _Script:
         if request.tools and sum(message.role == "tool" for message in request.messages) < 2:
             return ToolCall(name="calculator", arguments={"expression": f"{len(text)} + 1"})
         rating = _tag(text, "rate") or "5"
+        if "Check each option" in text:
+            numbers = re.findall(r"^Option (\d+): [^<]", text, re.MULTILINE)
+            return "\n".join(f"Option {number}: Score: {rating}" for number in numbers)
         if '"Score: "' in text:
             return f"Score: {rating}"
         if text.startswith("Evaluate the following"):
             return rating
-        thought = f"{_REASONING}Thought {next(self._serial)} [rate {rating}]."
-        if re.search("Carry out only|Do only this step|You are executing step", text):
+        if asked := re.search(r"Give (\d+) alternatives? for step (\d+)", text):
+            labels = (f"Step {asked[2]}, option {n + 1}" for n in range(int(asked[1])))
+            return "\n".join(f"{label}: {self._thought(rating)}" for label in labels)
+        thought = self._thought(rating)
+        if re.search("Do only this step|You are executing step", text):
             return thought
         answer = self._answer(text)
         if "<answer>" in text:
             return f"<answer>{thought}\nAnswer: {answer}</answer>"
         return thought if answer == "-" else f"{thought}\nAnswer: {answer}"
+
+    def _thought(self, rating: str) -> str:
+        return f"{_REASONING}Thought {next(self._serial)} [rate {rating}]."
 
     def _answer(self, text: str) -> str:
         job = _tag(text, "job")

@@ -15,14 +15,19 @@ QUESTIONS = {
     "plan/plan.j2": "plan",
     "plan/step.j2": "step",
     "plan/reflect.j2": "reflect",
-    "tree_search/rate.j2": "rate_step",
     "core/effects/rate.j2": "rate",
     "core/effects/judge.j2": "review",
     "tree_search/reflect.j2": "lesson",
-    "tree_search/propose.j2": "propose",
+    "core/effects/positions.j2": "positions",
+    "tree_search/path.j2": None,
     "route/classify.j2": "classify",
 }
 """The templates that ask for something other than an answer to the task."""
+AFTER_A_PATH = {
+    "tree_search/propose.j2": "propose",
+    "tree_search/rate.j2": "rate_step",
+    "tree_search/compare.j2": "compare",
+}
 
 
 def fixed_words(template):
@@ -40,7 +45,7 @@ def quotes_the_task(template):
 
 ASKING = {t.relative_to(PACKAGE).as_posix() for t in PACKAGE.rglob("*.j2") if quotes_the_task(t)}
 assert QUESTIONS.keys() == ASKING, "A new question needs a kind, or it would count as an answer."
-KINDS = {fixed_words(template): kind for template, kind in QUESTIONS.items()}
+KINDS = {fixed_words(path): kind for path, kind in (QUESTIONS | AFTER_A_PATH).items() if kind}
 
 
 def kind_of(request):
@@ -58,17 +63,39 @@ def plan_of(*steps):
     return json.dumps({"steps": rows})
 
 
+def options_in(request):
+    """The steps that a rating is asked for."""
+    return re.findall(r"^Option \d+: (?!<)(.*)", request.messages[0].content, re.MULTILINE)
+
+
+def rating(score):
+    """Rates each option with a number, or a function of its text."""
+
+    def reply(request):
+        scores = (score(text) if callable(score) else score for text in options_in(request))
+        return "\n".join(f"Option {at}: So so. Score: {each}" for at, each in enumerate(scores, 1))
+
+    return reply
+
+
+def proposals(request):
+    count, step = re.search(r"Give (\d+) alternatives? for step (\d+)", request.text).groups()
+    return "\n".join(f"Step {step}, option {n}: thought {n}" for n in range(1, int(count) + 1))
+
+
 def scripted(*, settings=None, **replies):
     """Each keyword is a kind of prompt, with a text or a function of the request."""
     defaults = {
         "plan": plan_of(("first", []), ("second", []), ("third", [1, 2])),
         "step": "a result",
         "reflect": '{"decision": "continue"}',
-        "rate_step": "Score: 5",
+        "rate_step": rating(5),
         "rate": "Score: 5",
         "review": "Verdict: FAIL",
         "lesson": "Be careful.",
-        "propose": lambda request: f"thought {try_number(request)}",
+        "propose": proposals,
+        "compare": "Best: 1",
+        "positions": "",
         "classify": '{"route": "none"}',
         "answer": "an answer",
     }

@@ -14,7 +14,7 @@ import pytest
 
 from mullwork import Strategy, ToolCall
 from mullwork_server.store.migrations import MIGRATIONS
-from scripted import kind_of, plan_of, try_number
+from scripted import kind_of, plan_of, proposals, rating, try_number
 from stored_runs import Model, begin, configure, finished, home, job, server
 
 FORMATS = Path(__file__).parent / "store" / "formats"
@@ -95,13 +95,12 @@ def slow_learner(request):
         learnt = len(request.messages) > 1 or try_number(request) > 1 or "Be careful." in text
         return "42" if learnt else "41"
     right = "```\n42\n```" in text
-    last_step = "1. thought" in text and try_number(request) == 2
+    if kind in ("propose", "rate_step"):
+        return (proposals if kind == "propose" else rating(6))(request)
     return {
         "plan": plan_of(("six", []), ("seven", []), ("times", [1, 2])),
         "step": "a result",
         "reflect": '{"decision": "continue"}',
-        "propose": "Answer: 41" if last_step else f"thought {try_number(request)}",
-        "rate_step": "Score: 6",
         "rate": "Score: 10" if right else "Score: 2",
         "review": "Verdict: PASS" if right else "Verdict: FAIL",
         "lesson": "Be careful.",

@@ -20,7 +20,7 @@ from mullwork.core.strategy import (
 from mullwork.core.text import clip, one_line
 from mullwork.core.truncation import fit_conversation, to_fit
 from mullwork.core.types import Record
-from mullwork.core.types.attempt import Attempt, fresh_task, repair_task
+from mullwork.core.types.attempt import Attempt, best_of, fresh_task, repair_task
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.check import Check, CheckResult, Measurement
 from mullwork.core.types.errors import (
@@ -54,7 +54,7 @@ from mullwork.library.events import (
 )
 from mullwork.library.streaming import Stream
 from mullwork.models import Profile
-from mullwork.parsing import find_json
+from mullwork.parsing import final_answer, find_json, read_score
 from mullwork.parsing.tool_calls import calls_in_text
 from mullwork.parsing.units import convert_unit, faster_goal
 from mullwork.plan import Plan
@@ -130,16 +130,19 @@ __all__ = [
     "VoteGroup",
     "as_tool",
     "assistant",
+    "best_of",
     "calls_in_text",
     "clip",
     "convert_unit",
     "estimate_tokens",
     "faster_goal",
+    "final_answer",
     "find_json",
     "fit_conversation",
     "fresh_task",
     "one_line",
     "position",
+    "read_score",
     "repair_task",
     "retrieve",
     "run",

@@ -5,7 +5,7 @@ from mullwork import Refused, Reply, Strategy
 from mullwork.core.types.errors import ToolsUnsupported
 from mullwork.core.types.model import Spend
 from mullwork.testing import FakeModel
-from scripted import EVERY_STRATEGY, asked, scripted, solve
+from scripted import EVERY_STRATEGY, asked, rating, scripted, solve
 
 NEVER = {"regex": "never said"}
 everywhere = pytest.mark.parametrize(
@@ -52,7 +52,7 @@ async def test_a_strategy_that_sleeps_outside_the_context_is_stopped_too():
 
 async def test_a_search_keeps_back_a_call_to_turn_its_best_path_into_an_answer():
     model = scripted(
-        rate_step=lambda request: "Score: 9" if "thought 2" in request.text else "Score: 1",
+        rate_step=rating(lambda step: 9 if step == "thought 2" else 1),
         answer=lambda request: "right" if "thought 2" in request.text else "wrong",
     )
     arguments = {"algorithm": "tot", "check": {"regex": "right"}, "budget": {"calls": 7}}

@@ -1,6 +1,7 @@
 """Stores that releases wrote. formats/N/ has dumps of format N, recorded by stored_formats.py."""
 
 import json
+from collections import Counter
 
 import pytest
 
@@ -15,11 +16,16 @@ from stored_formats import BUILT_IN, FORMATS, KEEP_RUNS, Fixed, connect, parrot,
 from stored_runs import ME, configure, resumed, server
 
 NUMBERS = range(1, len(MIGRATIONS) + 1)
-every_built_in = pytest.mark.parametrize(
-    "fixture",
-    [path for path in sorted(FORMATS.glob("*/*.sql")) if path.stem != "fixed"],
-    ids=lambda path: f"{path.parent.name}-{path.stem}",
-)
+FIXTURES = [path for path in sorted(FORMATS.glob("*/*.sql")) if path.stem != "fixed"]
+REWORDED = {1: ("tot", "best_first", "lats", "plan", "plan_act_reflect", "route")}
+"""By format, the strategies whose prompts have changed since. docs/runs.md names them."""
+
+
+def name_of(fixture):
+    return f"{fixture.parent.name}-{fixture.stem}"
+
+
+every_built_in = pytest.mark.parametrize("fixture", FIXTURES, ids=name_of)
 
 
 @pytest.fixture(autouse=True)
@@ -84,7 +90,23 @@ async def test_a_built_in_strategys_runs_open_whole_and_resume(model, fixture):
             assert (result.status, result.verdict) == ("completed", whole.verdict)
 
 
-@every_built_in
+def is_reworded(fixture):
+    return fixture.stem in REWORDED.get(int(fixture.parent.name), ())
+
+
+@pytest.mark.parametrize("fixture", [f for f in FIXTURES if is_reworded(f)], ids=name_of)
+async def test_a_reworded_strategy_keeps_what_was_paid_for_in_its_trace(model, fixture):
+    model.respond = slow_learner
+    run_id, _, journal = restore(fixture)["stopped"]
+    async with server() as runs:
+        result = await resumed(runs, run_id, Budget(calls=20))
+        replies = [step["reply"] for step in (await runs.trace(run_id, ME))["steps"]]
+    paid = [entry["response"]["text"] for entry in journal if entry["kind"] == "model"]
+    assert not Counter(paid) - Counter(replies)
+    assert result.usage.calls == len(paid) + len(model.requests)
+
+
+@pytest.mark.parametrize("fixture", [f for f in FIXTURES if not is_reworded(f)], ids=name_of)
 async def test_replaying_a_finished_run_does_nothing_again(model, fixture):
     """Fails if a prompt, an id or a hash changes. Users would then pay twice for a stored step."""
     run_id, job, stored = restore(fixture)["completed"]

@@ -84,12 +84,21 @@ async def test_best_first_backs_out_of_a_decoy_and_keeps_to_its_effort():
     assert len(tree.expanded) + len(tree.rated) == 7
 
 
-async def test_ucb1_tries_each_child_and_then_favours_the_rewarding_one():
+async def test_selection_goes_by_the_ratings_and_never_tries_a_poor_step():
     tree = Tree({"a": 0.1, "b": 0.9, "c": 0.2}, None, depth=9)
     await searching(mcts, tree, "", 20, 8, 0.3)
-    firsts = [state[0] for state in tree.finished]
-    assert sorted(firsts[:3]) == ["a", "b", "c"]
-    assert firsts.count("b") == 18
+    assert {(state[0], len(state)) for state in tree.finished} == {("b", 8)}
+
+
+async def test_rewards_outweigh_a_rating_that_misled():
+    class Misleading(Tree):
+        async def finish(self, ctx, state):
+            await super().finish(ctx, state)
+            return Rollout(False, float(state[0] == "b"))
+
+    tree = Misleading({"a": 0.9, "b": 0.6}, None, depth=9)
+    await searching(mcts, tree, "", 10, 8, 0.3)
+    assert "".join(state[0] for state in tree.finished) == "a" + "b" * 9
 
 
 async def test_a_large_exploration_weight_spreads_the_visits():
@@ -100,9 +109,9 @@ async def test_a_large_exploration_weight_spreads_the_visits():
 
 async def test_finished_nodes_are_not_expanded_and_a_spent_tree_is_rolled_out_from_its_root():
     tree = Tree({}, None, depth=2)
-    await searching(mcts, tree, "", 15, 4, 1.4)
+    await searching(mcts, tree, "", 12, 4, 1.4)
     assert sorted(tree.expanded) == ["", "a", "b", "c"]
-    assert (len(set(tree.finished[:12])), tree.finished[12:]) == (12, [""] * 3)
+    assert (len(set(tree.finished[:9])), tree.finished[9:]) == (9, [""] * 3)
 
 
 async def played(score, **settings):

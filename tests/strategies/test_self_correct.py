@@ -1,6 +1,10 @@
+from itertools import count
+
+import pytest
+
 from mullwork import ToolCall, as_tool
 from mullwork.testing import FakeModel
-from scripted import asked, scripted, solve, try_number
+from scripted import asked, plan_of, scripted, solve, try_number
 
 FIELDS = {"required_fields": ["name", "total"]}
 
@@ -60,3 +64,51 @@ async def test_retries_get_only_tools_that_are_safe_to_repeat():
     await solve("self_correct", model, check={"regex": "yes"}, tools=tools, max_corrections=1)
     assert [len(request.tools) for request in model.requests] == [3, 3, 2, 2]
     assert "Unknown tool 'write'" in model.requests[3].messages[-1].content
+
+
+def filing(read_only=False):
+    """A tool that gives an id, and a model that words it well only from its third answer on."""
+    filed, answers = [], count(1)
+
+    def file_ticket(title: str) -> str:
+        filed.append(title)
+        return "Filed as T-4711"
+
+    def respond(request):
+        if request.tools and "T-4711" not in request.text:
+            return ToolCall(name="file_ticket", arguments={"title": "Größe"})
+        found = "T-4711" if "T-4711" in request.text else "T-1"
+        return f"id: {found}" if (number := next(answers)) > 2 else f"I filed it, {number}."
+
+    model = scripted(answer=respond, step=respond, plan=plan_of(("file it", [])))
+    return filed, model, as_tool(file_ticket, read_only=read_only)
+
+
+@pytest.mark.parametrize(
+    ("strategy", "options"),
+    [
+        ("self_correct", {}),
+        ("self_correct", {"strategy": "plan"}),
+        ("retry", {}),
+        ("plan", {}),
+    ],
+    ids=str,
+)
+async def test_later_attempts_are_told_what_a_withheld_tool_returned(strategy, options):
+    filed, model, tool = filing()
+    result = await solve(strategy, model, check={"regex": r"id: T-\d+"}, tools=[tool], **options)
+    assert (result.verdict, result.answer, filed) == ("verified", "id: T-4711", ["Größe"])
+    assert model.requests[-1].text.count('file_ticket({"title": "Größe"}) returned') == 1
+    assert any("withheld" in note for note in result.notes)
+
+
+async def test_corrections_keep_a_read_only_result_and_need_not_ask_again():
+    filed, model, tool = filing(read_only=True)
+    result = await solve("self_correct", model, check={"regex": r"id: T-\d+"}, tools=[tool])
+    assert (result.answer, filed, result.notes) == ("id: T-4711", ["Größe"], [])
+
+
+async def test_nothing_is_said_of_withheld_tools_if_the_first_attempt_passes():
+    _, model, tool = filing()
+    result = await solve("self_correct", model, check={"regex": "filed"}, tools=[tool])
+    assert (result.verdict, result.notes) == ("verified", [])

@@ -1,10 +1,13 @@
+import json
+import re
+
 import anyio
 import pytest
 
 from mullwork import Engine, Vote
 from mullwork.core.types.errors import FatalModelError
 from mullwork.testing import FakeModel
-from scripted import solve, try_number
+from scripted import asked, scripted, solve, try_number
 
 
 def saying(*answers):
@@ -103,3 +106,76 @@ async def test_a_vote_that_is_cut_short_returns_its_leader_and_tally(ending, sta
         run = await engine.prepare("vote", "the task", model=FakeModel(respond), budget=budget)
         result = await run.execute()
     assert (result.status, result.answer, result.data["tally"]) == (status, "2", {"2": 2, "1": 1})
+
+
+QUEUE = ["Use a message queue", "Go with the queue design", "A queue between them"]
+POLLING = "Poll the database"
+
+
+def naming(request):
+    answers = re.findall(r"Answer (\d+):\n```\n(.*)", request.text)
+    return json.dumps({n: "Queue" if "queue" in text else "polling." for n, text in answers})
+
+
+def debating(*answers, **replies):
+    def answer(request):
+        number = try_number(request)
+        return f"Reason {number}.\nAnswer: {answers[(number - 1) % len(answers)]}"
+
+    return scripted(**{"answer": answer, "positions": naming} | replies)
+
+
+async def test_one_position_in_different_words_is_one_camp_and_is_judged():
+    model = debating(QUEUE[0], POLLING, *QUEUE[1:], "Put a queue in")
+    result = await solve("vote", model)
+    assert (result.verdict, result.answer) == ("judged", QUEUE[0])
+    assert result.data["tally"] == {QUEUE[0]: 4, POLLING: 1}
+    assert "a model judged" in result.detail
+    first, second = asked(model, "positions")
+    assert QUEUE[0] in first.text and QUEUE[0] not in second.text and '"Queue"' in second.text
+
+
+async def test_a_lead_in_the_same_words_is_agreed_though_a_model_looked_at_the_rest():
+    result = await solve("vote", debating(QUEUE[0], POLLING, QUEUE[0], QUEUE[0], QUEUE[0]))
+    assert (result.verdict, result.data["tally"]) == ("agreed", {QUEUE[0]: 4, POLLING: 1})
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [[QUEUE[0]], ["18 eggs a day", "9 eggs a day"], ["yes", "no"], ["x = a or b", "x = a and b"]],
+    ids=str,
+)
+async def test_no_model_groups_answers_that_can_be_counted_as_written(answers):
+    await solve("vote", model := debating(*answers))
+    assert model.requests and not asked(model, "positions")
+
+
+async def test_essays_with_no_last_line_are_grouped_and_one_is_returned_whole():
+    model = scripted(answer=lambda r: f"A queue, {try_number(r)}.\n" * 80 + "So.", positions=naming)
+    result = await solve("vote", model)
+    assert (result.verdict, result.data["tally"]) == ("judged", {"Queue": 3})
+    assert result.answer == result.data["opinions"]["Queue"] == "A queue, 1.\n" * 80 + "So."
+
+
+async def test_answers_count_by_their_words_if_the_grouping_cannot_be_read():
+    result = await solve("vote", debating(*QUEUE, positions='{"1": "a"}'), max_samples=3)
+    assert (result.verdict, len(result.data["tally"])) == ("unchecked", 3)
+    assert "could not group" in result.notes[0]
+
+
+async def test_each_camp_has_its_reasons_by_model_and_the_strongest_dissent_is_named():
+    said = {"a": "1", "b": "2", "c": "1", "d": "3", "e": "1", "f": "3"}
+    replies = {name: f"{name * 900}\nAnswer: {answer}" for name, answer in said.items()}
+    models = {name: FakeModel(reply) for name, reply in replies.items()}
+    result = await solve(Vote(models=list(models), max_samples=6), None, models=models)
+    assert [(c["answer"], c["standing"], c["reasons"]) for c in result.data["camps"]] == [
+        ("1", "lead", {name: replies[name] for name in "ace"}),
+        ("3", "strongest dissent", {name: replies[name] for name in "df"}),
+        ("2", "dissent", {"b": replies["b"]}),
+    ]
+
+
+async def test_a_tie_is_called_one():
+    result = await solve("vote", saying("1", "2"), max_samples=4)
+    assert result.detail.startswith("a tie: 2 answers have 2 votes each")
+    assert [camp["standing"] for camp in result.data["camps"]] == ["tie", "tie"]

@@ -14,7 +14,11 @@ KEY = "sk-canary-7f3a9c1e5b8d2046"
 
 
 def rightly(request):
-    others = {"plan": plan_of(("a", []), ("b", [])), "propose": "Answer: 42", "reflect": "continue"}
+    others = {
+        "plan": plan_of(("a", []), ("b", [])),
+        "propose": "Option 1: a",
+        "reflect": "continue",
+    }
     return others.get(kind_of(request), "42")
 
 

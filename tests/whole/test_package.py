@@ -42,6 +42,7 @@ DOCUMENTED = [
 FOR_THE_ENGINE = [
     "mullwork.Context.of",
     "mullwork.Pool.__init__",
+    "mullwork.Context.apart",
     "mullwork.Context.take_turn",
     "mullwork.Context.model_set",
     "mullwork.Context.add_to_record",

@@ -88,7 +88,18 @@ async def test_latex_that_json_would_garble_is_asked_for_again(play):
     ],
 )
 async def test_ratings_are_read_or_left_unscored(play, case_id, ratings):
-    result, _ = await play(case_id, "tree_search", "rate_step", num_branches=5, max_depth=1)
+    class Rater(mullwork.Strategy):
+        name = "rater"
+
+        async def run(self, ctx):
+            await ctx.map(self.rate, range(5))
+            return "rated"
+
+        async def rate(self, ctx, number):
+            with ctx.branch(f"step {number}", summary="work", answer="work") as step:
+                await ctx.rate_step(step.id, "Rate it.")
+
+    result, _ = await play(case_id, Rater)
     trace = "\n".join(result.trace)
     assert sorted(re.findall(r"^step .*\(score ([\d.]+)", trace, re.M)) == ratings
     assert trace.count("\n  rating: unscored") == 5 - len(ratings)

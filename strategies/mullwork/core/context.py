@@ -11,6 +11,7 @@ from mullwork.core.effects import (
     check_run,
     judge,
     model_call,
+    positions,
     strategy_run,
     tool_call,
     track_records,
@@ -139,6 +140,11 @@ class Context:
     def calls_given(self) -> bool:
         """Whether the caller set `budget.calls` for this task, so a search may use them all."""
         return self._branch.run.calls_given and not self._branch.config.in_subtask
+
+    @property
+    def model_name(self) -> str:
+        """The name of the model that it inherits."""
+        return self._branch.config.model or self._branch.model.name
 
     @property
     def context_tokens(self) -> int:
@@ -351,6 +357,15 @@ class Context:
         """Group attempts by their normalised final answer, the largest group first."""
         return self._branch.config.log.count_votes(attempts, choices)
 
+    async def group_by_meaning(
+        self, attempts: Iterable[Attempt], *, model: str | None = None
+    ) -> None:
+        """Have a model say which answers take the same position, for later counts of votes.
+
+        A lead that rests on its word is `judged`, and not `agreed`.
+        """
+        await positions.group_by_meaning(self._branch, attempts, model)
+
     def elect(
         self, attempts: Iterable[Attempt], choices: Sequence[str] = (), *, recount: bool = False
     ) -> Attempt | None:
@@ -376,6 +391,10 @@ class Context:
             if marks:
                 branch.mark(branch.id, **marks)
             yield Context.of(branch)
+
+    def apart(self, name: str) -> "Context":
+        """For `tree_search`: a branch with no line, whose ids are not those of an older search."""
+        return Context.of(self._branch.child(name))
 
     async def map(
         self,

@@ -1,7 +1,8 @@
 """Prompts: Jinja files that lie beside the code that uses them."""
 
+import json
 import re
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,6 +34,7 @@ class Prompt:
 
         jinja = Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
         jinja.filters["fenced"] = fenced
+        jinja.filters["json"] = partial(json.dumps, ensure_ascii=False)
         return jinja.from_string(self._path.read_text(encoding="utf-8"))
 
     def render(self, **values: object) -> str:

@@ -103,7 +103,7 @@ class Plan(Strategy):
                 await self._reflect(ctx, step)
             if not self._waiting:
                 with ctx.branch("write the answer", final=True, after=[result.branch]) as last:
-                    return await self._rewritten(last, ctx.task, attempt)
+                    return await self._rewritten(last, ctx.task, attempt, None)
             self._part_way = attempt.branch
         async with ctx.pool() as pool:
             self._start_ready(ctx, pool)
@@ -117,7 +117,8 @@ class Plan(Strategy):
             if ctx.needs_diff:
                 return await self._hand_in(last, repair=True)
             task = self._with_results(ctx)
-            return await self._rewritten(last, task, await last.attempt(_NO_TOOLS, task))
+            first = await last.attempt(_NO_TOOLS, task)
+            return await self._rewritten(last, task, first, _NO_TOOLS)
 
     async def on_limited(self, ctx: Context) -> Answer:
         if not self.options.execute:
@@ -208,16 +209,18 @@ class Plan(Strategy):
     def _with_results(self, ctx: Context) -> Task:
         return ctx.task.adding(_ANSWER.render(done=self._done())) if self._results else ctx.task
 
-    async def _rewritten(self, ctx: Context, task: Task, first: Attempt) -> Answer:
+    async def _rewritten(
+        self, ctx: Context, task: Task, first: Attempt, using: Setup | None
+    ) -> Answer:
         """The best of a first answer and, while they fall short, a repair and a fresh one."""
         tried = [first]
         if first.fell_short:
             again = task.varied(1) if first.error else repair_task(task, first)
-            tried.append(await ctx.attempt(_NO_TOOLS, again, revises=first.branch))
+            tried.append(await ctx.attempt(using, again, revises=first.branch))
         if tried[-1].fell_short:
             # A wrong step may be the cause, so drop the steps, unless they hold tools' results.
             fresh = self._with_results(ctx) if ctx.tools else ctx.task
-            tried.append(await ctx.attempt(_NO_TOOLS, fresh.varied(2)))
+            tried.append(await ctx.attempt(using, fresh.varied(2)))
         return best_of(tried)
 
     async def _hand_in(self, ctx: Context, repair: bool) -> Answer:

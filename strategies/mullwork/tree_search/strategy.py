@@ -20,9 +20,12 @@ from mullwork.tree_search.algorithms.best_first import best_first_search
 from mullwork.tree_search.algorithms.mcts import mcts
 from mullwork.tree_search.attempts import Attempts, MeasuredAttempts, Optimize
 from mullwork.tree_search.choosing.search import CheapestPass
-from mullwork.tree_search.thoughts import Thought, Thoughts
+from mullwork.tree_search.thoughts import Thought, Thoughts, has_only_a_rubric
 
 _MAX_MODELS = 20
+_STEPS = "t"
+"""The id of a search over steps. Format 1 has an older search under numbered ids, whose trace a
+resumed run must not write over."""
 _RETRIED = (
     "`auto` used plain retry, since the model's `repairs_code` is false. "
     "Give `algorithm` as `adaptive` to have repairs too."
@@ -32,13 +35,13 @@ _RETRIED = (
 class TreeSearch(Strategy):
     """Search for an answer that passes the check. With a runnable check (python, command, a
     schema) it makes attempts and repairs and stops at the first pass: the tool for fixing a
-    failing test. With none it rates reasoning steps, which takes about 30 calls: prefer vote."""
+    failing test. With none it rates reasoning steps, which takes about 12 calls: prefer vote."""
 
     name = "tree_search"
     cost = (
         "adaptive: 1 call if the first attempt passes; at most budget.calls, or else "
-        "num_branches x max_depth. tot: about 2 x num_branches x beam_width x max_depth. "
-        "lats: 2 to 9 a simulation."
+        "num_branches x max_depth. tot: about 2 x beam_width x max_depth. "
+        "lats: up to 2 x max_depth + 3 a simulation."
     )
     example = {"task": "Fix the failing test.", "check": {"command": "test"}}
 
@@ -198,26 +201,26 @@ class _StepSearch(_Search):
 
     def __init__(self, options: TreeSearch.Options, ctx: Context) -> None:
         super().__init__(options, ctx)
-        judge = options.evaluation_model
-        # Under lats a check gives the rewards, so steps are rated only if a judge is named.
-        rates = options.algorithm != "lats" or not ctx.has_check or judge is not None
-        self.thoughts = Thoughts(options.num_branches, judge, rates_steps=rates)
+        self.thoughts = Thoughts(options.num_branches, options.evaluation_model)
 
     async def search(self, ctx: Context) -> None:
         raise NotImplementedError
 
     async def run(self, ctx: Context) -> Answer:
+        ctx = ctx.apart(_STEPS)
         await self.search(ctx)
+        if has_only_a_rubric(ctx):
+            await self.thoughts.fill_the_field(ctx)
+            return await self.thoughts.compare(ctx) or ctx.best
         if ctx.best is None:
             await self.thoughts.answer_from(ctx, self.thoughts.most_promising())
         return ctx.best
 
     async def on_limited(self, ctx: Context) -> Answer:
         if (best := ctx.best) and best.accepted:
-            return None
+            return await self.thoughts.compare(ctx) if has_only_a_rubric(ctx) else None
         path = self.thoughts.most_promising()
-        if path.answer is None:
-            path = replace(path, steps=tuple(await to_fit(ctx, path.steps, ctx.messages)))
+        path = replace(path, steps=tuple(await to_fit(ctx, path.steps, ctx.messages)))
         await self.thoughts.answer_from(ctx, path, Setup(tools=()))
         return ctx.best
 

@@ -1,7 +1,10 @@
 """Self-consistency: sample until one final answer is safely ahead."""
 
 import math
+import re
 from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
 
 from pydantic import Field
 
@@ -9,22 +12,23 @@ from mullwork.core.context import Context
 from mullwork.core.effects.attempt_log import VoteGroup
 from mullwork.core.prompts import Prompt
 from mullwork.core.strategy import Answer, Strategy
-from mullwork.core.text import clip, one_line
+from mullwork.core.text import UNSPACED, one_line
 from mullwork.core.types import Record
 from mullwork.core.types.attempt import Attempt
 from mullwork.core.types.job import Setup
+from mullwork.parsing import final_answer
 
 _FORM = Prompt(__file__, "form.j2")
-_MAX_OPINION_CHARS = 600
+_MIN_ESSAY_CHARS = 80
 
 
 class Vote(Strategy):
     """Sample answers from one or several models until one is safely ahead; returns the tally and
-    an opinion for each answer. For a second opinion on a question with a short answer that no
-    check can decide. About 3 to 5 calls."""
+    each camp's reasons. For a second opinion on a question that no check can decide. About 3 to 5
+    calls."""
 
     name = "vote"
-    cost = "3 calls if the samples agree; max_samples at most."
+    cost = "3 calls if the samples agree; max_samples at most, and 1 a round to group prose."
     example = {"task": "Is this change safe to deploy? …", "choices": ["yes", "no"]}
 
     class Options(Record):
@@ -55,10 +59,10 @@ class Vote(Strategy):
         while wave and not any(each.passed for each in self._samples.values()):
             drawn = len(self._samples)
             await ctx.map(self._sample, range(drawn, drawn + wave))
-            groups = ctx.count_votes(self._voters(), self.options.choices)
-            wave = next_wave(
-                [len(group.attempts) for group in groups], needed, max_samples - drawn - wave
-            )
+            if self._is_open_question(ctx):
+                await ctx.group_by_meaning(self._voters(), model=self._grouper())
+            votes = [len(group.attempts) for group in self._count(ctx)]
+            wave = next_wave(votes, needed, max_samples - drawn - wave)
         return await self.on_limited(ctx)
 
     async def on_limited(self, ctx: Context) -> Answer:
@@ -79,18 +83,39 @@ class Vote(Strategy):
         self._samples[number] = await ctx.attempt(
             Setup(model=model), task.adding(form) if form else task, label=label
         )
-        # A run that is cancelled, fails or dies gets no `on_limited`, so keep a leader elected.
         self._count(ctx)
-        if not ctx.has_check:
-            ctx.elect(self._voters(), choices, recount=True)
 
     def _count(self, ctx: Context) -> list[VoteGroup]:
         groups = ctx.count_votes(self._voters(), self.options.choices)
         ctx.data["tally"] = {group.answer: len(group.attempts) for group in groups}
-        ctx.data["opinions"] = {
-            group.answer: clip(group.attempts[0].reply, _MAX_OPINION_CHARS) for group in groups
-        }
+        ctx.data["opinions"] = {group.answer: group.attempts[0].reply for group in groups}
+        ctx.data["camps"] = [self._camp(ctx, group, groups) for group in groups]
+        # A run that is cancelled, fails or dies gets no `on_limited`, so keep a leader elected.
+        if not ctx.has_check:
+            ctx.elect(self._voters(), self.options.choices, recount=True)
         return groups
+
+    def _camp(self, ctx: Context, group: VoteGroup, groups: list[VoteGroup]) -> dict[str, Any]:
+        """A row of `data.camps`. It has the first reply of each model that took this side."""
+        numbers = {sample.id: number for number, sample in self._samples.items()}
+        reasons: dict[str, str] = {}
+        for sample in group.attempts:
+            reasons.setdefault(self._model(numbers[sample.id]) or ctx.model_name, sample.reply)
+        row = {"answer": group.answer, "votes": len(group.attempts)}
+        return row | {"standing": _standing(group, groups), "reasons": reasons}
+
+    def _is_open_question(self, ctx: Context) -> bool:
+        """Whether most answers are prose, which may say one thing in many ways, and they differ."""
+        if self.options.choices or ctx.has_check or ctx.has_copy:
+            return False
+        answers = [each.answer for each in self._voters() if not each.error]
+        stated = [group for group in ctx.count_votes(self._voters()) if not group.by_meaning]
+        is_unanimous = any(len(group.attempts) == len(answers) for group in stated)
+        return not is_unanimous and 2 * sum(map(_is_prose, answers)) >= len(answers) > 1
+
+    def _grouper(self) -> str | None:
+        """The first of the models that has answered."""
+        return self._model(min(n for n, each in self._samples.items() if not each.error))
 
     def _least_wrong(self, groups: Iterable[VoteGroup]) -> Attempt | None:
         """The check ranks them, and the votes only break its ties."""
@@ -119,6 +144,22 @@ class Vote(Strategy):
         heard = {self._model(number) for number, each in self._samples.items() if not each.error}
         if unheard := [model for model in self.options.models if model not in heard]:
             ctx.note(f"No vote came from {', '.join(unheard)}.")
+
+
+def _standing(group: VoteGroup, groups: list[VoteGroup]) -> str:
+    level = [each for each in groups if len(each.attempts) == len(groups[0].attempts)]
+    if group in level:
+        return "tie" if len(level) > 1 else "lead"
+    return "strongest dissent" if group is groups[len(level)] else "dissent"
+
+
+@lru_cache(maxsize=1_000)  # The samples are looked at again in every round.
+def _is_prose(reply: str) -> bool:
+    """Numbers, single words, code and JSON are compared as they are written."""
+    if (answer := final_answer(reply)) is None:
+        return len(reply) > _MIN_ESSAY_CHARS and "```" not in reply
+    is_exact = re.match(r"\W{0,3}\d|[{\[]", answer) or "```" in reply or "=" in answer
+    return not is_exact and len(re.findall(rf"[{UNSPACED}]{{2}}|[^\W\d]{{2,}}", answer)) > 1
 
 
 def safe_lead(confidence: float) -> int:

@@ -1,5 +1,6 @@
 """The attempts at one task as the engine recorded them, and the votes among them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,6 +21,8 @@ class VoteGroup:
 
     answer: str
     attempts: list[Attempt]
+    by_meaning: bool = False
+    """Whether their words differ, and a model said that they mean the same."""
 
 
 @dataclass
@@ -36,6 +39,8 @@ class AttemptLog:
     """The branch that was opened for each attempt."""
     preferred: Attempt | None = None
     """What a strategy would return if the run ended now."""
+    positions: dict[str, str] = field(default_factory=dict)
+    """A model's name for the position that a free-form answer takes, by the answer's `wording`."""
     _votes: dict[tuple[str, tuple[str, ...]], str | None] = field(default_factory=dict)
 
     def add(self, attempt: Attempt) -> Attempt:
@@ -75,19 +80,29 @@ class AttemptLog:
             return chosen
         return best
 
+    def samples_among(self, attempts: Iterable[Attempt]) -> list[Attempt]:
+        distinct = {each.id: each for each in attempts}.values()
+        return [each for each in distinct if each.id in self.sampled and self.record_of(each)]
+
+    def wording(self, sample: Attempt) -> str:
+        """Its final answer, or the whole of it if it states none."""
+        return self._vote_of(sample, ()) or sample.answer
+
     def count_votes(self, attempts: Iterable[Attempt], choices: Sequence[str]) -> list[VoteGroup]:
         """The groups, largest first. A sample with no readable answer has no vote."""
-        distinct = {each.id: each for each in attempts}.values()
-        samples = [each for each in distinct if each.id in self.sampled and self.record_of(each)]
+        samples = self.samples_among(attempts)
         votes = [(each, self._vote_of(each, tuple(choices))) for each in samples]
         # Choices are never merged, even "3.1" and "3.10": the caller has said that they differ.
         same = {} if choices else group_answers(vote for _, vote in votes if vote is not None)
-        groups: dict[str, VoteGroup] = {}
+        camps = defaultdict[tuple[bool, str], list[tuple[Attempt, str | None]]](list)
         for sample, vote in votes:
-            if vote is not None:
-                answer = same.get(vote, vote)
-                groups.setdefault(answer, VoteGroup(answer, [])).attempts.append(sample)
-        return sorted(groups.values(), key=lambda group: -len(group.attempts))
+            answer = None if vote is None else same.get(vote, vote)
+            if not choices and (position := self.positions.get(answer or sample.answer)):
+                camps[True, position].append((sample, answer))
+            elif answer is not None:
+                camps[False, answer].append((sample, answer))
+        groups = [_group(name, members) for (_, name), members in camps.items()]
+        return sorted(groups, key=lambda group: -len(group.attempts))
 
     def elect(
         self, attempt_id: str, attempts: Iterable[Attempt], choices: Sequence[str]
@@ -96,15 +111,20 @@ class AttemptLog:
         groups = self.count_votes(samples, choices)
         if not groups:
             return None
-        agreement = _agreement(groups, len(samples))
+        votes = {
+            "agreement": _agreement(groups, len(samples)),
+            "by_meaning": groups[0].by_meaning,
+            "tie": _tie(groups),
+        }
         sample = self.attempts[groups[0].attempts[0].id]
         if sample.check_due:
             # A check holds only for the exact text that it saw.
-            return self.amend(sample, agreement=agreement)
+            return self.amend(sample, **votes)
         # The samples agree on the final answer, and not on the reasoning around it.
-        agreed = {"id": attempt_id, "branch": sample.id, "answer": groups[0].answer, "rating": None}
+        answer = groups[0].answer if self._vote_of(sample, tuple(choices)) else sample.answer
+        agreed = {"id": attempt_id, "branch": sample.id, "answer": answer, "rating": None}
         data = sample.data | {"tally": {group.answer: len(group.attempts) for group in groups}}
-        return self.add(sample.model_copy(update=agreed | {"agreement": agreement, "data": data}))
+        return self.add(sample.model_copy(update=agreed | votes | {"data": data}))
 
     def _require(self, attempt: Attempt) -> Attempt:
         if record := self.record_of(attempt):
@@ -118,11 +138,26 @@ class AttemptLog:
         return self._votes[sample.id, choices]
 
 
+def _group(name: str, members: Sequence[tuple[Attempt, str | None]]) -> VoteGroup:
+    """It goes by a member's own final answer. The model's `name` serves if none stated one."""
+    ordered = sorted(members, key=lambda member: member[1] is None)
+    wordings = {answer or sample.answer for sample, answer in ordered}
+    return VoteGroup(ordered[0][1] or name, [sample for sample, _ in ordered], len(wordings) > 1)
+
+
+def _tie(groups: Sequence[VoteGroup]) -> str | None:
+    votes = len(groups[0].attempts)
+    if (level := sum(len(group.attempts) == votes for group in groups)) < 2:
+        return None
+    return f"a tie: {level} answers have {votes} vote{'s' * (votes > 1)} each; this is the first"
+
+
 def _agreement(groups: Sequence[VoteGroup], samples: int) -> str | None:
     """Describe the leader's support, if it has a majority or leads by two votes."""
     first, second = [*(len(group.attempts) for group in groups), 0, 0][:2]
     votes = sum(len(group.attempts) for group in groups)
     abstained = samples - votes
     if first >= max(2, abstained) and (first * 2 > votes or first - second >= 2):
-        return f"{first} of {samples} samples agreed"
+        how = ", in words that a model judged to mean the same" if groups[0].by_meaning else ""
+        return f"{first} of {samples} samples agreed{how}"
     return None

@@ -16,6 +16,7 @@ from mullwork.core.effects.replay import EarlierWork
 from mullwork.core.effects.turn_log import TurnLog
 from mullwork.core.journal import Entry, Journal, Kind, digest
 from mullwork.core.ledger import Ledger, Tier
+from mullwork.core.text import one_line
 from mullwork.core.types import ids
 from mullwork.core.types.attempt import Attempt, best_of
 from mullwork.core.types.check import Candidate, Check, CommandSource, Suite
@@ -24,9 +25,14 @@ from mullwork.core.types.job import Setup
 from mullwork.core.types.messages import Message
 from mullwork.core.types.model import Model, ModelSource
 from mullwork.core.types.snapshot import Checkpoint, Snapshot
-from mullwork.core.types.task import Task
+from mullwork.core.types.task import Task, ToolUse
 from mullwork.core.types.tool import Tool, ToolResult
 from mullwork.core.types.track_record import InMemory, TrackRecords
+
+_WITHHELD = (
+    "These tools were withheld from retries and parallel branches, so that no side effect is "
+    "repeated: {tools}. If that is safe for one, mark it as read-only or set `allow_repeats`."
+)
 
 
 @dataclass
@@ -85,6 +91,8 @@ class StrategyState:
     data: dict[str, Any] = field(default_factory=dict)
     has_acted: bool = False
     """Whether one of its attempts has been allowed side effects."""
+    side_effects: tuple[ToolUse, ...] = ()
+    """The calls of that attempt which later ones cannot make, and so are told of."""
     tool_results: dict[str, ToolResult] = field(default_factory=dict)
     """Those of the current round, by entry id. A rollback puts them back."""
     tool_call_count: int = 0
@@ -157,8 +165,14 @@ class Branch:
 
     @property
     def tools(self) -> list[Tool]:
-        repeated = self.config.repeated
-        return [tool for tool in self.config.tools if tool.safe_to_repeat or not repeated]
+        """Those that it may use. If some are withheld, the result's `notes` say so."""
+        tools = self.config.tools
+        unsafe = [tool.spec.name for tool in tools if not tool.safe_to_repeat]
+        if not (unsafe and self.config.repeated):
+            return list(tools)
+        note = _WITHHELD.format(tools=one_line(", ".join(unsafe), 300))
+        self.run.journal.record(ids.WITHHELD.format(tools=digest(unsafe)), "note", note)
+        return [tool for tool in tools if tool.safe_to_repeat]
 
     @property
     def best(self) -> Attempt | None:

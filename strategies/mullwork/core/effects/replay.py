@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mullwork.core.journal import Entry, digest
 from mullwork.core.types.messages import ToolCall
 
-RUBRIC, CRITIQUE, RATE = OPINIONS = ("rubric", "critique", "rate")
+RUBRIC, CRITIQUE, RATE, POSITIONS = OPINIONS = ("rubric", "critique", "rate", "positions")
 """The labels of replies that are evidence, and so hold only for the exact prompt that got them."""
 NOT_RUN = "{name} was not run."
 """How the error of an invalid call begins. Stored entries have no other sign of one."""

@@ -9,8 +9,10 @@ from mullwork.core.text import one_line
 from mullwork.core.types.attempt import Attempt
 from mullwork.core.types.check import Suite
 from mullwork.core.types.errors import ModelError
+from mullwork.core.types.ids import position
 from mullwork.core.types.job import Setup
-from mullwork.core.types.task import Task
+from mullwork.core.types.messages import ToolCall
+from mullwork.core.types.task import Task, ToolUse
 
 
 async def attempt(
@@ -20,9 +22,15 @@ async def attempt(
     repeated = parent.config.repeated or read_only or strategy.has_acted
     strategy.has_acted |= not repeated
     parent.attempts += 1
+    task = task.knowing(strategy.side_effects)
     label, copy = label or f"attempt {parent.attempts}", parent.config.forked(task.start)
     with parent.open(label, task=task.but(start=None), repeated=repeated, copy=copy) as branch:
-        return await _run(branch, setup, marks)
+        result = await _run(branch, setup, marks)
+    results = _tool_results(branch)
+    if not repeated:
+        safe = {tool.spec.name for tool in parent.config.tools if tool.safe_to_repeat}
+        strategy.side_effects = tuple(each for each in results if each.call.name not in safe)
+    return result.model_copy(update={"tool_results": task.knowing(results).tool_results})
 
 
 async def subtask(
@@ -51,6 +59,17 @@ def show_attempt(branch: Branch, attempt: Attempt) -> None:
     plain = attempt.verdict == "unchecked" and not (attempt.error or attempt.check_due)
     summary = one_line(attempt.answer) if plain else attempt.summary
     branch.mark(branch.id, summary=summary, attempt=attempt.id)
+
+
+def _tool_results(branch: Branch) -> list[ToolUse]:
+    """Of the calls at any depth below it, in program order. A working copy's own are left out."""
+    local = {tool.spec.name for tool in branch.config.tools if tool.local}
+    calls = (e for e in branch.run.journal.entries if e.kind == "tool" and e.label not in local)
+    made = (entry for entry in calls if entry.finished and entry.id.startswith(f"{branch.id}."))
+    return [
+        ToolUse(ToolCall(name=e.label, arguments=e.request["arguments"]), e.response["text"])
+        for e in sorted(made, key=lambda entry: position(entry.id))
+    ]
 
 
 async def _run(branch: Branch, setup: Setup, marks: dict[str, Any]) -> Attempt:

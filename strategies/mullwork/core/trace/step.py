@@ -30,6 +30,7 @@ class Mark(Record):
 
     target: str
     summary: str = ""
+    answer: str | None = None
     score: float | None = None
     why: str | None = None
     fate: str | None = None

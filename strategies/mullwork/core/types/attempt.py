@@ -12,7 +12,7 @@ from mullwork.core.types import Record
 from mullwork.core.types.check import CheckResult
 from mullwork.core.types.ids import position
 from mullwork.core.types.snapshot import Checkpoint
-from mullwork.core.types.task import Task
+from mullwork.core.types.task import Task, ToolUse
 
 Verdict = Literal["verified", "judged", "agreed", "unchecked", "rejected"]
 """From the strongest to the weakest."""
@@ -44,11 +44,17 @@ class Attempt(Record):
     """A model's opinion, from 0 to 1."""
     critique: str = ""
     agreement: str | None = None
+    by_meaning: bool = Field(False, exclude_if=lambda value: not value)
+    """Its votes were in different words, and a model judged them to mean the same."""
+    tie: str | None = Field(None, exclude_if=lambda value: value is None)
+    """Set if another answer has as many votes."""
     data: dict[str, Any] = {}
     gave_up: bool = Field(False, exclude_if=lambda value: not value)
     """The model ended with its working copy as it found it. `reply` says why."""
     checkpoints: tuple[InstanceOf[Checkpoint], ...] = Field((), exclude=True)
     """With a working copy: where it began, one after each of its steps, and where it ended."""
+    tool_results: tuple[ToolUse, ...] = Field((), exclude=True)
+    """The tool calls that it made or was told of, with what they returned."""
 
     @property
     def passed(self) -> bool:
@@ -91,8 +97,8 @@ class Attempt(Record):
             return self.check.summary or self.check.outcome
         if self.check_due:
             return "the check did not get to run"
-        if self.agreement:
-            return self.agreement
+        if votes := self.agreement or self.tie:
+            return votes
         if self.rating is None:
             return "not checked"
         if self.critique:
@@ -112,7 +118,7 @@ class Attempt(Record):
         if outcomes:
             return "unchecked"
         if self.agreement:
-            return "agreed"
+            return "judged" if self.by_meaning else "agreed"
         return "judged" if self.approved else "unchecked"
 
     @property
@@ -147,12 +153,15 @@ _MAX_EARLIER = 3
 
 
 def repair_task(task: Task, failed: Attempt, advice: str = "") -> Task:
-    """The task, followed by a failed answer, what is wrong with it, and any further `advice`."""
+    """The task, followed by a failed answer, what is wrong with it, and any further `advice`.
+
+    What the failed attempt's tools returned is kept.
+    """
     edits = any(file.editable for file in task.files)
     feedback = _REPAIR.render(attempt=failed, advice=advice, edits=edits)
     if failed.checkpoints:
         return task.resumed(failed.checkpoints[-1], feedback)
-    return task.followed_by(failed.reply, feedback)
+    return task.knowing(failed.tool_results).followed_by(failed.reply, feedback)
 
 
 def fresh_task(task: Task, earlier: Sequence[Attempt]) -> Task:

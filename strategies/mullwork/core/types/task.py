@@ -1,13 +1,13 @@
 """What a strategy is asked to do."""
 
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
 
 from pydantic import Field
 
 from mullwork.core.prompts import Prompt
 from mullwork.core.types import Record
-from mullwork.core.types.messages import Message, assistant, system, user
+from mullwork.core.types.messages import Message, ToolCall, assistant, system, user
 from mullwork.core.types.snapshot import Checkpoint, Snapshot
 
 FILE_PLACEHOLDER = "{file}"
@@ -61,6 +61,13 @@ class Share(Record):
         ]
 
 
+class ToolUse(NamedTuple):
+    """A tool call that has been made, and what it returned."""
+
+    call: ToolCall
+    text: str
+
+
 class Task(Record):
     """The caller's text, with the files and turns around it."""
 
@@ -77,6 +84,8 @@ class Task(Record):
     share: Share | None = Field(None, exclude=True)
     briefing: str = Field("", exclude=True)
     """What the model is told of its working copy. The context fills it in."""
+    tool_results: tuple[ToolUse, ...] = Field((), exclude=True)
+    """What earlier attempts' tool calls returned, which the model is shown."""
     start: Snapshot | None = Field(None, exclude=True)
     """The files that an attempt at it begins with, if not those of its parent."""
 
@@ -92,6 +101,14 @@ class Task(Record):
     def but(self, **changes: object) -> Self:
         """A copy with these fields changed."""
         return self.model_copy(update=changes)
+
+    def knowing(self, results: Iterable[ToolUse]) -> Self:
+        """The task with these results of tool calls too. Equal ones are shown once."""
+        distinct = {
+            (each.call.name, repr(each.call.arguments), each.text): each
+            for each in (*self.tool_results, *results)
+        }
+        return self.but(tool_results=tuple(distinct.values()))
 
     def about(self, question: str) -> Self:
         """Another question on the same files and earlier turns, without the check."""

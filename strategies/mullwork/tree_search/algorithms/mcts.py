@@ -1,4 +1,8 @@
-"""Monte Carlo tree search with UCB1, as in Language Agent Tree Search."""
+"""Monte Carlo tree search, as in Language Agent Tree Search.
+
+A simulation goes down by UCB1, expanding as it goes, until the path is final or at its greatest
+depth. That path is tested, and its reward is backed up.
+"""
 
 import math
 from collections.abc import Hashable
@@ -6,26 +10,23 @@ from dataclasses import dataclass, field
 from typing import Generic
 
 from mullwork.core.context import Context
-from mullwork.tree_search.algorithms.problem import Problem, S, best_first_order
+from mullwork.tree_search.algorithms.problem import Problem, S
 
 
 @dataclass
 class Node(Generic[S]):
     state: S
+    rating: float | None = None
     children: list["Node[S]"] = field(default_factory=list)
     visits: int = 0
     rewards: list[float] = field(default_factory=list)
     """An unscored rollout counts as a visit, and adds nothing here."""
     finished: bool = False
 
-    @property
-    def mean(self) -> float:
-        return sum(self.rewards) / len(self.rewards) if self.rewards else 0
-
     def ucb1(self, parent_visits: int, weight: float) -> float:
-        if not self.visits:
-            return math.inf
-        return self.mean + weight * math.sqrt(math.log(parent_visits) / self.visits)
+        """The rating counts as a first visit, so a poor step need never be tried."""
+        value = ((self.rating or 0) + sum(self.rewards)) / (1 + len(self.rewards))
+        return value + weight * math.sqrt(math.log(1 + parent_visits) / (1 + self.visits))
 
 
 async def mcts(
@@ -36,42 +37,34 @@ async def mcts(
     for simulation in range(simulations):
         if simulation:
             await problem.learn(ctx)
-        path = _select(tree, weight)
-        leaf = path[-1]
-        # A node is rolled out once before it is worth expanding.
-        # If every path is finished, the root is rolled out again, with the reflections.
-        if (leaf.visits or leaf is tree) and len(path) <= depth and not leaf.finished:
-            leaf.children = await _expand(ctx, problem, leaf.state, seen)
-            path += leaf.children[:1]
-        rollout = await problem.finish(ctx, path[-1].state)
+        path = [node := tree]
+        # If every path is finished, the root is rolled out, with the reflections.
+        while len(path) <= depth and not (node.finished or problem.is_final(node.state)):
+            node.children = node.children or await _expand(ctx, problem, node.state, seen)
+            if not node.children:
+                break
+            path.append(node := _select(node, weight))
+        rollout = await problem.finish(ctx, node.state)
+        _back_up(path, rollout.reward)
+        for each in path[1:]:
+            problem.explain(ctx, each.state, _record_of(each))
         if rollout.solved:
             return True
-        path[-1].finished |= problem.is_final(path[-1].state)
-        _back_up(path, rollout.reward)
-        for node in path[1:]:
-            problem.explain(ctx, node.state, f"visits {node.visits}, mean reward {node.mean:.2f}")
     return False
 
 
-def _select(tree: Node[S], weight: float) -> list[Node[S]]:
-    path = [tree]
-    while going_on := [child for child in path[-1].children if not child.finished]:
-        visits = path[-1].visits
-        path.append(max(going_on, key=lambda child: child.ucb1(visits, weight)))
-    return path
+def _select(node: Node[S], weight: float) -> Node[S]:
+    going_on = (child for child in node.children if not child.finished)
+    return max(going_on, key=lambda child: child.ucb1(node.visits, weight))
 
 
 async def _expand(
     ctx: Context, problem: Problem[S], state: S, seen: set[Hashable]
 ) -> list[Node[S]]:
-    """The children in the order in which to try them: answers, and then by their rating."""
     children = problem.unseen(ctx, await problem.expand(ctx, state), seen)
     for child in children:
         problem.explain(ctx, child, "not tried")
-    going_on = [child for child in children if not problem.is_final(child)]
-    scores = await ctx.map(problem.evaluate, going_on)
-    ranked = sorted(zip(scores, going_on, strict=True), key=lambda p: best_first_order(p[0]))
-    return [Node(each) for each in [*filter(problem.is_final, children), *(s for _, s in ranked)]]
+    return list(map(Node, children, await ctx.map(problem.evaluate, children)))
 
 
 def _back_up(path: list[Node[S]], reward: float | None) -> None:
@@ -79,5 +72,12 @@ def _back_up(path: list[Node[S]], reward: float | None) -> None:
         node.visits += 1
         if reward is not None:
             node.rewards.append(reward)
-        if node.children:
-            node.finished = all(child.finished for child in node.children)
+        # A root that could not be expanded is asked again.
+        is_bare_root = node is path[0] and not node.children
+        node.finished = not is_bare_root and all(child.finished for child in node.children)
+
+
+def _record_of(node: Node[S]) -> str:
+    if not node.rewards:
+        return f"visits {node.visits}, unscored"
+    return f"visits {node.visits}, mean reward {sum(node.rewards) / len(node.rewards):.2f}"
