@@ -3,7 +3,7 @@ import json
 import anyio
 import pytest
 
-from mullwork import Refused, ToolCall
+from mullwork import Engine, Refused, ToolCall, as_tool
 from scripted import asked, plan_of, scripted, solve
 
 
@@ -223,6 +223,20 @@ async def test_a_one_step_plan_is_repaired_without_repeating_a_side_effect():
     arguments = {"steps": [{"do": "send it"}], "tools": [send], "check": {"regex": r"^\d+$"}}
     result = await solve("plan", scripted(answer=answer), **arguments)
     assert (result.answer, result.verdict, sent, result.usage.calls) == ("7", "verified", [1], 3)
+
+
+async def test_a_one_step_plan_goes_on_after_an_approval_and_asks_nothing_twice():
+    def answer(request):
+        return "ticket 7" if request.messages[-1].role == "tool" else ToolCall(name="send")
+
+    send, sent = counted_tool()
+    model = scripted(plan=plan_of(("send it", [])), answer=answer)
+    async with Engine() as engine:
+        run = await engine.prepare("plan", "the task", model=model, tools=[as_tool(send, ask=True)])
+        assert ((await run.execute()).status, sent) == ("waiting", [])
+        run.decide(True)
+        result = await run.execute()
+    assert (result.answer, sent, len(model.requests)) == ("ticket 7", [1], 3)
 
 
 @pytest.mark.parametrize("budget", [{}, {"calls": 5}])

@@ -13,7 +13,7 @@ from mullwork.core.strategy import Answer, Strategy, StrategyName
 from mullwork.core.text import one_line
 from mullwork.core.truncation import to_fit
 from mullwork.core.types import Record
-from mullwork.core.types.attempt import Attempt, best_of, repair_task
+from mullwork.core.types.attempt import Attempt, repair_task
 from mullwork.core.types.job import Setup
 from mullwork.core.types.task import Task
 from mullwork.plan.marks import plan_marks, revision_marks
@@ -221,7 +221,7 @@ class Plan(Strategy):
             # A wrong step may be the cause, so drop the steps, unless they hold tools' results.
             fresh = self._with_results(ctx) if ctx.tools else ctx.task
             tried.append(await ctx.attempt(using, fresh.varied(2)))
-        return best_of(tried)
+        return max(tried, key=lambda attempt: (attempt.standing, attempt.score or 0))
 
     async def _hand_in(self, ctx: Context, repair: bool) -> Answer:
         """The steps' edits are the answer, so no call is needed unless they fail the check."""
