@@ -13,7 +13,7 @@ from mullwork.core.trace import TRACE_FORMAT, steps_of
 from mullwork.core.types.messages import ToolCall
 from mullwork.library import Engine
 from mullwork.testing import FakeModel
-from scripted import kind_of
+from scripted import kind_of, rating
 
 MARKUP = '</script><img src=x onerror="window.ran=1"><!--<script> [bold red]x[/] &amp; \u2028'
 CONTROLS = "\x1b[2J\x1b]0;title\x07\x9b1m\u202edesrever\rover\x08"
@@ -73,26 +73,29 @@ async def adaptive():
 
 
 def think(request):
-    text = request.text
-    steps = re.findall(r"^\d\. (.*)", text, re.MULTILINE)
-    if "You are grading" in text:
-        last = steps[-1] if steps else "4 = 24"
-        return f"Score: {9 if '= 4' in last or '= 24' in last else 6 if '+' in last else 2}"
-    if "did not succeed" in text:
+    text, kind = request.text, kind_of(request)
+    if kind == "rate_step":
+        return rating(
+            lambda step: 9 if re.search(r"= (4|6|24)\b", step) else 6 if "+" in step else 2
+        )(request)
+    if kind == "rate":
+        return f"Score: {9 if '= 24' in text else 2}"
+    if kind == "lesson":
         return "The product was too large; aim for 6 times 4."
-    if "Finish this work" in text:
+    if kind == "answer":
         return "(10 - 4) * (13 - 9) = 24" if "13 - 9" in text else "4 + 9 + 10 + 13 = 36"
-    sample = int(found[1]) - 1 if (found := re.search(r"\(Try (\d+)", text)) else 0
-    if len(steps) == 2 and "13 - 9" in steps[0] and "10 - 4" in steps[1]:
-        return "6 * 4 = 24\nAnswer: (10 - 4) * (13 - 9) = 24"
-    levels = [
-        ["4 + 9 = 13, leaving 10 13 13", "13 - 9 = 4, leaving 4 4 10", "10 * 13 = 130"],
-        ["10 - 4 = 6, leaving 4 6; 6 * 4 = 24 is near", "4 * 4 = 16", "10 + 4 = 14"],
-        ["That leaves no way to 24.", "Try a quotient.", "Try a product."],
-    ]
-    if steps and "13 - 9" not in steps[0]:
-        return ["13 / 13 = 1", "13 - 10 = 3", "13 * 13 = 169"][sample % 3]
-    return levels[min(len(steps), 2)][sample % 3]
+    steps = re.findall(r"^Step \d: (.*)", text, re.MULTILINE)
+    if steps and "= 24" in steps[-1]:
+        return "DONE"
+    if not steps:
+        options = ["4 + 9 = 13, leaving 10 13 13", "13 - 9 = 4, leaving 4 4 10", "10 * 13 = 130"]
+    elif "13 - 9" not in steps[0]:
+        options = ["13 / 13 = 1", "13 - 10 = 3", "13 * 13 = 169"]
+    elif len(steps) == 1:
+        options = ["10 - 4 = 6, leaving 4 6", "4 * 4 = 16", "10 * 4 * 4 = 160"]
+    else:
+        options = ["6 * 4 = 24", "6 - 4 = 2", "6 + 4 = 10"]
+    return "\n".join(f"Option {at}: {option}" for at, option in enumerate(options, 1))
 
 
 async def tot():

@@ -109,7 +109,13 @@ async def test_the_timeline_adds_up_to_the_bill(tab, show):
 
 async def test_votes_and_files_get_a_row_each(tab, show):
     await show("vote")
-    assert await texts(tab, ".tally th, .tally .score") == ["yes", "4 of 5", "no", "1 of 5"]
+    assert await texts(tab, ".tally th, .tally .score") == [
+        "yes lead",
+        "4 of 5",
+        "no strongest dissent",
+        "1 of 5",
+    ]
+    assert (await texts(tab, ".opinion"))[1].startswith("fake: It drops a column")
     await show("each")
     assert await texts(tab, ".files .verdict") == ["verified", "rejected", "verified"]
 
@@ -145,14 +151,14 @@ async def test_the_keyboard_reaches_everything(tab, show):
             break
     assert (await after("Tab")).startswith("answer from step 2.1.1")
     assert (await after("ArrowLeft")).startswith("step 2.1.1")
-    assert "13 / 13" in await after("Home", "ArrowDown")
+    assert "13 / 13" in await after("Home", *["ArrowDown"] * 5)
     assert await text(tab, "#detail h2 .name") == "step 1.1"
     assert "13 - 9" in await after("ArrowLeft", "ArrowLeft", "ArrowDown")
-    assert "13 / 13" in await after("ArrowUp", "ArrowRight", "ArrowRight")
-    assert "Prompt" in await after("Enter")
+    assert "13 / 13" in await after("ArrowUp", "ArrowRight", "ArrowRight", *["ArrowDown"] * 2)
+    assert "Prompt" in await after("ArrowUp", "Enter")
     assert "Prompt" not in await after("Escape")
     assert await after("Shift+Tab", "ArrowRight") == "Timeline"
-    assert (await after("Tab")).startswith("step 1.1")
+    assert (await after("Tab")).startswith("ratings")
 
 
 async def test_the_page_follows_the_systems_theme(tab, show):

@@ -36,10 +36,10 @@ async def test_a_branch_that_the_budget_refused_gets_no_line():
     ]
 
 
-async def test_a_rating_is_told_on_the_line_of_the_step_that_it_rates():
+async def test_a_rating_is_told_on_the_line_of_the_answer_that_it_rates():
     lines = (await sample_traces.tot())["result"]["trace"]
-    assert "  step 1.1: 13 / 13 = 1 (score 0.2, outside the beam)" in lines
-    assert not any("rating" in line for line in lines)
+    assert "      answer from step 2.1.1: (10 - 4) * (13 - 9) = 24 (score 0.9)" in lines
+    assert not any("rating:" in line for line in lines)
 
 
 async def test_a_long_trace_keeps_its_ends_and_its_winner():

@@ -52,7 +52,7 @@ export function answerOf({ result, patches = {} }, lines, download) {
     block && el("div.caption", el("h2", rows.length ? "Files" : title), !truncated && exact && copyButton(exact, block)),
     block,
     saved(data.patch_path),
-    data.tally && tally(data.tally, data.opinions ?? {}),
+    data.tally && tally(data.tally, data.opinions ?? {}, Array.isArray(data.camps) ? data.camps : []),
     data.measured?.summary && el("p.note", `Measured: ${data.measured.summary}`),
     notes.map((note) => el("p.note", note)),
     lines.length > 0 && [el("div.caption", el("h2", "Steps")), textBlock(lines.join("\n"))],
@@ -77,14 +77,20 @@ function patchFile(path, patch, download) {
   return el("p.patch", el("span.muted", "Patch"), el("code", path), patch && download && el("button.quiet", { click: save }, "Download"));
 }
 
-function tally(votes, opinions) {
+function tally(votes, opinions, camps) {
+  const campOf = (answer) => camps.find((camp) => camp?.answer === answer);
+  const reasons = (answer) => {
+    const byModel = Object.entries(campOf(answer)?.reasons ?? {});
+    if (!byModel.length) return Object.hasOwn(opinions, answer) && String(opinions[answer]);
+    return byModel.map(([model, said]) => el("p", el("span.name", `${model}: `), String(said)));
+  };
   const groups = Object.entries(votes).sort((one, other) => other[1] - one[1]);
   const all = groups.reduce((sum, [, number]) => sum + number, 0);
   return el("table.tally", { "aria-label": "Votes" }, groups.map(([answer, number]) =>
     el("tr",
-      el("th", { scope: "row" }, answer),
+      el("th", { scope: "row" }, answer, campOf(answer)?.standing && [" ", el("span.tag", campOf(answer).standing)]),
       el("td", el("span.score", { "--share": `${(100 * number) / all}%` }, el("span.meter"), `${number} of ${all}`)),
-      el("td.muted", scrollBox("div.opinion", Object.hasOwn(opinions, answer) && String(opinions[answer]))))));
+      el("td.muted", scrollBox("div.opinion", reasons(answer))))));
 }
 
 function fileTable(items, saved) {
