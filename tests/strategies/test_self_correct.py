@@ -112,3 +112,15 @@ async def test_nothing_is_said_of_withheld_tools_if_the_first_attempt_passes():
     _, model, tool = filing()
     result = await solve("self_correct", model, check={"regex": "filed"}, tools=[tool])
     assert (result.verdict, result.notes) == ("verified", [])
+
+
+async def test_reading_in_parallel_withholds_nothing():
+    calls = [ToolCall(name="look", arguments={"title": title}) for title in "ab"]
+    model = FakeModel(lambda request: "seen" if len(request.messages) > 1 else calls)
+
+    def look(title: str) -> str:
+        return title
+
+    tools = [as_tool(look, read_only=True), as_tool(look, name="write")]
+    result = await solve("self_correct", model, check={"regex": "seen"}, tools=tools)
+    assert (result.verdict, len(result.trace), result.notes) == ("verified", 3, [])

@@ -100,7 +100,7 @@ class Context:
     @property
     def tools(self) -> list[Tool]:
         """The tools that this branch may use: in a parallel branch or a retry, the safe ones."""
-        return self._branch.tools
+        return self._branch.offer_tools()
 
     @property
     def has_check(self) -> bool:

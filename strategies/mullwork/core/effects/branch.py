@@ -165,14 +165,16 @@ class Branch:
 
     @property
     def tools(self) -> list[Tool]:
-        """Those that it may use. If some are withheld, the result's `notes` say so."""
-        tools = self.config.tools
-        unsafe = [tool.spec.name for tool in tools if not tool.safe_to_repeat]
-        if not (unsafe and self.config.repeated):
-            return list(tools)
-        note = _WITHHELD.format(tools=one_line(", ".join(unsafe), 300))
-        self.run.journal.record(ids.WITHHELD.format(tools=digest(unsafe)), "note", note)
-        return [tool for tool in tools if tool.safe_to_repeat]
+        repeated = self.config.repeated
+        return [tool for tool in self.config.tools if tool.safe_to_repeat or not repeated]
+
+    def offer_tools(self) -> list[Tool]:
+        """Its tools, for a strategy. If some are withheld, the result's `notes` say so."""
+        unsafe = [tool.spec.name for tool in self.config.tools if not tool.safe_to_repeat]
+        if unsafe and self.config.repeated:
+            note = _WITHHELD.format(tools=one_line(", ".join(unsafe), 300))
+            self.run.journal.record(ids.WITHHELD.format(tools=digest(unsafe)), "note", note)
+        return self.tools
 
     @property
     def best(self) -> Attempt | None:
