@@ -59,8 +59,8 @@ WORKLOADS = [
     Workload("`route`, by a model", "route", 2, 2, "", {"routes": ROUTES}),
     # The plan, three steps at once, a step that joins them, and the answer.
     Workload("`plan`, 4 steps", "plan", 6, 4),
-    # Three levels of proposals and ratings, and the answer.
-    Workload("`tot`", "tree_search", 31, 7, "", CHECK | {"algorithm": "tot"}),
+    # Five expansions in three levels, each a proposal and a rating, and the answer.
+    Workload("`tot`", "tree_search", 11, 7, "", CHECK | {"algorithm": "tot"}),
     # Proposals and an answer, and then twice a reflection and an answer.
     Workload(
         "`lats`, 3 rollouts", "tree_search", 8, 6, "[right on 3]", CHECK | {"algorithm": "lats"}

@@ -70,7 +70,7 @@ class _Script:
             return ToolCall(name="calculator", arguments={"expression": f"{len(text)} + 1"})
         rating = _tag(text, "rate") or "5"
         if "Check each option" in text:
-            numbers = re.findall(r"^Option (\d+): [^<]", text, re.MULTILINE)
+            numbers = re.findall(r"^Option (\d+): [^<…]", text, re.MULTILINE)
             return "\n".join(f"Option {number}: Score: {rating}" for number in numbers)
         if '"Score: "' in text:
             return f"Score: {rating}"

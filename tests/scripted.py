@@ -65,7 +65,7 @@ def plan_of(*steps):
 
 def options_in(request):
     """The steps that a rating is asked for."""
-    return re.findall(r"^Option \d+: (?!<)(.*)", request.messages[0].content, re.MULTILINE)
+    return re.findall(r"^Option \d+: (?![<…])(.*)", request.messages[0].content, re.MULTILINE)
 
 
 def rating(score):

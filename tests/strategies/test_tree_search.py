@@ -76,6 +76,8 @@ async def test_a_path_with_no_step_left_is_answered_at_once(options):
         ("1. **Option 1:** a\n2. **Option 2**: b\nDONE", ["a", "b"]),
         ("Option 1: same.\nOption 2:  same\nOption 3: …", ["same."]),
         ("\n".join(f"Option {n}: {n}x" for n in range(1, 6)), ["1x", "2x", "3x"]),
+        ("Option 1: a\nOption 2: b\n\nNote: either leads to 7.", ["a", "b"]),
+        ("Option 1: a\n\nso c\nOption 2: b\n\nso d", ["a\n\nso c", "b\n\nso d"]),
         ("No list, so one step.", ["No list, so one step."]),
         ("Answer: 7", []),
     ],

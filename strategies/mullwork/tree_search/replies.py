@@ -27,7 +27,10 @@ def read_steps(text: str, count: int) -> list[str]:
     A line that claims a final answer is dropped, since later prompts would take it for one.
     """
     steps: dict[str, str] = {}
-    for part in [part for _, part in _options(text)] or [text]:
+    parts = [part for _, part in _options(text)] or [text]
+    if parts[1:] and not any("\n\n" in part for part in parts[:-1]) and "```" not in parts[-1]:
+        parts[-1] = parts[-1].partition("\n\n")[0]  # What follows is a remark on the whole list.
+    for part in parts:
         lines = (line for line in part.splitlines() if not _DONE.fullmatch(line))
         step = _FINAL_ANSWER.sub("", "\n".join(lines)).strip()
         if re.search(r"\w", step):
