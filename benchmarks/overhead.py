@@ -61,9 +61,9 @@ WORKLOADS = [
     Workload("`plan`, 4 steps", "plan", 6, 4),
     # Five expansions in three levels, each a proposal and a rating, and the answer.
     Workload("`tot`", "tree_search", 11, 7, "", CHECK | {"algorithm": "tot"}),
-    # Proposals and an answer, and then twice a reflection and an answer.
+    # Four expansions and an answer, and then twice a reflection, three expansions and an answer.
     Workload(
-        "`lats`, 3 rollouts", "tree_search", 8, 6, "[right on 3]", CHECK | {"algorithm": "lats"}
+        "`lats`, 3 rollouts", "tree_search", 25, 25, "[right on 3]", CHECK | {"algorithm": "lats"}
     ),
     # Parallelism grows with failures: waves of 1, 1, 2, 3 and 2.
     Workload("`adaptive`, never right", "tree_search", 9, 5, "[right on 99]", CHECK),
