@@ -83,7 +83,7 @@ class Bench:
         if model.unanswered:  # Do not count an endpoint's failure against the strategy.
             raise SystemExit(result.detail)
         steps = steps_of(run.journal.entries)
-        places = (re.fullmatch(r"step ([\d.]+)", step.label) for step in steps)
+        places = (re.fullmatch(r"option ([\d.]+)", step.label) for step in steps)
         levels = [place[1].count(".") + 1 for place in places if place]
         outcome = {
             "right": is_right(result.answer, row),

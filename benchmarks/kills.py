@@ -55,7 +55,7 @@ def reply_to(text):
     tried = re.search(r"\(Try (\d+)", text)
     number = int(tried[1]) if tried else 1
     replies = {
-        "Split it into": json.dumps(PLAN),
+        "Do not solve the task yet": json.dumps(PLAN),
         "Decide what happens next": '{"decision": "continue", "steps": []}',
         "Do only this step": f"Found x{checksum}.",
         "Choose the route": '{"route": "sums"}',

@@ -95,7 +95,7 @@ def test_the_tree_shows_scores_fates_and_the_chosen_branch(capsys):
     shown = capsys.readouterr().out
     assert "│  ├─ • step 1.1: 13 / 13 = 1 (score 0.20, outside the beam" in shown
     (chosen,) = [line for line in shown.splitlines() if line.endswith("← chosen")]
-    assert "answer from step 2.1.1" in chosen
+    assert "answer from option 2.1.1" in chosen
 
 
 @pytest.mark.parametrize("name", sorted(SAMPLES.keys() - {"large", "adaptive"}))

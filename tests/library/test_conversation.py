@@ -179,3 +179,18 @@ async def test_a_step_strategys_hooks_can_count_its_tool_calls():
 
     first = await run(Busy, "t", model=scripted(), tools=["calculator"])
     assert first.answer == (await run(Busy, "u", from_run=first)).answer == "6 calls"
+
+
+async def test_specialists_with_one_strategy_do_not_share_its_state():
+    routes = [{"name": name, "keywords": [name], "strategy": Diary} for name in ("tea", "jam")]
+    first = await run("route", "tea", model=scripted(), routes=routes)
+    second = await run("route", "jam", from_run=first)
+    third = await run("route", "tea again", from_run=second)
+    assert (second.answer, third.answer) == ("jam", "tea tea again")
+
+
+@pytest.mark.parametrize(("said", "route"), [('{"route": "none"}', "bills"), ("Hm.", "bugs")])
+async def test_a_follow_up_falls_back_only_if_the_model_says_that_no_route_fits(said, route):
+    model = scripted(classify=said)
+    first = await run("route", "A crash.", model=model, routes=ROUTES, fallback="bills")
+    assert (await run("route", "Is it raining?", from_run=first)).data["route"] == route

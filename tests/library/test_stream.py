@@ -76,6 +76,12 @@ async def test_a_routes_choice_is_an_event_and_a_plans_step_is_no_attempt():
     assert {event.answer for event in events if event.kind == "attempt"} == {"an answer"}
 
 
+async def test_a_check_that_is_running_is_said_to_be():
+    async with stream("retry", "t", model=scripted(), check={"regex": "answer"}) as events:
+        summaries = [event.summary async for event in events if event.kind == "attempt"]
+    assert summaries[0] == "the check is running" != summaries[-1]
+
+
 async def test_no_attempt_is_verified_before_its_holdout_has_run():
     arguments = {"check": {"regex": "answer"}, "holdout": {"regex": "other"}}
     events = await events_of("react", model=scripted(), **arguments)

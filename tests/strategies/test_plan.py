@@ -250,3 +250,10 @@ async def test_one_step_is_not_the_answer_once_a_reflection_adds_another(budget)
     )
     result = await solve("plan", model, mode="plan_act_reflect", budget=budget)
     assert result.answer == "whole"
+
+
+async def test_a_revision_that_cannot_be_used_is_not_shown_as_a_choice_to_keep_the_plan():
+    model = scripted(reflect='{"decision": "revise"}')
+    result = await solve("plan", model, mode="plan_act_reflect")
+    rows = [row.strip() for row in result.trace if "reflect:" in row]
+    assert rows and set(rows) == {"reflect: no usable reply, so the plan stands"}

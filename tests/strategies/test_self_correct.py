@@ -124,3 +124,30 @@ async def test_reading_in_parallel_withholds_nothing():
     tools = [as_tool(look, read_only=True), as_tool(look, name="write")]
     result = await solve("self_correct", model, check={"regex": "seen"}, tools=tools)
     assert (result.verdict, len(result.trace), result.notes) == ("verified", 3, [])
+
+
+async def test_a_tool_is_not_withheld_until_it_has_been_called():
+    filed, model, tool = filing()
+    idle_at_first = FakeModel(lambda r: model._respond(r) if len(r.messages) > 1 else "I will.")
+    check = {"regex": r"id: T-\d+"}
+    result = await solve("self_correct", idle_at_first, check=check, tools=[tool])
+    assert (result.answer, filed) == ("id: T-4711", ["Größe"])
+
+
+@pytest.mark.parametrize("check", [None, {"rubric": "It has the id."}], ids=["critic", "rubric"])
+async def test_a_judge_sees_what_the_tools_returned(check):
+    _, model, tool = filing()
+    await solve("self_correct", model, check=check, tools=[tool])
+    reviews = asked(model, "review")
+    assert reviews and all(each.text.count("Filed as T-4711") == 1 for each in reviews)
+
+
+async def test_a_plans_answer_is_written_from_what_its_steps_tools_returned():
+    filed, model, tool = filing()
+    steps = [{"do": "file it"}, {"do": "say so"}]
+    done = FakeModel(
+        lambda r: model._respond(r) if not (r.tools and filed) else "It is done.",
+    )
+    result = await solve("plan", done, check={"regex": r"id: T-\d+"}, tools=[tool], steps=steps)
+    assert (result.answer, filed) == ("id: T-4711", ["Größe"])
+    assert any("withheld" in note for note in result.notes)

@@ -147,9 +147,9 @@ async def test_with_no_check_lats_reflects_on_an_answer_that_is_rated_low(score,
 async def test_lats_follows_its_ratings_to_its_greatest_depth_and_backs_up_the_win():
     model = scripted(rate_step=rating(lambda step: 9 if step == "thought 2" else 3), answer="right")
     steps = await steps_after(model, algorithm="lats", check=RIGHT)
-    path = [steps[f"step {name}"] for name in ("2", "2.2", "2.2.2", "2.2.2.2")]
+    path = [steps[f"option {name}"] for name in ("2", "2.2", "2.2.2", "2.2.2.2")]
     assert {(s.won, s.fate, s.score) for s in path} == {(True, "visits 1, mean reward 1.00", 0.9)}
-    assert (steps["step 1"].fate, steps["step 1"].won) == ("not tried", False)
+    assert (steps["option 1"].fate, steps["option 1"].won) == ("not tried", False)
 
 
 def poet():

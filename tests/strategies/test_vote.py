@@ -113,7 +113,7 @@ POLLING = "Poll the database"
 
 
 def naming(request):
-    answers = re.findall(r"Answer (\d+):\n```\n(.*)", request.text)
+    answers = re.findall(r"Answer (\d+):\n```\n([^`]*)", request.text)
     return json.dumps({n: "Queue" if "queue" in text else "polling." for n, text in answers})
 
 
@@ -179,3 +179,24 @@ async def test_a_tie_is_called_one():
     result = await solve("vote", saying("1", "2"), max_samples=4)
     assert result.detail.startswith("a tie: 2 answers have 2 votes each")
     assert [camp["standing"] for camp in result.data["camps"]] == ["tie", "tie"]
+
+
+@pytest.mark.parametrize("gap", [" ", "\n"])
+@pytest.mark.parametrize("opening", ["It depends on the team.", "It depends.", "视情况而定。"])
+async def test_answers_that_only_begin_alike_are_neither_cut_nor_agreed(opening, gap):
+    answers = [f"{opening}{gap}For a small one, use a {pick} here" for pick in ("queue", "poll")]
+    result = await solve("vote", debating(*answers), max_samples=2)
+    assert (result.verdict, list(result.data["tally"])) == ("unchecked", answers)
+
+
+async def test_single_words_are_grouped_too_once_any_answer_is_prose():
+    model = debating("queue", "polling", "queues", "polling", "Use a queue")
+    result = await solve("vote", model, max_samples=5)
+    assert (result.verdict, result.data["tally"]) == ("judged", {"queue": 3, "polling": 2})
+
+
+async def test_a_camp_goes_by_its_plainest_member_and_shows_the_models_name_for_it():
+    result = await solve("vote", debating("A queue for some, and a poll for others", "A queue"))
+    [camp] = result.data["camps"]
+    assert (result.answer, camp["position"]) == ("A queue", "Queue")
+    assert list(camp["reasons"].values()) == ["Reason 2.\nAnswer: A queue"]

@@ -54,7 +54,7 @@ async def test_every_view_of_every_strategy_fits_a_narrow_panel(tab, show, name)
 
 async def test_the_tree_shows_the_winning_path_and_why_others_lost(tab, show):
     await show("tot")
-    winners = ["step 2", "step 2.1", "step 2.1.1", "answer from step 2.1.1"]
+    winners = ["option 2", "option 2.1", "option 2.1.1", "answer from option 2.1.1"]
     assert await texts(tab, ".won .name") == winners
     loser = await tab.get_by_role("treeitem").filter(has_text="13 / 13 = 1").text_content()
     assert "outside the beam" in loser
@@ -149,10 +149,10 @@ async def test_the_keyboard_reaches_everything(tab, show):
     for _ in range(6):
         if await after("Tab") == "Tree":
             break
-    assert (await after("Tab")).startswith("answer from step 2.1.1")
-    assert (await after("ArrowLeft")).startswith("step 2.1.1")
+    assert (await after("Tab")).startswith("answer from option 2.1.1")
+    assert (await after("ArrowLeft")).startswith("option 2.1.1")
     assert "13 / 13" in await after("Home", *["ArrowDown"] * 5)
-    assert await text(tab, "#detail h2 .name") == "step 1.1"
+    assert await text(tab, "#detail h2 .name") == "option 1.1"
     assert "13 - 9" in await after("ArrowLeft", "ArrowLeft", "ArrowDown")
     assert "13 / 13" in await after("ArrowUp", "ArrowRight", "ArrowRight", *["ArrowDown"] * 2)
     assert "Prompt" in await after("ArrowUp", "Enter")

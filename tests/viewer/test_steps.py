@@ -38,7 +38,7 @@ async def test_a_branch_that_the_budget_refused_gets_no_line():
 
 async def test_a_rating_is_told_on_the_line_of_the_answer_that_it_rates():
     lines = (await sample_traces.tot())["result"]["trace"]
-    assert "      answer from step 2.1.1: (10 - 4) * (13 - 9) = 24 (score 0.9)" in lines
+    assert "      answer from option 2.1.1: (10 - 4) * (13 - 9) = 24 (score 0.9)" in lines
     assert not any("rating:" in line for line in lines)
 
 
@@ -187,6 +187,10 @@ async def test_a_losing_command_attempt_has_its_error_on_its_line(capsys):
         (
             "error[E0425]: cannot find value `x`\n --> src/lib.rs:2:5",
             "error[E0425]: cannot find value `x`",
+        ),
+        (
+            "ImportError: Failed to import test module\nModuleNotFoundError: No module named 'x'",
+            "ModuleNotFoundError: No module named 'x'",
         ),
         ("starting\nthe totals differ", "the totals differ"),
     ],

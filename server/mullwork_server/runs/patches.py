@@ -24,7 +24,7 @@ from mullwork_server.store.rows import StoredCall
 STALE = "Changed since the run read them"
 _MAX_NAMED_FILES = 5
 _NOT_AS_TEXT = (
-    "An edited file is not UTF-8, so the diff in the answer will not apply if it is copied. "
+    "An edited file is not UTF-8, so the text of `answer` does not apply as a patch. "
     "Use the file at patch_path."
 )
 

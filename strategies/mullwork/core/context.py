@@ -285,7 +285,7 @@ class Context:
     ) -> Attempt:
         """Run a strategy for a candidate answer, which is checked and competes for `best`.
 
-        Only a strategy's first attempt may use tools with side effects, and not if `read_only`.
+        It gets tools with side effects unless an earlier attempt called one, or it is `read_only`.
         It has its own fork of the working copy.
         `marks` are as for `mark`.
         """

@@ -137,11 +137,12 @@ def _attempt(entry: Entry, job: Job) -> AttemptEvent | None:
     if entry.label and all(item.path != entry.label for item in job.each):
         return None  # A subtask's answer is no candidate.
     attempt = Attempt.model_validate(entry.response)
+    is_checking = attempt.check_due and not (attempt.check or attempt.error)
     holdout = attempt.holdout and f"; holdout: {attempt.holdout.summary or attempt.holdout.outcome}"
     return AttemptEvent(
         id=entry.id,
         answer=attempt.answer,
         verdict=attempt.verdict,
-        summary=attempt.summary + (holdout or ""),
+        summary="the check is running" if is_checking else attempt.summary + (holdout or ""),
         file=entry.label or None,
     )

@@ -54,7 +54,7 @@ class Credentials:
             self._endpoints[identity] = Endpoint(
                 address,
                 key=self._key(key_name, required=bool(profile.api_key_env)) if key_name else "",
-                key_name=key_name or "a variable, and name that in the profile's api_key_env",
+                key_name=key_name or "",
                 headers=profile.headers,
                 proxy=address.proxy(self._environ),
                 throttle=self._throttles.setdefault(url, Throttle(self._concurrency(url))),

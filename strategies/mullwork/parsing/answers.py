@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from mullwork.core.text import UNSPACED
 from mullwork.parsing.equality import answer_key, is_number, json_document, same_answer, unwrap
 from mullwork.parsing.markdown import code_blocks, unfence
 
@@ -37,6 +38,8 @@ _SENTENCE_END = re.compile(
     r"(?=[A-Z]\S*+(?: \S++)*? [a-z']++ [a-z])|。"
 )
 """A full stop also follows "Capt" and the number of a move, so a sentence must come next."""
+_STATEMENT = re.compile(rf"\W{{0,3}}[^\W\d][^=]*?(?: [a-z]{{2}}|[{UNSPACED}]{{4}})")
+"""Unlike a number, a word or a name, what follows this may qualify it, and so is kept."""
 _REMARK = re.compile(r"\b[a-z]++ [a-z]|[.!:。！]\s*+\Z|\w: |\A\W*+\Z")
 _LABEL_IN_LATEX = re.compile(r"\\text\w{0,2}\{([^{}]{0,20}?answer[^{}]{0,40}+)\}", re.IGNORECASE)
 _BOX = "\\boxed{"
@@ -111,9 +114,10 @@ def _after(text: str, label: re.Match[str]) -> str:
         return rest
     if (boxed := _boxed(rest)) is not None and (_BOX in line or not is_number(sentence)):
         return boxed
-    paragraph = sentence if more else _PARAGRAPH_END.split(rest, maxsplit=1)[0]
+    is_statement = bool(_STATEMENT.match(sentence))
+    paragraph = sentence if more and not is_statement else _PARAGRAPH_END.split(rest, maxsplit=1)[0]
     first, _, following = paragraph.partition("\n")
-    goes_on = not line or _GOES_ON.search(line) or _NEXT_PART.match(following)
+    goes_on = is_statement or not line or _GOES_ON.search(line) or _NEXT_PART.match(following)
     if following and (goes_on or not _REMARK.search(following[:500])):
         return unwrap(paragraph)
     line = _without_closers(first, text[max(0, label.start() - 12) : label.end()])

@@ -34,7 +34,8 @@ _ONLY_STEP = Prompt(__file__, "only_step.j2")
 _REFLECT = Prompt(__file__, "reflect.j2")
 _ANSWER = Prompt(__file__, "answer.j2")
 _NO_TOOLS = Setup(tools=())
-_NOT_RUN = "This is only a plan: nothing was run or checked. To run it, pass it as `steps`."
+_NOT_RUN = "This is only a plan: nothing was run or checked. To run it, pass its steps as `steps`."
+_WITHHELD = "Tools were withheld from the answer's rewrites, which had only the steps' results."
 _MAX_GIVEN_STEPS = 100
 
 
@@ -116,8 +117,11 @@ class Plan(Strategy):
         with ctx.branch("write the answer", final=True, after=steps) as last:
             if ctx.needs_diff:
                 return await self._hand_in(last, repair=True)
-            task = self._with_results(ctx)
+            returned = (each for _, result in self._done() for each in result.tool_results)
+            task = self._with_results(ctx).knowing(returned, briefly=True)
             first = await last.attempt(_NO_TOOLS, task)
+            if first.fell_short and ctx.tools:
+                ctx.note(_WITHHELD)
             return await self._rewritten(last, task, first, _NO_TOOLS)
 
     async def on_limited(self, ctx: Context) -> Answer:
@@ -196,11 +200,17 @@ class Plan(Strategy):
         question = _REFLECT.render(
             task=ctx.task, done=self._done(), running=running, waiting=self._waiting, room=room
         )
-        read = partial(read_reflection, begun=self._begun, max_steps=max_steps)
+
+        def read(text: str) -> list[PlanStep]:
+            steps = read_reflection(text, self._begun, max_steps)
+            return self._waiting if steps is None else steps
+
         with ctx.branch("reflect") as thinker:
             found = await thinker.ask_for(ctx.task.about(question), read, schema=REFLECTION_SCHEMA)
             revised = self._waiting if found is None else found
             marks = revision_marks(self._waiting, revised, self._begun, cause)
+            if found is None:
+                marks["summary"] = "no usable reply, so the plan stands"
             after = {"after": [self._results[cause.id].branch]} if revised != self._waiting else {}
             thinker.mark(thinker.id, **marks, **after)
         self._waiting = revised
@@ -219,7 +229,7 @@ class Plan(Strategy):
             tried.append(await ctx.attempt(using, again, revises=first.branch))
         if tried[-1].fell_short:
             # A wrong step may be the cause, so drop the steps, unless they hold tools' results.
-            fresh = self._with_results(ctx) if ctx.tools else ctx.task
+            fresh = self._with_results(ctx).knowing(task.tool_results) if ctx.tools else ctx.task
             tried.append(await ctx.attempt(using, fresh.varied(2)))
         return max(tried, key=lambda attempt: (attempt.standing, attempt.score or 0))
 

@@ -17,12 +17,12 @@ _MAX_REASON_CHARS = 300
 async def classify(
     ctx: Context, routes: Sequence[Specialist], earlier: str | None
 ) -> tuple[str | None, str]:
-    """The route, if the model names one, and its reason."""
-    names: dict[str, str | None] = {NONE: None}
+    """The route or NONE, and the model's reason. None if its reply cannot be read."""
+    names = {NONE: NONE}
     names |= {fold(route.name): route.name for route in routes}
     offered = list(dict.fromkeys([*(route.name for route in routes), NONE]))
 
-    def read(text: str) -> tuple[str | None, str]:
+    def read(text: str) -> tuple[str, str]:
         found = find_json(text, lambda v: isinstance(v, dict) and "route" in v, repair=True)
         reply = found.value if found else {"route": text}
         said = fold(str(reply["route"]))
@@ -30,7 +30,7 @@ async def classify(
         if said not in names and bare not in names:
             raise ValueError(f"That is not a route. Choose one of: {', '.join(offered)}.")
         reason = one_line(str(reply.get("reason") or ""), _MAX_REASON_CHARS)
-        return names.get(said) or names.get(bare), reason
+        return names.get(said) or names[bare], reason
 
     schema = {
         "type": "object",

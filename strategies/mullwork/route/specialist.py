@@ -34,7 +34,9 @@ class Specialist(Record):
     @property
     def setup(self) -> Setup:
         checks = [self.check] if self.check else []
-        return Setup(self.strategy, self.options, self.model, self.system, self.tools, checks)
+        return Setup(
+            self.strategy, self.options, self.model, self.system, self.tools, checks, name=self.name
+        )
 
     @field_validator("model", mode="wrap")
     @classmethod

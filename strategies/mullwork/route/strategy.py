@@ -166,6 +166,8 @@ class Route(Strategy):
             )
             return None, "the budget had no call for the choice"
         name, reason = await classify(ctx, self.options.routes, earlier)
-        if name:
+        if any(route.name == name for route in self.options.routes):
             return name, reason or "the model gave no reason"
+        if name and earlier and self.options.fallback:  # It was told that it might stay.
+            return self.options.fallback, "no route fits" + (f": {reason}" if reason else "")
         return None, "the model named no route" + (f": {reason}" if reason else "")

@@ -35,7 +35,7 @@ _RETRIED = (
 class TreeSearch(Strategy):
     """Search for an answer that passes the check. With a runnable check (python, command, a
     schema) it makes attempts and repairs and stops at the first pass: the tool for fixing a
-    failing test. With none it rates reasoning steps, which takes about 12 calls: prefer vote."""
+    failing test. With a rubric, picks the best draft. With no check (12 calls), prefer vote."""
 
     name = "tree_search"
     cost = (

@@ -86,7 +86,7 @@ class Thoughts(Problem[Thought]):
     def _child(self, ctx: Context, parent: Thought, place: int, step: str) -> Thought:
         name = f"{parent.name}.{place}".lstrip(".")
         shown = {"summary": one_line(step), "answer": step}
-        with ctx.branch(f"step {name}", final=False, under=parent.branch, **shown) as line:
+        with ctx.branch(f"option {name}", final=False, under=parent.branch, **shown) as line:
             child = Thought((*parent.steps, step), line.id, name)
         self._ratings[child] = None
         return child
@@ -120,7 +120,7 @@ class Thoughts(Problem[Thought]):
         self, ctx: Context, state: Thought, using: Setup | None = None
     ) -> Attempt:
         state = replace(state, is_complete=False)
-        label = f"answer from step {state.name}" if state.name else "direct answer"
+        label = f"answer from option {state.name}" if state.name else "direct answer"
         earlier = self._finished[state] = self._finished.get(state, -1) + 1
         so_far = _CONCLUDE.render(steps=state.steps, lessons=self._reflections)
         task = (ctx.task.adding(so_far) if so_far else ctx.task).varied(earlier)

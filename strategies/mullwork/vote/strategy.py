@@ -96,22 +96,25 @@ class Vote(Strategy):
         return groups
 
     def _camp(self, ctx: Context, group: VoteGroup, groups: list[VoteGroup]) -> dict[str, Any]:
-        """A row of `data.camps`. It has the first reply of each model that took this side."""
+        """A row of `data.camps`. It has one reply of each model that took this side."""
         numbers = {sample.id: number for number, sample in self._samples.items()}
         reasons: dict[str, str] = {}
         for sample in group.attempts:
             reasons.setdefault(self._model(numbers[sample.id]) or ctx.model_name, sample.reply)
         row = {"answer": group.answer, "votes": len(group.attempts)}
+        row |= {"position": group.position} if group.position else {}
         return row | {"standing": _standing(group, groups), "reasons": reasons}
 
     def _is_open_question(self, ctx: Context) -> bool:
-        """Whether most answers are prose, which may say one thing in many ways, and they differ."""
+        """Whether most answers are words, some of them prose, and they differ."""
         if self.options.choices or ctx.has_check or ctx.has_copy:
             return False
         answers = [each.answer for each in self._voters() if not each.error]
         stated = [group for group in ctx.count_votes(self._voters()) if not group.by_meaning]
         is_unanimous = any(len(group.attempts) == len(answers) for group in stated)
-        return not is_unanimous and 2 * sum(map(_is_prose, answers)) >= len(answers) > 1
+        words = [_word_count(answer) for answer in answers]
+        is_mostly_words = 2 * sum(map(bool, words)) >= len(answers) > 1
+        return not is_unanimous and is_mostly_words and max(words) > 1
 
     def _grouper(self) -> str | None:
         """The first of the models that has answered."""
@@ -154,12 +157,13 @@ def _standing(group: VoteGroup, groups: list[VoteGroup]) -> str:
 
 
 @lru_cache(maxsize=1_000)  # The samples are looked at again in every round.
-def _is_prose(reply: str) -> bool:
-    """Numbers, single words, code and JSON are compared as they are written."""
-    if (answer := final_answer(reply)) is None:
-        return len(reply) > _MIN_ESSAY_CHARS and "```" not in reply
-    is_exact = re.match(r"\W{0,3}\d|[{\[]", answer) or "```" in reply or "=" in answer
-    return not is_exact and len(re.findall(rf"[{UNSPACED}]{{2}}|[^\W\d]{{2,}}", answer)) > 1
+def _word_count(reply: str) -> int:
+    """Of its final answer. Numbers, code and JSON have none: they are compared as written."""
+    answer = final_answer(reply)
+    is_exact = answer and (re.match(r"\W{0,3}\d|[{\[]", answer) or "=" in answer)
+    if is_exact or "```" in reply or not (answer or len(reply) > _MIN_ESSAY_CHARS):
+        return 0
+    return len(re.findall(rf"[{UNSPACED}]{{2}}|[^\W\d]{{2,}}", answer or reply))
 
 
 def safe_lead(confidence: float) -> int:

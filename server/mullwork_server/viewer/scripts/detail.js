@@ -23,7 +23,7 @@ export function detailOf(run, step) {
     revision(run, step),
     earlier && [el("h3", `Correction of ${nameOf(earlier)}`), correction(run, step)],
     part(earlier ? "Feedback on the correction" : "Feedback", step.feedback, step.outcome === "passed" ? "" : "failure"),
-    !earlier && !said && part("Answer", step.answer),
+    !earlier && !said && part(work.length ? "Answer" : "Text", step.answer),
     exchange(step),
     work.map((each, at) => workItem(run, each, step, at < OPEN_CALLS)),
   ];

@@ -1,5 +1,6 @@
 """The attempts at one task as the engine recorded them, and the votes among them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -23,6 +24,8 @@ class VoteGroup:
     attempts: list[Attempt]
     by_meaning: bool = False
     """Whether their words differ, and a model said that they mean the same."""
+    position: str | None = None
+    """That model's name for what they say."""
 
 
 @dataclass
@@ -101,7 +104,9 @@ class AttemptLog:
                 camps[True, position].append((sample, answer))
             elif answer is not None:
                 camps[False, answer].append((sample, answer))
-        groups = [_group(name, members) for (_, name), members in camps.items()]
+        groups = [
+            _group(members, name if named else None) for (named, name), members in camps.items()
+        ]
         return sorted(groups, key=lambda group: -len(group.attempts))
 
     def elect(
@@ -138,11 +143,25 @@ class AttemptLog:
         return self._votes[sample.id, choices]
 
 
-def _group(name: str, members: Sequence[tuple[Attempt, str | None]]) -> VoteGroup:
-    """It goes by a member's own final answer. The model's `name` serves if none stated one."""
-    ordered = sorted(members, key=lambda member: member[1] is None)
+def _group(members: Sequence[tuple[Attempt, str | None]], position: str | None) -> VoteGroup:
+    """It goes by a member's own final answer, or by the `position` if none stated one.
+
+    The answer nearest to the position is taken, since a small model also lets in some that hedge.
+    """
+    named = _words(position or "")
+
+    def nearness(member: tuple[Attempt, str | None]) -> float:
+        words = _words(member[1] or "")
+        return -1 if member[1] is None else len(words & named) / (len(words | named) or 1)
+
+    ordered = sorted(members, key=nearness, reverse=True)
     wordings = {answer or sample.answer for sample, answer in ordered}
-    return VoteGroup(ordered[0][1] or name, [sample for sample, _ in ordered], len(wordings) > 1)
+    samples = [sample for sample, _ in ordered]
+    return VoteGroup(ordered[0][1] or position or "", samples, len(wordings) > 1, position)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
 
 
 def _tie(groups: Sequence[VoteGroup]) -> str | None:

@@ -22,7 +22,7 @@ from mullwork.core.types.attempt import Attempt, best_of
 from mullwork.core.types.check import Candidate, Check, CommandSource, Suite
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.job import Setup
-from mullwork.core.types.messages import Message
+from mullwork.core.types.messages import Message, ToolCall
 from mullwork.core.types.model import Model, ModelSource
 from mullwork.core.types.snapshot import Checkpoint, Snapshot
 from mullwork.core.types.task import Task, ToolUse
@@ -90,7 +90,7 @@ class StrategyState:
     """The branch in which the strategy began."""
     data: dict[str, Any] = field(default_factory=dict)
     has_acted: bool = False
-    """Whether one of its attempts has been allowed side effects."""
+    """Whether one of its attempts has had side effects, or is running and may have them."""
     side_effects: tuple[ToolUse, ...] = ()
     """The calls of that attempt which later ones cannot make, and so are told of."""
     tool_results: dict[str, ToolResult] = field(default_factory=dict)
@@ -175,6 +175,16 @@ class Branch:
             note = _WITHHELD.format(tools=one_line(", ".join(unsafe), 300))
             self.run.journal.record(ids.WITHHELD.format(tools=digest(unsafe)), "note", note)
         return self.tools
+
+    def tool_results_under(self, branch_id: str) -> list[ToolUse]:
+        """Of the calls at any depth, in program order. A working copy's own are left out."""
+        local = {tool.spec.name for tool in self.config.tools if tool.local}
+        calls = (e for e in self.run.journal.entries if e.kind == "tool" and e.label not in local)
+        made = (entry for entry in calls if entry.finished and entry.id.startswith(f"{branch_id}."))
+        return [
+            ToolUse(ToolCall(name=e.label, arguments=e.request["arguments"]), e.response["text"])
+            for e in sorted(made, key=lambda entry: ids.position(entry.id))
+        ]
 
     @property
     def best(self) -> Attempt | None:

@@ -1,6 +1,6 @@
 """A model as judge. The engine asks it directly, so that a strategy cannot forge an opinion."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from mullwork.core.effects.branch import Branch
@@ -10,6 +10,7 @@ from mullwork.core.prompts import Prompt
 from mullwork.core.text import clip
 from mullwork.core.types.attempt import Attempt, with_reason
 from mullwork.core.types.check import CheckResult
+from mullwork.core.types.task import ToolUse
 from mullwork.parsing import read_score, read_verdict
 
 T = TypeVar("T")
@@ -19,7 +20,8 @@ _MAX_CRITIQUE_CHARS = 2_000
 
 
 async def judge_rubric(branch: Branch, rubric: str, answer: str) -> CheckResult:
-    review = await _review(branch, answer, rubric, None)
+    seen = branch.tool_results_under(branch.config.strategy.id)
+    review = await _review(branch, answer, seen, rubric, None)
     if review is None:
         return CheckResult(
             outcome="inconclusive",
@@ -46,11 +48,11 @@ async def critique(branch: Branch, attempt: Attempt, model: str | None, label: s
             reviewed = await critique(critic, attempt, model, "")
             critic.mark(critic.id, summary=reviewed.summary, score=reviewed.rating)
         return reviewed
-    review = await _review(branch, attempt.answer, None, model)
+    review = await _review(branch, attempt.answer, attempt.tool_results, None, model)
     if review is None:
         return attempt
     reviewed = branch.config.log.amend(attempt, rating=float(review[0]), critique=review[1])
-    return reviewed.model_copy(update={"branch": attempt.branch})
+    return _in_place_of(attempt, reviewed)
 
 
 async def rate(branch: Branch, attempt: Attempt, model: str | None, label: str) -> Attempt:
@@ -60,9 +62,15 @@ async def rate(branch: Branch, attempt: Attempt, model: str | None, label: str) 
             _show_rating(branch, judge, attempt.branch, rated.score, rated.summary)
         return rated
     question = _RATE.render(task=branch.config.task, answer=attempt.answer)
-    rating = await _ask(branch, question, _read_score, model, RATE)
-    rated = branch.config.log.amend(attempt, rating=rating)
-    return rated.model_copy(update={"branch": attempt.branch})
+    rating = await _ask(branch, question, _read_score, model, RATE, attempt.tool_results)
+    return _in_place_of(attempt, branch.config.log.amend(attempt, rating=rating))
+
+
+def _in_place_of(attempt: Attempt, record: Attempt) -> Attempt:
+    """The engine's record lacks what only a strategy's copy has."""
+    return record.model_copy(
+        update={"branch": attempt.branch, "tool_results": attempt.tool_results}
+    )
 
 
 async def rate_step(branch: Branch, step: str, question: str, model: str | None) -> float | None:
@@ -80,7 +88,7 @@ def _show_rating(
 
 
 async def _review(
-    branch: Branch, answer: str, rubric: str | None, model: str | None
+    branch: Branch, answer: str, seen: Sequence[ToolUse], rubric: str | None, model: str | None
 ) -> tuple[bool, str] | None:
     """The verdict, and all that the judge wrote: a second reply has the verdict but no reason."""
     written = []
@@ -92,14 +100,20 @@ async def _review(
         return passed, clip("\n".join(written), _MAX_CRITIQUE_CHARS)
 
     question = _JUDGE.render(task=branch.config.task, answer=answer, rubric=rubric)
-    return await _ask(branch, question, read, model, RUBRIC if rubric else CRITIQUE)
+    return await _ask(branch, question, read, model, RUBRIC if rubric else CRITIQUE, seen)
 
 
 async def _ask(
-    branch: Branch, question: str, read: Callable[[str], T], model: str | None, label: str
+    branch: Branch,
+    question: str,
+    read: Callable[[str], T],
+    model: str | None,
+    label: str,
+    seen: Sequence[ToolUse] = (),
 ) -> T | None:
-    messages = branch.config.task.about(question).but(system=None).conversation()
-    return await ask_for(branch, messages, read, model=model, label=label)
+    """`seen` is what the answer's tools returned, without which an invented fact looks right."""
+    task = branch.config.task.about(question).but(system=None).knowing(seen, briefly=True)
+    return await ask_for(branch, task.conversation(), read, model=model, label=label)
 
 
 def _read_score(text: str) -> float:

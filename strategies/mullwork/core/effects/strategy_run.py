@@ -9,10 +9,8 @@ from mullwork.core.text import one_line
 from mullwork.core.types.attempt import Attempt
 from mullwork.core.types.check import Suite
 from mullwork.core.types.errors import ModelError
-from mullwork.core.types.ids import position
 from mullwork.core.types.job import Setup
-from mullwork.core.types.messages import ToolCall
-from mullwork.core.types.task import Task, ToolUse
+from mullwork.core.types.task import Task
 
 
 async def attempt(
@@ -26,10 +24,11 @@ async def attempt(
     label, copy = label or f"attempt {parent.attempts}", parent.config.forked(task.start)
     with parent.open(label, task=task.but(start=None), repeated=repeated, copy=copy) as branch:
         result = await _run(branch, setup, marks)
-    results = _tool_results(branch)
+    results = branch.tool_results_under(branch.id)
     if not repeated:
         safe = {tool.spec.name for tool in parent.config.tools if tool.safe_to_repeat}
         strategy.side_effects = tuple(each for each in results if each.call.name not in safe)
+        strategy.has_acted = _may_have_acted(branch, safe)
     return result.model_copy(update={"tool_results": task.knowing(results).tool_results})
 
 
@@ -51,7 +50,8 @@ async def subtask(
         in_subtask=True,
     ) as branch:
         log.name = branch.id
-        return await _run(branch, setup, marks)
+        result = await _run(branch, setup, marks)
+    return result.model_copy(update={"tool_results": tuple(branch.tool_results_under(branch.id))})
 
 
 def show_attempt(branch: Branch, attempt: Attempt) -> None:
@@ -61,15 +61,10 @@ def show_attempt(branch: Branch, attempt: Attempt) -> None:
     branch.mark(branch.id, summary=summary, attempt=attempt.id)
 
 
-def _tool_results(branch: Branch) -> list[ToolUse]:
-    """Of the calls at any depth below it, in program order. A working copy's own are left out."""
-    local = {tool.spec.name for tool in branch.config.tools if tool.local}
-    calls = (e for e in branch.run.journal.entries if e.kind == "tool" and e.label not in local)
-    made = (entry for entry in calls if entry.finished and entry.id.startswith(f"{branch.id}."))
-    return [
-        ToolUse(ToolCall(name=e.label, arguments=e.request["arguments"]), e.response["text"])
-        for e in sorted(made, key=lambda entry: position(entry.id))
-    ]
+def _may_have_acted(branch: Branch, safe: set[str]) -> bool:
+    """A call that was cut short counts, and so does one that a person refused."""
+    inside = (e for e in branch.run.journal.entries if e.id.startswith(f"{branch.id}."))
+    return any(e.kind in ("tool", "approval") and e.label not in safe for e in inside)
 
 
 async def _run(branch: Branch, setup: Setup, marks: dict[str, Any]) -> Attempt:

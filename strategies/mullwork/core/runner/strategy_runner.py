@@ -74,7 +74,7 @@ class StrategyRunner:
         """Run a strategy on the parent's task, in a branch of its own."""
         strategy, setup = self._resolve(setup, parent.config.depth)
         config = await self._configure(parent, setup, strategy.gives_answer())
-        state = opening_state(parent, strategy.name, self.kept)
+        state = opening_state(parent, f"{setup.name}/{strategy.name}".lstrip("/"), self.kept)
         branch = Branch(parent.run, replace(config, strategy=state), state.id)
         if strategy.category == "rag":
             branch.messages = config.task.but(messages=(), files=()).conversation()

@@ -23,6 +23,7 @@ def error_line(feedback: str) -> str | None:
     """`feedback` is a command check's: a sentence, and then the output in a fence."""
     if not (fenced := _OUTPUT.search(feedback)):
         return None
-    output = fenced[2].strip()
+    # unittest puts this line before the error that caused it.
+    output = fenced[2].replace("ImportError: Failed to import test module", "").strip()
     found = (match[1] for pattern in _TELLING if (match := pattern.search(output)))
     return one_line(next(found, output.rpartition("\n")[2]), _MAX_CHARS) or None

@@ -34,6 +34,8 @@ class Setup:
     checks: Sequence[Check] = ()
     holdouts: Sequence[Check] = ()
     """Only for a whole run: an inner strategy that has one is refused."""
+    name: str = ""
+    """Keeps its `ctx.state` apart from that of other setups with the same strategy."""
 
 
 class Item(Record):

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 from pydantic import Field
 
 from mullwork.core.prompts import Prompt
+from mullwork.core.text import clip
 from mullwork.core.types import Record
 from mullwork.core.types.messages import Message, ToolCall, assistant, system, user
 from mullwork.core.types.snapshot import Checkpoint, Snapshot
@@ -102,8 +103,14 @@ class Task(Record):
         """A copy with these fields changed."""
         return self.model_copy(update=changes)
 
-    def knowing(self, results: Iterable[ToolUse]) -> Self:
-        """The task with these results of tool calls too. Equal ones are shown once."""
+    def knowing(self, results: Iterable[ToolUse], *, briefly: bool = False) -> Self:
+        """The task with these results of tool calls too. Equal ones are shown once.
+
+        `briefly` adds only the last ten, each cut to 1,000 characters.
+        """
+        if briefly:
+            last = [each for each in results if each not in self.tool_results][-10:]
+            results = (each._replace(text=clip(each.text, 1_000)) for each in last)
         distinct = {
             (each.call.name, repr(each.call.arguments), each.text): each
             for each in (*self.tool_results, *results)

@@ -15,6 +15,7 @@ FEW_TRIES = 3
 MAX_PROVIDER_DELAY_SECONDS = 120.0
 MAX_BACKOFF_SECONDS = 16.0
 
+_NO_KEY = "Put the key in a variable, and name that in the profile's api_key_env."
 _FIXES = {
     Cause.UNREACHABLE: "Check the base URL, and that the server is running.",
     Cause.KEY: "Check the key in {key}.",
@@ -80,6 +81,7 @@ class Retries:
         what += f" (HTTP {failure.status})" if failure.status else ""
         counts = "".join(f", {name} {count}" for name, count in failure.counts.items())
         reason = (failure.text or failure.labels or "no reason given")[:500].rstrip(".")
-        fix = _FIXES[cause].format(key=self._endpoint.key_name)
+        key = self._endpoint.key_name
+        fix = _NO_KEY if cause is Cause.KEY and not key else _FIXES[cause].format(key=key)
         error = FatalModelError if cause in _FATAL else _ERRORS.get(cause, ModelError)
         return error(f"{what}: {reason}{counts}. {remark}{fix}")
