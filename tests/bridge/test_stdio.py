@@ -130,7 +130,8 @@ async def test_a_server_takes_the_place_of_a_built_in_of_its_name(plain):
     ],
 )
 async def test_retries_get_only_the_tools_that_are_safe_to_repeat(plain, settings, offered):
-    model = FakeModel("no")
+    calls = [ToolCall(name="echo"), ToolCall(name="write")]
+    model = FakeModel(lambda request: calls if len(model.requests) == 1 else "no")
     async with services_from(mcp_servers={"docs": plain(**settings)}) as services:
         job = {"tools": ["docs.echo", "docs.write"], "check": {"regex": "yes"}}
         await run_on(services, model, "self_correct", "Go.", **job)

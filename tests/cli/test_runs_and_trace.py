@@ -93,7 +93,7 @@ def test_html_writes_a_page_and_prints_its_path(run, mullwork, workspace):
 def test_the_tree_shows_scores_fates_and_the_chosen_branch(capsys):
     print_trace(sample("tot"))
     shown = capsys.readouterr().out
-    assert "│  ├─ • step 1.1: 13 / 13 = 1 (score 0.20, outside the beam" in shown
+    assert "│  ├─ • option 1.1: 13 / 13 = 1 (score 0.20, outside the beam" in shown
     (chosen,) = [line for line in shown.splitlines() if line.endswith("← chosen")]
     assert "answer from option 2.1.1" in chosen
 

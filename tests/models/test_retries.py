@@ -52,8 +52,8 @@ async def test_a_transient_error_is_retried(serve, fault):
 @pytest.mark.parametrize(
     ("fault", "kind", "advice"),
     [
-        (refusal(401, "No"), FatalModelError, "Check the key"),
-        (refusal(400, "API key not valid."), FatalModelError, "Check the key"),
+        (refusal(401, "No"), FatalModelError, "the key in"),
+        (refusal(400, "API key not valid."), FatalModelError, "the key in"),
         (refusal(402, "No"), FatalModelError, "no credit"),
         (refusal(429, BILLING, code="insufficient_quota"), FatalModelError, "no credit"),
         (refusal(400, "Your credit balance is too low."), FatalModelError, "no credit"),

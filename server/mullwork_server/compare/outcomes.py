@@ -46,7 +46,7 @@ async def outcome_of(trial: Trial, result: Result, runs: Runs) -> TrialOutcome:
         return TrialOutcome(trial, result, False, any(step.spend is None for step in errors))
     causes = [step for step in errors if step.feedback.rstrip(".") in result.detail]
     for step in causes:
-        if step.state == "dropped" and step.spend is None:
+        if step.fatal:
             raise FatalModelError(step.feedback)
     # An empty or cut-off reply, which is paid for, is the model's own failure.
     return TrialOutcome(trial, result, False if any(step.spend for step in causes) else None)

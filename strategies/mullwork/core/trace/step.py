@@ -83,6 +83,8 @@ class Step(Record):
     dropped_by: str | None = _if_set()
     error: str | None = _if_set()
     """The line of a failed command's output that says what went wrong."""
+    fatal: bool | None = _if_set()
+    """A request failed in a way that another try cannot fix, such as a bad key."""
     model: str | None = None
     prompt: list[dict[str, Any]] = []
     arguments: dict[str, Any] | None = None
