@@ -120,8 +120,8 @@ def _fields(entry: Entry) -> dict[str, Any] | None:
             )
             reply = "\n".join(filter(None, [response.get("text"), *calls]))
             # The journal calls a refused request dropped, so that a resume sends it again.
-            fatal = entry.state == "dropped" or None
-            failed = {"state": "failed", "fatal": fatal} if response.get("error") else {}
+            is_fatal = entry.state == "dropped" and response.get("error") and entry.spend is None
+            failed = {"state": "failed", "fatal": True} if is_fatal else {}
             return failed | {
                 "model": response.get("model") or entry.request["model"],
                 "prompt": entry.request["messages"],
