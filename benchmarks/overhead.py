@@ -65,8 +65,8 @@ WORKLOADS = [
     Workload(
         "`lats`, 3 rollouts", "tree_search", 25, 25, "[right on 3]", CHECK | {"algorithm": "lats"}
     ),
-    # Parallelism grows with failures: waves of 1, 1, 2, 3 and 2.
-    Workload("`adaptive`, never right", "tree_search", 9, 5, "[right on 99]", CHECK),
+    # One attempt at a time, since each move depends on how the last one fared.
+    Workload("`adaptive`, never right", "tree_search", 9, 9, "[right on 99]", CHECK),
 ]
 
 
