@@ -32,7 +32,7 @@ async def test_react_and_plan_read_and_write_through_it(tmp_path):
         last = request.messages[-1]
         if last.role == "tool":
             return last.content
-        if "Split it into" in last.content:
+        if "Do not solve the task yet" in last.content:
             return json.dumps({"steps": STEPS})
         word = last.content.partition("code word is ")[2].partition(".")[0]
         if "final answer" in last.content:
