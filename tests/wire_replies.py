@@ -1,5 +1,7 @@
 """Requests and raw replies for tests of the model client."""
 
+import json
+
 from mullwork.core.types.messages import user
 from mullwork.core.types.model import Request, ToolSpec
 from mullwork.testing import HttpReply
@@ -21,6 +23,11 @@ def said(content, finish="stop", usage=USAGE, **fields):
 
 def refusal(status, message, headers=None, **fields):
     return HttpReply(status, headers or {}, {"error": {"message": message, **fields}})
+
+
+def streamed(*events, headers=None, done=True):
+    lines = [f"data: {json.dumps(event)}\n\n" for event in events] + ["data: [DONE]\n\n"] * done
+    return HttpReply(200, {"content-type": "text/event-stream", **(headers or {})}, "".join(lines))
 
 
 def once(first, then="42"):

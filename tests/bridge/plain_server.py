@@ -39,6 +39,9 @@ def call(name, arguments):
         os._exit(3)
     if name == "hang":
         time.sleep(600)
+    if "grows" in MOODS and name == "write":
+        TOOLS.append({"name": "added"})
+        print(json.dumps({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}))
     fixed = {"picture": {"content": BLOCKS}, "data": {"content": [], "structuredContent": {"n": 1}}}
     texts = {"pid": os.getpid(), "environment": json.dumps(dict(os.environ)), "odd.name": "odd"}
     text = str(texts.get(name, arguments.get("text", "done")))
@@ -51,6 +54,10 @@ def answer(method, params):
         about = {"serverInfo": about, "capabilities": {"tools": {}}}
         return {"result": {"protocolVersion": "2025-06-18", **about}}
     if method == "tools/list":
+        if "empty_page" in MOODS and "cursor" not in params:
+            return {"result": {"tools": [], "nextCursor": "0"}}
+        if "loops" in MOODS:
+            return {"result": {"tools": [{"inputSchema": SCHEMA, **TOOLS[0]}], "nextCursor": "0"}}
         start = int(params.get("cursor", 0))
         page = [{"inputSchema": SCHEMA, **tool} for tool in TOOLS[start : start + 5]]
         more = {"nextCursor": str(start + 5)} if TOOLS[start + 5 :] else {}

@@ -54,7 +54,9 @@ async def test_a_refused_cap_name_is_swapped_and_remembered(serve):
 async def test_the_first_request_is_minimal(serve):
     model, endpoint = serve(replay("max-completion-tokens-refused"))
     assert (await model.chat(ask())).text == "42"
-    assert [sorted(body) for body in endpoint.bodies] == [["max_tokens", "messages", "model"]]
+    assert [sorted(body) for body in endpoint.bodies] == [
+        ["max_tokens", "messages", "model", "stream", "stream_options"]
+    ]
 
 
 async def test_a_dropped_temperature_is_noted_on_every_reply(serve):
@@ -71,7 +73,8 @@ async def test_reasoning_is_turned_off_for_tools_alone(serve):
     assert reply.text == "42"
     assert "reasoning off" in reply.notes[0]
     assert (await model.chat(ask())).notes == ()
-    assert [body.get("reasoning_effort") for body in endpoint.bodies] == [None, "none", None]
+    # The refusal points to the Responses API, which this endpoint lacks.
+    assert [body.get("reasoning_effort") for body in endpoint.bodies] == [None, None, "none", None]
 
 
 async def test_tools_refused_as_a_500_cost_one_request_ever(serve):

@@ -10,6 +10,7 @@ from mullwork.core.types.messages import ToolCall
 from mullwork.core.types.model import Reply, ToolSpec
 from mullwork.models import Models, Prices, Profile
 from mullwork.models.chat_completions.completion import read_reply
+from mullwork.models.chat_completions.history import HistoryStyle
 from mullwork.models.http.failures import Failure, read_failure
 from mullwork.testing import HttpReply
 from wire_replies import SCORE, TOOLS, ask, once, said
@@ -113,11 +114,14 @@ VALUES = st.recursive(
 @given(st.dictionaries(KEYS, VALUES, max_size=4), VALUES)
 def test_any_body_gives_a_storable_reply_or_a_failure(message, usage):
     body = {"choices": [{"message": message}], "usage": usage}
-    reply = read_reply(body, ask(tools=TOOLS, json_schema=SCORE), "m", "origin")
+    reply = read_reply(body, ask(tools=TOOLS, json_schema=SCORE), "m", HistoryStyle("origin"))
     assert Reply.model_validate_json(reply.model_dump_json()) == reply
     assert isinstance(read_failure(400, {}, message), Failure)
 
 
 @given(TEXTS)
 def test_an_answer_is_never_invented(content):
-    assert read_reply(said(content).body, ask(tools=TOOLS), "m", "origin").text in content
+    assert (
+        read_reply(said(content).body, ask(tools=TOOLS), "m", HistoryStyle("origin")).text
+        in content
+    )

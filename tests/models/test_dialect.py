@@ -38,7 +38,7 @@ def refusing(field, reply):
 async def test_the_blamed_field_is_found_in_any_shape_of_error(serve, reply):
     model, endpoint = serve(refusing("temperature", reply), temperature=0.3)
     assert (await model.chat(ask())).text == "42"
-    assert [sorted(body) for body in endpoint.bodies[1:]] == [["max_tokens", "messages", "model"]]
+    assert [endpoint.bodies[0].keys() - body for body in endpoint.bodies[1:]] == [{"temperature"}]
 
 
 async def test_parallel_refusals_change_a_setting_once(serve):
@@ -137,6 +137,7 @@ async def test_an_extra_field_is_dropped_only_on_a_clear_refusal(serve):
     assert [("seed" in b, "provider" in b) for b in endpoint.bodies] == [
         (True, True),
         (False, True),
+        (False, True),  # with no stream, in case that was the cause
     ]
 
 
@@ -177,10 +178,10 @@ async def test_refused_tools_are_remembered_and_old_calls_go_as_text(serve, repl
 
 
 async def test_a_llama_cpp_server_that_ignores_tools_is_detected(serve, monkeypatch):
-    async def properties(self):
+    async def look_up(self, route):
         return {"chat_template_caps": {"supports_tools": False}}
 
-    monkeypatch.setattr("mullwork.models.http.endpoint.Endpoint.properties", properties)
+    monkeypatch.setattr("mullwork.models.http.endpoint.Endpoint.look_up", look_up)
     model, endpoint = serve(lambda _: HttpReply(body={**said("41").body, "timings": {}}))
     for paid in (True, False):
         with pytest.raises(ToolsUnsupported, match="chat template") as raised:

@@ -222,9 +222,10 @@ async def test_the_probe_reports_each_ability():
         models = Models(environ=endpoint.env)
         findings, [missing] = await probe(models), await probe(models, "fakes")
         await models.aclose()
-    assert [finding.ok for finding in findings] == [True] * 4
+    assert [finding.ok for finding in findings] == [True] * 5
     assert "refused" in findings[2].what
     assert findings[3].what == "JSON mode works"
+    assert findings[4].what == "its context window is 100,000 tokens"
     assert not missing.ok
     assert "Did you mean 'fake'?" in missing.fix
     assert "MULLWORK_MODEL" in (await probe(Models(environ={})))[0].fix

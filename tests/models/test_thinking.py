@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mullwork.models.chat_completions.completion import read_reply
+from mullwork.models.chat_completions.history import HistoryStyle
 from wire_replies import ask, said
 
 THOUGHT = {"type": "thinking", "thinking": [{"type": "text", "text": "No"}]}
@@ -32,7 +33,7 @@ async def test_thinking_is_never_the_answer_and_answers_stay_whole(serve, conten
 
 
 def read(content, prompt="A question.", **fields):
-    return read_reply(said(content, **fields).body, ask(prompt), "m", "origin")
+    return read_reply(said(content, **fields).body, ask(prompt), "m", HistoryStyle("origin"))
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pytest
 from mullwork.core.types.messages import user
 from mullwork.core.types.model import Request
 from mullwork.models.chat_completions.completion import read_reply
+from mullwork.models.chat_completions.history import HistoryStyle
 from wire_replies import TOOLS, ask, said
 
 ADD = '{"name": "add", "arguments": {"a": 40}}'
@@ -83,23 +84,23 @@ async def test_broken_markup_is_a_call_with_an_error_not_an_answer(serve):
     ],
 )
 def test_a_call_that_is_quoted_is_not_run(text):
-    reply = read_reply(said(text).body, ask(tools=TOOLS), "m", "origin")
+    reply = read_reply(said(text).body, ask(tools=TOOLS), "m", HistoryStyle("origin"))
     assert (reply.text, reply.tool_calls) == (text, ())
 
 
 @pytest.mark.parametrize("gap", [" ", "\n"])
 def test_what_a_model_invents_after_its_call_is_dropped(gap):
     text = f"Let me add.{gap}<tool_call>{ADD}</tool_call>{gap}It is 44."
-    reply = read_reply(said(text).body, ask(tools=TOOLS), "m", "origin")
+    reply = read_reply(said(text).body, ask(tools=TOOLS), "m", HistoryStyle("origin"))
     assert (reply.text, [call.error for call in reply.tool_calls]) == ("Let me add.", [None])
 
 
 def test_a_call_that_is_copied_from_a_file_is_not_run():
     text = f"The file holds:\n```json\n{ADD}\n```"
     request = Request(messages=(user(f"What does this hold?\n{ADD}"),), tools=TOOLS)
-    reply = read_reply(said(text).body, request, "m", "origin")
+    reply = read_reply(said(text).body, request, "m", HistoryStyle("origin"))
     assert (reply.text, reply.tool_calls) == (text, ())
-    (call,) = read_reply(said(ADD).body, request, "m", "origin").tool_calls
+    (call,) = read_reply(said(ADD).body, request, "m", HistoryStyle("origin")).tool_calls
     assert "a call or an example" in call.error
 
 
@@ -119,12 +120,14 @@ def test_a_call_that_is_copied_from_a_file_is_not_run():
     ],
 )
 def test_what_may_be_a_call_or_an_example_is_neither_run_nor_the_answer(text):
-    (call,) = read_reply(said(text).body, ask(tools=TOOLS), "m", "origin").tool_calls
+    (call,) = read_reply(said(text).body, ask(tools=TOOLS), "m", HistoryStyle("origin")).tool_calls
     assert "a call or an example" in call.error
 
 
 @pytest.mark.parametrize("piece", ["<tool_call>", "<function=add>", "\nadd(", "\n{", "Action: a\n"])
 def test_no_call_is_run_from_a_long_run_of_one_piece(piece):
     """At this size a quadratic reader would not finish."""
-    reply = read_reply(said(f"Well {piece * 50_000} x").body, ask(tools=TOOLS), "m", "origin")
+    reply = read_reply(
+        said(f"Well {piece * 50_000} x").body, ask(tools=TOOLS), "m", HistoryStyle("origin")
+    )
     assert all(call.error or not call.arguments for call in reply.tool_calls)

@@ -1,11 +1,13 @@
-"""The connection to a tool server, and its tools and results as a model is given them."""
+"""The connection to a tool server, and its tools as a model is given them."""
 
 import json
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import anyio
 
+from mullwork.bridge.results import text_of
 from mullwork.bridge.settings import IS_MULLWORK, ServerEntry
 from mullwork.core.json_schema import compile_schema
 from mullwork.core.text import clip
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 _STUCK_SECONDS = 5.0
 _MAX_FAILURE_CHARS = 900
 MAX_TOOLS = 2_000
+MAX_PAGES = 2_000
 StartSoon = Callable[[Callable[[], Coroutine[Any, Any, None]]], object]
 """Starts a task that outlives any run. Cancelling that task ends the connection."""
 
@@ -47,6 +50,9 @@ class _HeldClient:
         """Why it did not start. This is not yet redacted."""
         self._entry = entry
         self._scope = anyio.CancelScope()
+        self._has_changed = False
+        self._hears_changes = True
+        self._listing = anyio.Lock()
 
     def close(self) -> None:
         self.over = True
@@ -59,12 +65,13 @@ class _HeldClient:
         self._scope.deadline = anyio.current_time() + timeout
         try:
             with self._scope:
-                async with open_client(self._entry, diagnostics) as client:
+                async with open_client(self._entry, diagnostics, self._hear) as client:
                     self._refuse_mullwork(client)
                     self.tools = await _list_tools(client)
                     self._scope.deadline = float("inf")
                     self.client = client
                     self.settled.set()
+                    await self._listen(client)
                     await anyio.sleep_forever()
             late = f"It did not answer within {timeout:g} s: raise `start_timeout` if it is slow."
             self.failure = f"{late} {diagnostics.summary()}"
@@ -73,6 +80,38 @@ class _HeldClient:
         finally:
             self.over = True
             self.settled.set()
+
+    async def refresh(self) -> None:
+        """List the tools again if they have changed. If that fails, the last list stands."""
+        assert self.client
+        async with self._listing:
+            if self._has_changed or not self._hears_changes:
+                self._has_changed, tools = False, None
+                with suppress(Exception), anyio.move_on_after(self._entry.server.start_timeout):
+                    tools = self.tools = await _list_tools(self.client)
+                self._has_changed |= tools is None
+
+    async def _hear(self, message: object) -> None:
+        self._has_changed |= getattr(message, "method", "") == "notifications/tools/list_changed"
+
+    async def _listen(self, client: "Client") -> None:
+        """On the stateless protocol, a server tells only those who subscribe."""
+        from mcp.client.subscriptions import ListenNotSupportedError
+
+        if not getattr(client.server_capabilities.tools, "list_changed", False):
+            return
+        self._hears_changes = False
+        with suppress(Exception):
+            try:
+                async with client.listen(tools_list_changed=True) as changes:
+                    self._has_changed = self._hears_changes = True
+                    try:
+                        async for _ in changes:
+                            self._has_changed = True
+                    finally:
+                        self._hears_changes = False
+            except ListenNotSupportedError:
+                self._hears_changes = True
 
     def _refuse_mullwork(self, client: "Client") -> None:
         """By URL, or in a container, it can be known only by what it calls itself."""
@@ -89,15 +128,16 @@ class Connection:
         self._start_soon = start_soon
         self._redactor = redactor
         self._held: _HeldClient | None = None
-        self._tools: tuple[_HeldClient, list[Tool]] | None = None
+        self._tools: tuple[list[RemoteTool], list[Tool]] | None = None
         self._in_flight = 0
         self._maybe_stuck = False
 
     async def tools(self) -> list[Tool]:
         """Its tools, under the names that it gives them. Raises Refused if it does not start."""
         held = await self._connected()
-        if self._tools is None or self._tools[0] is not held:
-            server = self.entry.server
+        await held.refresh()
+        server = self.entry.server
+        if self._tools is None or self._tools[0] is not held.tools:
             self._require_asked([remote.name for remote in held.tools])
             wanted = [
                 remote
@@ -105,7 +145,7 @@ class Connection:
                 if remote.name not in server.exclude
                 and (server.include is None or remote.name in server.include)
             ]
-            self._tools = held, [self._tool(remote) for remote in wanted]
+            self._tools = held.tools, [self._tool(remote) for remote in wanted]
         return self._tools[1]
 
     async def offered(self) -> list[str]:
@@ -165,8 +205,8 @@ class Connection:
         except Refused as refusal:
             raise ToolError(str(refusal)) from None
         if result.is_error:
-            raise ToolError(self._redactor.error(_text_of(result)) or f"{name} failed.")
-        return self._redactor.reply(_text_of(result))
+            raise ToolError(self._redactor.error(text_of(result)) or f"{name} failed.")
+        return self._redactor.reply(text_of(result))
 
     async def _ensure_alive(self) -> None:
         """Find out with a harmless request, since a call with side effects is sent only once."""
@@ -216,15 +256,14 @@ def _is_disconnect(error: Exception) -> bool:
 
 async def _list_tools(client: "Client") -> "list[RemoteTool]":
     tools: dict[str, RemoteTool] = {}
-    cursor = None
-    while client.server_capabilities.tools is not None:
-        page, before = await client.list_tools(cursor=cursor), len(tools)
+    cursor, seen = None, set()
+    while client.server_capabilities.tools is not None and cursor not in seen:
+        seen.add(cursor)
+        page = await client.list_tools(cursor=cursor)
         tools.update((tool.name, tool) for tool in page.tools)
-        if len(tools) > MAX_TOOLS:
-            raise Refused(f"It lists over {MAX_TOOLS:,} tools.")
-        cursor = page.next_cursor
-        if not cursor or len(tools) == before:
-            break
+        if len(tools) > MAX_TOOLS or len(seen) > MAX_PAGES:
+            raise Refused(f"It lists over {MAX_TOOLS:,} tools, or its pages never end.")
+        cursor = page.next_cursor or None
     return list(tools.values())
 
 
@@ -269,28 +308,3 @@ def _without_patterns(node: Any) -> Any:
         for key, value in node.items()
         if not (key == "pattern" and isinstance(value, str))
     }
-
-
-def _text_of(result: "CallToolResult") -> str:
-    parts = [_described(block) for block in result.content]
-    has_text = any(block.type == "text" and block.text.strip() for block in result.content)
-    if result.structured_content is not None and not has_text:
-        parts.append(json.dumps(result.structured_content, ensure_ascii=False))
-    return "\n".join(filter(None, parts))
-
-
-def _described(block: Any) -> str:
-    if block.type == "text":
-        return str(block.text)
-    if block.type == "resource_link":
-        return f"[A link to {block.name}: {block.uri}]"
-    if block.type != "resource":
-        return f"[Not shown: {block.type}, {block.mime_type}, {_size(block.data)}]"
-    resource = block.resource
-    if hasattr(resource, "text"):
-        return f"[{resource.uri}]\n{resource.text}"
-    return f"[Not shown: {resource.uri}, {resource.mime_type or 'binary'}, {_size(resource.blob)}]"
-
-
-def _size(base64: str) -> str:
-    return f"{len(base64.rstrip('=')) * 3 // 4:,} bytes"

@@ -6,7 +6,7 @@ import re
 import shutil
 import sys
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
@@ -76,7 +76,9 @@ class Diagnostics:
 
 
 @asynccontextmanager
-async def open_client(entry: ServerEntry, diagnostics: Diagnostics) -> AsyncIterator[Client]:
+async def open_client(
+    entry: ServerEntry, diagnostics: Diagnostics, hear: Callable[[object], Awaitable[None]]
+) -> AsyncIterator[Client]:
     # These log URLs and lines from the server, either of which may hold a key.
     for logger in ("mcp.client", "client", "httpx2"):
         logging.getLogger(logger).setLevel(logging.CRITICAL)
@@ -87,7 +89,7 @@ async def open_client(entry: ServerEntry, diagnostics: Diagnostics) -> AsyncIter
             transport: Any = stdio_client(_launch(entry, server), errlog=errors)
         else:
             transport = await _over_http(server, diagnostics, stack)
-        client = Client(transport, cache=None, validate_tool_results=False)
+        client = Client(transport, cache=None, validate_tool_results=False, message_handler=hear)
         yield await stack.enter_async_context(client)
 
 

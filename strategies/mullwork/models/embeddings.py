@@ -12,6 +12,7 @@ from mullwork.models.lenient_json import as_count, as_dict, as_list
 from mullwork.models.pricing import Pricing, reports_usage
 
 BATCH_SIZE = 64
+_MAY_BE_TOO_LARGE = (Cause.REFUSED, Cause.OVERFLOW, Cause.OVER_MINUTE_LIMIT)
 
 
 class RemoteEmbedder:
@@ -21,14 +22,14 @@ class RemoteEmbedder:
         self.name = name
         self._endpoint = endpoint
         self._timeout = timeout
+        self._batch_size = BATCH_SIZE
         self._pricing = Pricing(name, endpoint.address, None)
 
     async def embed(self, texts: Sequence[str]) -> tuple[list[list[float]], Spend]:
         vectors: list[list[float]] = []
         spends: list[Spend] = []
         try:
-            for start in range(0, len(texts), BATCH_SIZE):
-                batch = [text or " " for text in texts[start : start + BATCH_SIZE]]  # "" is refused
+            while batch := list(texts[len(vectors) : len(vectors) + self._batch_size]):
                 vectors += await self._embed_batch(batch, spends)
         except BaseException:
             if spends:
@@ -37,18 +38,27 @@ class RemoteEmbedder:
         return vectors, _total(spends)
 
     async def _embed_batch(self, batch: list[str], spends: list[Spend]) -> list[list[float]]:
-        """Adds to `spends` each request that was, or may have been, billed."""
+        """The vectors of the batch, or of its start if it is refused whole.
+
+        Adds to `spends` each request that was, or may have been, billed.
+        """
+        batch, wanted = [text or " " for text in batch], len(batch)  # "" is refused
         retries = Retries(self._endpoint, self.name)
         while True:
             try:
                 body = {"model": self.name, "input": batch}
                 reply, _ = await self._endpoint.ask("embeddings", body, self._timeout)
                 spends.append(self._spend(batch, as_dict(reply.get("usage"))))
+                if len(batch) < wanted:
+                    self._batch_size = len(batch)
                 return _vectors(reply, len(batch))
             except Failure as failure:
                 if failure.may_be_billed or reports_usage(failure.usage):
                     spends.append(self._spend(batch, failure.usage))
-                await retries.wait(failure)
+                if failure.cause in _MAY_BE_TOO_LARGE and len(batch) > 1:
+                    batch = batch[: len(batch) // 2]
+                else:
+                    await retries.wait(failure)
 
     def _spend(self, batch: list[str], usage: dict[str, Any]) -> Spend:
         counted = as_count(usage.get("prompt_tokens") or usage.get("total_tokens"))

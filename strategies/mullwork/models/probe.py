@@ -1,7 +1,9 @@
 """Try a model as a run would, and say how to fix what fails."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import anyio
 
@@ -17,7 +19,11 @@ from mullwork.core.types.model import Model, Reply, Request, ToolSpec
 from mullwork.models.lenient_json import as_dict, load_json
 from mullwork.models.registry import Models, WithFallback
 
+if TYPE_CHECKING:
+    from mullwork.models.window import Window
+
 PROBE_SECONDS = 60.0
+_SMALL_WINDOW = 16_000
 _MAX_TOKENS = 256
 _SCHEMA = {"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}
 
@@ -34,7 +40,7 @@ class Finding:
 
 async def probe(models: Models, name: str | None = None) -> list[Finding]:
     """Test a model's chat, tools and JSON mode in three short requests. Skips its fallback."""
-    from mullwork.models.chat_completions.client import Client
+    from mullwork.models.client import Client
 
     try:
         model = models.get(name)
@@ -60,7 +66,20 @@ async def probe(models: Models, name: str | None = None) -> list[Finding]:
         Finding(True, "the model answers", " ".join(reply.notes)),
         await _probe_tools(model),
         await _probe_json_mode(model),
+        *(_window(model.window) if isinstance(model, Client) else ()),
     ]
+
+
+def _window(window: "Window") -> Iterator[Finding]:
+    if window.is_asked and window.reported:
+        fix = "Work with a shell needs more. Raise it at the server (OLLAMA_CONTEXT_LENGTH)."
+        what = f"its context window is {window.tokens:,} tokens"
+        yield Finding(True, what, fix if window.tokens < _SMALL_WINDOW else "")
+    elif window.is_asked:
+        what = (
+            f"the server does not give its context window, so {window.tokens:,} tokens is assumed"
+        )
+        yield Finding(True, what, "If that is wrong, set context_tokens in the model's profile.")
 
 
 async def _ask(model: Model, request: Request, timeout: float | None = PROBE_SECONDS) -> Reply:

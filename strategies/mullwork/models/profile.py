@@ -1,7 +1,7 @@
 """The `[models.NAME]` table of the config."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, StringConstraints, field_validator
 
@@ -19,11 +19,15 @@ _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class Prices(Record):
-    """A model's prices in USD per million tokens. `cached` is for input read from the cache."""
+    """A model's prices in USD per million tokens.
+
+    `cached` is for input read from the cache, and `cache_write` for input written to it.
+    """
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
     cached: float | None = Field(default=None, ge=0)
+    cache_write: float | None = Field(default=None, ge=0)
 
 
 class Profile(Record):
@@ -49,6 +53,8 @@ class Profile(Record):
     fallback: _Name | None = None
     embedding_model: _Name | None = None
     repairs_code: bool | None = None
+    api: Literal["chat_completions", "responses"] | None = None
+    cache_breakpoints: bool | None = None
 
     @property
     def is_local(self) -> bool:
@@ -62,6 +68,12 @@ class Profile(Record):
     @property
     def window(self) -> int:
         return self.context_tokens or (LOCAL_WINDOW if self.is_local else DEFAULT_WINDOW)
+
+    @property
+    def marks_cache(self) -> bool:
+        """Claude caches only what a request marks, through whatever gateway."""
+        by_name = "claude" in self.model.lower()
+        return by_name if self.cache_breakpoints is None else self.cache_breakpoints
 
     @property
     def good_at_repairs(self) -> bool:
@@ -108,6 +120,9 @@ class ConfiguredModel:
         self.name = name
         self.profile = profile
         self.max_output_tokens = profile.output_cap
-        self.context_tokens = profile.window
         self.repairs_code = profile.repairs_code
         self.served_as = profile.model
+
+    @property
+    def context_tokens(self) -> int:
+        return self.profile.window

@@ -16,7 +16,7 @@ from mullwork.core.types.errors import (
     ToolsUnsupported,
     unknown_name,
 )
-from mullwork.core.types.model import Embedder, Model, Reply, Request, estimate_input
+from mullwork.core.types.model import Embedder, Model, Reply, Request, estimate_input, find_window
 from mullwork.models.credentials import Credentials
 from mullwork.models.http.redaction import is_distinctive
 from mullwork.models.profile import LOCAL, ConfiguredModel, Profile
@@ -138,7 +138,7 @@ class Models:
 
     def _without_fallback(self, name: str, profile: Profile) -> Model:
         if not profile.is_local:
-            from mullwork.models.chat_completions.client import Client
+            from mullwork.models.client import Client
 
             return Client(name, profile, self._credentials.endpoint(profile))
         if name not in self._embedded:
@@ -180,6 +180,13 @@ class WithFallback(ConfiguredModel):
         self.is_remote = getattr(primary, "is_remote", False)
         self._fallback = fallback
         self._cooldown: _Cooldown | None = None
+
+    @property
+    def context_tokens(self) -> int:
+        return self.primary.context_tokens
+
+    async def find_window(self) -> None:
+        await find_window(self.primary)
 
     def price(self, input_tokens: int, output_tokens: int) -> float | None:
         first = self.primary.price(input_tokens, output_tokens)

@@ -44,6 +44,7 @@ class FakeEndpoint:
         model: str = "fake",
         usd_per_token: float | None = None,
         embed: Callable[[str], Sequence[float]] | None = None,
+        context_tokens: int = 100_000,
     ) -> None:
         self.model = model
         self.requests: list[Received] = []
@@ -52,6 +53,7 @@ class FakeEndpoint:
         self._delay = delay
         self._usd_per_token = usd_per_token
         self._embed = embed
+        self._context_tokens = context_tokens
         self._exceptions: list[Exception] = []
         self._stack = ExitStack()
 
@@ -100,7 +102,8 @@ class FakeEndpoint:
             return _refusal(401, f"The fake endpoint raised {error!r}")
         if route == "/v1/models":
             listed = {"id": self.model, "object": "model", "created": 0, "owned_by": "test"}
-            return HttpReply(body={"object": "list", "data": [listed]})
+            window = {"max_model_len": self._context_tokens}
+            return HttpReply(body={"object": "list", "data": [listed | window]})
         return _refusal(404, f"No such route: {route}")
 
     def _chat(self, request: Received) -> RawReply:

@@ -9,7 +9,7 @@ from mullwork.core.effects.branch import Branch
 from mullwork.core.journal import BUDGET_LEFT
 from mullwork.core.ledger import REPLY_TOKENS, WORK_TOKENS, Tier
 from mullwork.core.types.budget import Budget
-from mullwork.core.types.model import Request, estimate_input
+from mullwork.core.types.model import Request, estimate_input, find_window
 
 
 async def remaining(branch: Branch) -> Budget:
@@ -34,6 +34,7 @@ def keep_back(branch: Branch, tier: Tier, calls: int | None = None) -> AbstractC
 
 async def max_prompt_tokens(branch: Branch) -> float:
     model, config = branch.model, branch.config
+    await find_window(model)
     limits: list[float] = [model.context_tokens - REPLY_TOKENS]
     if overflow := config.breaker.overflows.get(config.model):
         limits.append(overflow.tokens / 2)  # The window is smaller than the profile says.

@@ -21,6 +21,7 @@ from mullwork.core.types.errors import (
     Refused,
 )
 from mullwork.core.types.job import Setup, States
+from mullwork.core.types.model import find_window
 from mullwork.core.types.task import Task
 
 MAX_DEPTH = 6
@@ -76,6 +77,8 @@ class StrategyRunner:
         config = await self._configure(parent, setup, strategy.gives_answer())
         state = opening_state(parent, f"{setup.name}/{strategy.name}".lstrip("/"), self.kept)
         branch = Branch(parent.run, replace(config, strategy=state), state.id)
+        if strategy.needs_model():
+            await find_window(branch.model)
         if strategy.category == "rag":
             branch.messages = config.task.but(messages=(), files=()).conversation()
         loop = StrategyLoop(branch, strategy)

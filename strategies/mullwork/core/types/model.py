@@ -98,6 +98,12 @@ def repairs_code(model: Model) -> bool | None:
     return getattr(model, "repairs_code", None)
 
 
+async def find_window(model: Model) -> None:
+    """Bring `context_tokens` up to date, if the model has a method of this name to do so."""
+    if find := getattr(model, "find_window", None):
+        await find()
+
+
 class Embedder(Protocol):
     """An embedding model."""
 

@@ -8,8 +8,7 @@ from mullwork.core.json_schema import compile_schema
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.messages import ToolCall
 from mullwork.core.types.model import Reply, Request, Spend
-from mullwork.models.chat_completions.dialect import ECHO_FIELDS
-from mullwork.models.chat_completions.history import keep_echo, short_id, wire_name
+from mullwork.models.chat_completions.history import HistoryStyle, keep_echo, short_id, wire_name
 from mullwork.models.chat_completions.thinking import split_thinking, without_control_tokens
 from mullwork.models.http.failures import Cause, Failure, read_failure
 from mullwork.models.lenient_json import as_dict, as_list, as_str, load_json
@@ -28,7 +27,7 @@ _MAX_CHARACTERS_PER_TOKEN = 6.5
 _MIN_TRUNCATED_CHARACTERS = 8000
 
 
-def read_reply(body: dict[str, Any], request: Request, model: str, origin: str) -> Reply:
+def read_reply(body: dict[str, Any], request: Request, model: str, style: HistoryStyle) -> Reply:
     """The reply in `body`, with no price yet. Raises Failure if it holds none."""
     choice = _choice(body)
     message = as_dict(choice.get("message")) or {"content": choice.get("text")}
@@ -40,7 +39,7 @@ def read_reply(body: dict[str, Any], request: Request, model: str, origin: str) 
     spend = read_tokens(as_dict(body.get("usage")), request, generated)
     before, calls = _calls_in_content(text, request)
     if native:
-        calls = [_native_call(call, origin) for call in native]
+        calls = [_native_call(call, style.origin) for call in native]
     elif request.tools and not (text.strip() or cut_off):
         calls = [call for call in _calls_in_content(reasoning, request)[1] if call.error != UNCLEAR]
     text = without_control_tokens(before, request.text)
@@ -51,7 +50,7 @@ def read_reply(body: dict[str, Any], request: Request, model: str, origin: str) 
         tool_calls=_with_names_and_ids(calls, request),
         reasoning=reasoning,
         cut_off=cut_off,
-        echo=keep_echo(message, ECHO_FIELDS, origin) if calls else {},
+        echo=keep_echo(message, style.echoes, style.origin) if calls or request.tools else {},
         model=model,
         spend=spend,
         notes=tuple(_notes(message, finish, request, spend, model)),
@@ -68,7 +67,8 @@ def _choice(body: dict[str, Any]) -> dict[str, Any]:
     elif choice.get("finish_reason") in ("error", "insufficient_system_resource"):
         failure = Failure(Cause.BAD_SAMPLE, "the model ended its reply with an error", 200)
     if failure:
-        failure.may_be_billed |= bool(as_dict(choice.get("message")).get("content"))
+        written = ("content", "reasoning", "reasoning_content", "tool_calls")
+        failure.may_be_billed |= any(map(as_dict(choice.get("message")).get, written))
         raise failure
     return choice
 

@@ -1,54 +1,61 @@
 """The form of request that one model at one endpoint accepts, learned from its errors."""
 
-import json
 import re
-from collections.abc import Iterator
-from enum import IntEnum
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mullwork.core.types.errors import ToolsUnsupported
 from mullwork.core.types.model import Request
+from mullwork.models.chat_completions import streaming
 from mullwork.models.chat_completions.history import HistoryStyle, wire_name, write_history
+from mullwork.models.chat_completions.json_mode import JsonMode
 from mullwork.models.chat_completions.max_tokens import CAP_FIELDS, OutputCap
-from mullwork.models.http.failures import Cause, Failure
+from mullwork.models.http.failures import FILTERED, Cause, Failure
+from mullwork.models.http.sse import MALFORMED
 from mullwork.models.profile import Profile
 
-ECHO_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
 _UNSUPPORTED = (
     r"unsupported|n[o']t (be )?(support|allow|permit|accept|enabl|availab|implement|recogni[sz])"
     r"|unavailable|unknown|unrecogni[sz]ed|unexpected (field|key|param|arg)|forbidden|deprecated"
-    r"|requires? --|--jinja|that support|must alternate|raise_exception"
+    r"|requires? --|--jinja|that support|must alternate|raise_exception|cannot (be )?use"
 )
 _TOOLS = r"\btools\b|tool[ _]choice|tool[ -](use|call)|function[ -]call|\bfunctions\b"
 _FORMAT = (
     r"response[ _]?(format|schema|mime)|json[ _](schema|object|mode)|structured output|grammar"
 )
-MAX_REMEMBERED_SCHEMAS = 256
-_BOUNDS = (
-    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
-    *("minLength", "maxLength", "minItems", "maxItems"),
+_ABOUT_THESE_TOOLS = (
+    r"parameters|schema|messages\W*\d|input\W*\d|must be followed|preceding"
+    r"|too (many|long)|maximum|more than|at most|exceed|limit"
 )
 
 
 class Dialect:
     """One model's learned settings, and the request body that follows from them."""
 
-    def __init__(self, profile: Profile, origin: str) -> None:
+    def __init__(
+        self, profile: Profile, style: HistoryStyle, options: Mapping[str, Any] = {}
+    ) -> None:
         self.cap = OutputCap()
-        self.style = HistoryStyle(origin)
+        self.style = style
+        self.streaming = streaming.Streaming(profile.extra_body)
         self._model = profile.model
-        self._options = dict(profile.extra_body)
+        self._options = {
+            name: value
+            for name, value in {**options, **profile.extra_body}.items()
+            if name not in streaming.FIELDS
+        }
         if profile.temperature is not None:
             self._options["temperature"] = profile.temperature
         self._dropped: list[str] = []
-        self._json = _JsonMode()
+        self._json = JsonMode()
         self._tools_need_no_reasoning = False
         self._tools_refusal: str | None = None
 
     def body(self, request: Request, cap: int) -> dict[str, Any]:
         """The smallest body that expresses the request. Raises ToolsUnsupported."""
         body = {key: value for key, value in self._options.items() if key not in self._dropped}
-        body |= {"model": self._model, "messages": write_history(request.messages, self.style)}
+        body |= {"model": self._model, "messages": write_history(request, self.style)}
+        body |= self.streaming.fields
         if self.cap.names:
             body[self.cap.names[0]] = cap
         if request.tools:
@@ -93,11 +100,14 @@ class Dialect:
 
         Compare with `sent`, so that parallel requests with the same error change a setting once.
         """
+        if failure.labels == MALFORMED:
+            self.streaming.stop()
         # Some servers give a permanent refusal the status of a transient error or a wrong path.
         mislabelled = failure.cause in (Cause.TRANSIENT, Cause.PATH, Cause.MODEL) and failure.status
         if failure.cause is not Cause.REFUSED and not (mislabelled and _is_permanent(failure)):
             return
-        if self._learn_history(failure, sent) or self._learn_reasoning(failure, sent):
+        learners = (self.streaming.learn, self._learn_history, self._learn_reasoning)
+        if any(learn(failure, sent) for learn in learners):
             return
         blamed = self._blamed_field(failure, sent)
         if blamed in CAP_FIELDS:
@@ -110,6 +120,10 @@ class Dialect:
             self._dropped.append(blamed)
         elif not blamed:
             self._learn_roles(failure, sent)
+
+    def is_vague(self, failure: Failure, sent: dict[str, Any]) -> bool:
+        """Whether a refusal blames neither a field nor the prompt."""
+        return not (failure.param or failure.says(FILTERED) or self._blamed_field(failure, sent))
 
     def _blamed_field(self, failure: Failure, sent: dict[str, Any]) -> str | None:
         """The field named in the error's `param`, else the first one named in its message."""
@@ -142,16 +156,22 @@ class Dialect:
         return True
 
     def _learn_tools(self, failure: Failure) -> None:
-        if failure.says(r"parameters|schema|messages\W*\d|must be followed|preceding"):
+        if failure.says(_ABOUT_THESE_TOOLS) or not failure.says(_UNSUPPORTED):
             raise self._unsupported(failure.text)  # about this request, so not remembered
         self.refuse_tools(failure.text)
 
     def _learn_history(self, failure: Failure, sent: dict[str, Any]) -> bool:
         calls = [call for turn in sent["messages"] for call in turn.get("tool_calls", ())]
-        echoed = set(ECHO_FIELDS) & set().union(*sent["messages"], *calls)
-        if refused := set(filter(failure.says, echoed)):
-            if not failure.says(r"missing|required|passed back"):
+        echoed = set(self.style.echoes) & set().union(*sent["messages"], *calls)
+        is_missing = failure.says(r"missing|required|passed back")
+        has_parts = any(isinstance(turn["content"], list) for turn in sent["messages"])
+        if is_missing and failure.says("reasoning_content"):
+            self.style.needs_reasoning = True
+        elif refused := {name for name in echoed if failure.says(rf"\b{name}\b")}:
+            if not is_missing or failure.param in refused:
                 self.style.refused_echoes |= refused
+        elif has_parts and failure.says(r"cache_control|\bcontent\b.{0,60}\bstring"):
+            self.style.breakpoints = False
         elif calls and failure.says(r"call[ _]ids?\b|tool_calls\W+\d+\W+id\b"):
             self.style.short_ids = True
         elif calls and "tools" not in sent and failure.says(rf"{_TOOLS}|toolconfig|role\W+tool"):
@@ -176,61 +196,3 @@ class Dialect:
 def _is_permanent(failure: Failure) -> bool:
     transient = r"temporar|overload|try again|service unavailable|unknown error"
     return failure.says(_UNSUPPORTED) and not failure.says(transient)
-
-
-class _JsonLevel(IntEnum):
-    """The ways to ask for JSON, strictest first."""
-
-    SCHEMA = 0
-    UNBOUNDED_SCHEMA = 1
-    OBJECT = 2
-    PROMPT_ONLY = 3
-
-
-class _JsonMode:
-    """The strictest `response_format` that the model has not refused."""
-
-    def __init__(self) -> None:
-        self._level = _JsonLevel.SCHEMA
-        self._by_schema: dict[int, _JsonLevel] = {}
-
-    def format_for(self, schema: dict[str, Any], prompt: str) -> dict[str, Any] | None:
-        level = max(self._level, self._by_schema.get(_key(schema), _JsonLevel.SCHEMA))
-        if level <= _JsonLevel.UNBOUNDED_SCHEMA:
-            shape = schema if level is _JsonLevel.SCHEMA else _without_bounds(schema)
-            return {"type": "json_schema", "json_schema": {"name": "answer", "schema": shape}}
-        # This mode forces an object, and is refused unless the prompt says "json".
-        is_object = schema.get("type", "object" if "properties" in schema else None) == "object"
-        if level is _JsonLevel.OBJECT and is_object and "json" in prompt.lower():
-            return {"type": "json_object"}
-        return None
-
-    def learn(self, failure: Failure, schema: dict[str, Any], sent: dict[str, Any]) -> None:
-        """Step down: for this schema alone if the fault is in the schema, else for the model."""
-        shape = sent.get("json_schema", {}).get("schema")
-        if shape is None:
-            self._level = _JsonLevel.PROMPT_ONLY
-        elif failure.says(rf"\b({'|'.join(_BOUNDS)})\b") and shape != _without_bounds(shape):
-            self._level = max(self._level, _JsonLevel.UNBOUNDED_SCHEMA)
-        elif failure.says(r"invalid[ _](json[ _])?schema|schema (must|conversion)|grammar"):
-            if len(self._by_schema) >= MAX_REMEMBERED_SCHEMAS:
-                self._by_schema.clear()
-            self._by_schema[_key(schema)] = _JsonLevel.OBJECT
-        else:
-            self._level = max(self._level, _JsonLevel.OBJECT)
-
-
-def _key(schema: dict[str, Any]) -> int:
-    return hash(json.dumps(schema, default=str))
-
-
-def _without_bounds(value: Any) -> Any:
-    if isinstance(value, list):
-        return list(map(_without_bounds, value))
-    if not isinstance(value, dict):
-        return value
-    return {
-        key: inner if key in ("const", "enum") else _without_bounds(inner)
-        for key, inner in value.items()
-        if key not in _BOUNDS or isinstance(inner, dict)  # a property may be named "minimum"
-    }

@@ -8,6 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from mullwork.core.types.messages import Message, ToolCall
+from mullwork.core.types.model import Request
+
+OUTPUT_ITEMS = "output_items"
+"""The echo field in which a turn keeps what the Responses API wants back."""
 
 
 @dataclass
@@ -16,11 +20,22 @@ class HistoryStyle:
 
     origin: str
     """Identifies the endpoint and model, so that echo fields go back only to their sender."""
+    echoes: tuple[str, ...] = (
+        "reasoning_content",
+        "reasoning",
+        "reasoning_details",
+        "extra_content",
+    )
+    """The fields of a turn that go back as they came."""
     refused_echoes: frozenset[str] = frozenset()
     short_ids: bool = False
     user_first: bool = False
     """No system turn, and no assistant turn before the first user turn."""
     tools_as_text: bool = False
+    needs_reasoning: bool = False
+    """Every assistant turn has `reasoning_content`, as DeepSeek and Kimi ask when tools are on."""
+    breakpoints: bool = False
+    """Mark the prefixes to cache, for a model that caches nothing unasked."""
 
 
 def short_id(seed: str) -> str:
@@ -35,7 +50,23 @@ def wire_name(name: str) -> str:
     return f"{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:58]}_{short_id(name)[:5]}"
 
 
-def write_history(messages: Sequence[Message], style: HistoryStyle) -> list[dict[str, Any]]:
+def write_history(request: Request, style: HistoryStyle) -> list[dict[str, Any]]:
+    turns = _alternating(request.messages, style)
+    earlier = [turn for turn in turns if turn["role"] == "assistant"]
+    if style.needs_reasoning:
+        for turn in earlier:
+            turn.setdefault("reasoning_content", " ")  # Kimi refuses an empty one.
+    # A write costs more than plain input, so mark only a conversation, which is sent again.
+    if style.breakpoints and (request.tools or earlier):
+        task = next((turn for turn in turns if turn["role"] == "user"), turns[-1])
+        for turn in (task, turns[-1]):
+            if isinstance(text := turn["content"], str) and text.strip():
+                mark = {"cache_control": {"type": "ephemeral"}}
+                turn["content"] = [{"type": "text", "text": text, **mark}]
+    return turns
+
+
+def _alternating(messages: Sequence[Message], style: HistoryStyle) -> list[dict[str, Any]]:
     turns: list[dict[str, Any]] = []
     for message in messages:
         turn = _turn(message, style)

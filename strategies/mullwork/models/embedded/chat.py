@@ -14,7 +14,7 @@ import anyio
 
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.model import Reply, Request, estimate_input
-from mullwork.models.chat_completions.client import Client
+from mullwork.models.client import Client
 from mullwork.models.embedded.loading import BackgroundLoader, require_extra
 from mullwork.models.http.address import Address
 from mullwork.models.http.endpoint import Endpoint, Throttle
@@ -71,7 +71,10 @@ class EmbeddedModel(ConfiguredModel):
             throttle=Throttle(self._slots),
             redactor=Redactor([key]),
         )
-        return Client(self.name, self.profile, endpoint)
+        whole = {
+            "extra_body": {"stream": False} | self.profile.extra_body
+        }  # No gateway is between.
+        return Client(self.name, self.profile.model_copy(update=whole), endpoint)
 
 
 class _ServerProcess:

@@ -8,6 +8,7 @@ from typing import Self
 from urllib.parse import unquote, urlsplit
 
 _PASTED_ROUTE = re.compile(r"(/(chat/completions|completions|responses|embeddings|models))?/*$")
+_PRIVATE_DOMAINS = (".localhost", ".local", ".lan", ".internal", ".home.arpa")
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,15 @@ class Address:
     @property
     def is_loopback(self) -> bool:
         return _is_loopback(urlsplit(str(self)).hostname or "")
+
+    @property
+    def is_private(self) -> bool:
+        """On this machine or its own network, to judge by the host's name."""
+        host = urlsplit(str(self)).hostname or ""
+        try:
+            return not ipaddress.ip_address(host).is_global
+        except ValueError:
+            return "." not in host or host.endswith(_PRIVATE_DOMAINS)
 
     def proxy(self, environ: Mapping[str, str]) -> str | None:
         """The proxy from HTTP(S)_PROXY or ALL_PROXY, obeying NO_PROXY. None for loopback."""

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import ssl
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 
 import anyio
 import httpx
+import truststore
 
 from mullwork.core.text import fix_surrogates
 from mullwork.core.types.model import current_meter
@@ -19,6 +21,8 @@ from mullwork.models.http.redaction import Redactor
 from mullwork.models.lenient_json import as_dict, as_list, as_str, load_json
 
 MAX_REPLY_BYTES = 16 * 1024 * 1024
+MAX_STREAM_BYTES = 8 * MAX_REPLY_BYTES
+"""A stream spends some 300 bytes on each token."""
 CONNECT_SECONDS = 10.0
 _LOOKUP_SECONDS = 5
 _MAX_UNBILLED_SECONDS = 2.0
@@ -100,7 +104,7 @@ class _ConnectionPool:
             if self._tls is None:  # loading the certificates is slow, so do it once or never
                 secure = url.startswith("https:")
                 unused = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-                self._tls = httpx.create_ssl_context() if secure else unused
+                self._tls = _trusted_certificates() if secure else unused
             return httpx.AsyncHTTPTransport(verify=self._tls, proxy=self._proxy)
         except ImportError:
             text = "a SOCKS proxy is set: run `pip install socksio`, or add the host to NO_PROXY"
@@ -109,6 +113,13 @@ class _ConnectionPool:
         except OSError as error:
             text = f"SSL_CERT_FILE or SSL_CERT_DIR cannot be read ({error})"
         raise Failure(Cause.UNREACHABLE, text)
+
+
+def _trusted_certificates() -> ssl.SSLContext:
+    """Those that the operator names, else the system's, where a company puts its own."""
+    if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
+        return httpx.create_ssl_context()
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 class Endpoint:
@@ -158,11 +169,19 @@ class Endpoint:
             return [as_str(as_dict(row).get("id")) for row in as_list(body.get("data"))]
         return []
 
-    async def properties(self) -> dict[str, Any]:
-        """A llama.cpp server's `/props`, or nothing."""
+    async def look_up(
+        self, route: str, body: dict[str, Any] | None = None, timeout: float = _LOOKUP_SECONDS
+    ) -> dict[str, Any]:
+        """A free request to a route of the server's own, beside `/v1`. Empty if it has none.
+
+        Raises Failure if the server cannot be reached, and TimeoutError.
+        """
         root = replace(self.address, path=self.address.path.removesuffix("/v1"))
-        with suppress(Failure), anyio.move_on_after(_LOOKUP_SECONDS):
-            return self._parse(await self._connections.send(root.url("props"), self._headers, None))
+        with anyio.fail_after(timeout):
+            content = _encode(body) if body else None
+            response = await self._connections.send(root.url(route), self._headers, content)
+            with suppress(Failure):
+                return self._parse(response)
         return {}
 
     async def aclose(self) -> None:
@@ -219,7 +238,9 @@ def _is_error(body: Any) -> bool:
     first = as_dict(body[0] if isinstance(body, list) and body else body)
     if first.get("error") or first.get("object") == "error":
         return True
-    return not first.keys() & {"choices", "data"} and bool(first.keys() & {"detail", "message"})
+    return not first.keys() & {"choices", "data", "output"} and bool(
+        first.keys() & {"detail", "message"}
+    )
 
 
 def _encode(body: dict[str, Any]) -> bytes:
@@ -271,10 +292,12 @@ async def _exchange(
 
 async def _read(response: httpx.Response) -> bytes:
     content = bytearray()
+    is_stream = "event-stream" in response.headers.get("content-type", "")
+    limit = MAX_STREAM_BYTES if is_stream else MAX_REPLY_BYTES
     async for chunk in response.aiter_bytes():
         content += chunk
-        if len(content) > MAX_REPLY_BYTES:
-            text = f"the reply is over {MAX_REPLY_BYTES >> 20} MiB"
+        if len(content) > limit:
+            text = f"the reply is over {limit >> 20} MiB"
             raise Failure(Cause.REFUSED, text, 200, may_be_billed=True)
     return bytes(content)
 

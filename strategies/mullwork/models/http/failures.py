@@ -11,6 +11,8 @@ from typing import Any
 from mullwork.models.lenient_json import as_count, as_dict, as_number, as_str, load_json
 
 MAX_ERROR_CHARACTERS = 2000
+HAS_BEGUN = "has_begun"
+"""Set in the body that is joined from a stream, if output came before its error."""
 _MESSAGE_KEYS = ("error", "errors", "message", "msg", "detail", "metadata", "raw")
 _LABEL_KEYS = ("code", "type", "status", "reason", "quotaId")
 _GATEWAY_TIMEOUTS = (408, 504, 524)
@@ -60,7 +62,8 @@ class Failure(Exception):
 
 def read_failure(status: int, headers: Mapping[str, str], body: Any) -> Failure:
     """Read an error body of any shape: JSON already parsed, or plain text."""
-    found = list(_fields(body))
+    is_response = as_dict(body).get("object") == "response"  # It repeats the request's settings.
+    found = list(_fields(body.get("error") if is_response else body))
     codes = [value for key, value in found if key == "code" and isinstance(value, int)]
     if status == 200:
         status = next((code for code in codes if 400 <= code < 600), status)
@@ -79,7 +82,7 @@ def read_failure(status: int, headers: Mapping[str, str], body: Any) -> Failure:
         param=" ".join(params)[:500],
         counts={key: as_count(v) for key, v in found if key in ("n_ctx", "n_prompt_tokens")},
         usage=as_dict(as_dict(body).get("usage")),
-        may_be_billed=status in _GATEWAY_TIMEOUTS,
+        may_be_billed=status in _GATEWAY_TIMEOUTS or bool(as_dict(body).get(HAS_BEGUN)),
         generated=as_str(as_dict(as_dict(body).get("error")).get("failed_generation")),
     )
     waits = (*_header_delays(headers), *delays, _delay_in_text(failure.text))
@@ -140,6 +143,7 @@ def minute_limit(failure: Failure) -> tuple[int, int] | None:
     return (limit, requested) if requested > limit else None
 
 
+FILTERED = r"content_filter|content_policy|moderation|flagged|invalid_prompt|_policy\b"
 _OVERFLOW = (
     r"context[ _](length|window|size|limit)|maximum context|max_model_len|available context"
     r"|(prompt|input) (is )?too long|input token count|maximum (prompt|model) length"
@@ -177,7 +181,7 @@ def _classify(failure: Failure) -> Cause:
         return Cause.OVERFLOW
     if says(r"tool_use_failed|json_validate_failed|output_parse_failed|error parsing tool call"):
         return Cause.BAD_SAMPLE
-    if says(r"content_filter|content_policy|moderation|flagged"):
+    if says(FILTERED):
         return Cause.REFUSED
     if status in (401, 403, 407) or (status < 500 and says(_BAD_KEY)):
         return Cause.KEY

@@ -1,0 +1,1 @@
+"""The Responses API, translated from and to the shapes of Chat Completions."""
