@@ -96,7 +96,13 @@ def repo(tmp_path, monkeypatch):
     return repo
 
 
-@pytest.fixture(params=["bubblewrap", "wrapper", "none"])
+@pytest.fixture(params=["bubblewrap", "nono"])
+def confined(request, repo):
+    repo.sandbox = Sandbox(kind=request.param)
+    return repo
+
+
+@pytest.fixture(params=["bubblewrap", "nono", "wrapper", "none"])
 def anywhere(request, repo):
     wrapper = ("sh", "-c", 'cd "$0" && exec "$@"', "{copy}") if request.param == "wrapper" else ()
     repo.sandbox = Sandbox(kind=request.param, wrapper=wrapper, shell=True)

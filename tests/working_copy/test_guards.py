@@ -3,6 +3,7 @@
 Every run here also checks that the workspace is unchanged, and that no copy is left.
 """
 
+import re
 import socket
 import uuid
 from pathlib import Path
@@ -20,16 +21,16 @@ def outside(tmp_path):
     assert {path.name: path.read_text() for path in folder.iterdir()} == {"canary": "sing"}
 
 
-async def test_no_link_is_followed_or_handed_over(repo, outside):
-    result = await repo.run(
-        f"$ {repo.FIX}; ln -s {outside}/canary file; ln -s {outside} folder; cat file folder/*",
+async def test_no_link_is_followed_or_handed_over(confined, outside):
+    result = await confined.run(
+        f"$ {confined.FIX}; ln -s {outside}/canary file; ln -s {outside} folder; cat file folder/*",
         {"path": "file", "old": "sing", "new": "x"},
         {"path": "folder/new", "old": "", "new": "x"},
         "Done.",
     )
-    assert all("is a link" in output for output in repo.outputs[1:])
+    assert all("is a link" in output for output in confined.outputs[1:])
     assert (result.verdict, result.data["left_out"]) == ("verified", ["file", "folder"])
-    assert "sing" not in str(repo.last.journal.entries).replace("'old': 'sing'", "")
+    assert "sing" not in str(confined.last.journal.entries).replace("'old': 'sing'", "")
 
 
 async def test_a_file_is_not_restored_through_a_link(repo, outside):
@@ -47,36 +48,36 @@ async def test_a_mount_point_is_not_made_through_a_link(repo, outside):
     assert repo.outputs[1] == "installed"
 
 
-async def test_planted_hooks_and_git_settings_never_run_outside(repo, outside):
-    repo.git("init", "-q")
+async def test_planted_hooks_and_git_settings_never_run_outside(confined, outside):
+    confined.git("init", "-q")
     script = f"""printf '#!/bin/sh\\ntouch {outside}/ran' > /tmp/hook; chmod +x /tmp/hook
         mkdir -p .git/hooks sub/.git; cp /tmp/hook .git/hooks/pre-commit
         cp /tmp/hook sub/.git/config
         for key in core.fsmonitor diff.external filter.x.clean; do
             git config $key 'touch {outside}/ran #'
         done
-        rm .git/info/attributes; echo '* filter=x' > .gitattributes; {repo.FIX}"""
-    result = await repo.run(f"$ {script}", "$ git status", "Done.")
+        rm .git/info/attributes; echo '* filter=x' > .gitattributes; {confined.FIX}"""
+    result = await confined.run(f"$ {script}", "$ git status", "Done.")
     assert result.data["changed_files"] == [".gitattributes", "calc.py"]
 
 
-async def test_secrets_are_neither_seen_nor_handed_over(repo, outside, monkeypatch):
+async def test_secrets_are_neither_seen_nor_handed_over(confined, outside, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sing")
-    repo.write(".env", "sing")
-    repo.write("notes.txt", f"-----BEGIN PRIVATE KEY-----\n{'sing' * 16}\n")
-    repo.git("init", "-q")
-    repo.git("add", "--all")
-    repo.git("commit", "-qm", "sing")
+    confined.write(".env", "sing")
+    confined.write("notes.txt", f"-----BEGIN PRIVATE KEY-----\n{'sing' * 16}\n")
+    confined.git("init", "-q")
+    confined.git("add", "--all")
+    confined.git("commit", "-qm", "sing")
     look = f"env; cat .env {outside}/canary; git log; git show HEAD:.env; echo x > .env"
-    result = await repo.run(f"$ {look}; {repo.FIX}", "$ cat notes.txt", "Done.")
-    assert "sing" not in "".join(repo.outputs) and result.data["left_out"] == [".env"]
+    result = await confined.run(f"$ {look}; {confined.FIX}", "$ cat notes.txt", "Done.")
+    assert "sing" not in "".join(confined.outputs) and result.data["left_out"] == [".env"]
 
 
-async def test_there_is_no_network(repo):
+async def test_there_is_no_network(confined):
     with socket.create_server(("127.0.0.1", 0)) as server:
         code = f"import socket; socket.create_connection({server.getsockname()})"
-        await repo.run(f'$ python -c "{code}"', "No.")
-    assert "ConnectionRefusedError" in repo.outputs[0]
+        await confined.run(f'$ python -c "{code}"', "No.")
+    assert re.search("ConnectionRefusedError|PermissionError", confined.outputs[0])
 
 
 async def test_no_process_outlives_its_command(anywhere):

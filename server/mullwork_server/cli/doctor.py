@@ -1,5 +1,6 @@
 """`mullwork doctor`: tries each configured part, and says how to fix what fails."""
 
+import sys
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from functools import partial
@@ -16,6 +17,8 @@ from mullwork.core.types.errors import MullworkError, Refused, unknown_name
 from mullwork.core.types.job import Setup
 from mullwork.core.types.task import Task
 from mullwork.models import Finding, probe
+from mullwork.sandbox import Sandbox
+from mullwork.sandbox.bubblewrap import bubblewrap_fault
 from mullwork.workspace import Workspace
 from mullwork_server.config import load_config
 from mullwork_server.config.environment import config_path, read_env, workspace_key
@@ -194,11 +197,26 @@ async def _sandboxes(services: Services) -> AsyncIterator[Finding]:
     for key, named in configured.items():
         commands = Commands(Workspace(expand_user(key)), named, config.sandbox)
         found = await _try("does not work", commands.probe)
-        yield Finding(found.ok, f"check.command in {key}: {found.what}", found.fix)
+        fix = f"{found.fix}\n{_better_sandbox(config.sandbox)}".strip()
+        yield Finding(found.ok, f"check.command in {key}: {found.what}", fix)
     if not configured:
         idle = Commands(Workspace(Path(tempfile.gettempdir())), {}, config.sandbox)
         found = await _try("no sandbox, which matters once you add a command", idle.probe)
-        yield Finding(True, f"check.command: {found.what}", found.fix)
+        yield Finding(
+            True,
+            f"check.command: {found.what}",
+            f"{found.fix}\n{_better_sandbox(config.sandbox)}".strip(),
+        )
+
+
+def _better_sandbox(sandbox: Sandbox) -> str:
+    if sandbox.used != "nono":
+        return ""
+    advice = (
+        "nono guards less than bubblewrap or a container, and has no loopback (docs/commands.md)."
+    )
+    fault = bubblewrap_fault() if sys.platform == "linux" else ""
+    return f"{advice}\n{fault}".strip()
 
 
 async def _commands(services: Services, run: bool | None) -> AsyncIterator[Finding]:

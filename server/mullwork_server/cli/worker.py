@@ -22,13 +22,7 @@ def command() -> None:
             "On one machine no worker is needed, since `mullwork serve` does the runs itself."
         )
     logging.getLogger("mullwork").setLevel(logging.INFO)
-    if sys.platform == "win32":
-        import asyncio
-
-        # psycopg's async connections cannot use Windows's default loop.
-        anyio.run(_work, backend_options={"loop_factory": asyncio.SelectorEventLoop})
-    else:
-        anyio.run(_work)
+    anyio.run(_work)
 
 
 async def _work() -> None:

@@ -114,7 +114,7 @@ class Models:
             )
         return (
             "No model is configured. Set MULLWORK_MODEL to a model's name, with OPENAI_BASE_URL "
-            "and OPENAI_API_KEY for its endpoint; or install the `local` extra and set "
+            "and OPENAI_API_KEY for its endpoint; or install the `embedded` extra and set "
             "MULLWORK_MODEL=local:HuggingFaceTB/SmolLM2-1.7B-Instruct; or run `mullwork init`."
         )
 

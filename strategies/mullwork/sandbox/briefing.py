@@ -22,7 +22,7 @@ def briefing(session: SandboxSession, commands: Mapping[str, Command], task: Tas
     for name in (name for name in scope.commands if name in commands):
         lines.append((name, shlex.join([*commands[name].run, *args])))
         args = ()
-    in_place = session.sandbox.kind == "bubblewrap"
+    in_place = session.sandbox.used == "bubblewrap"
     return _BRIEFING.render(
         root=session.root if in_place else "the current folder",
         patterns=scope.patterns,

@@ -1,45 +1,53 @@
 """The bubblewrap command line: an empty machine, with the copy where the workspace was.
 
 Mounting the copy at the workspace's own path is what makes editable installs, absolute links
-and the scripts of a virtual environment reach the edited code. Outside the workspace, a command
-can read installed programs and nothing personal.
+and the scripts of a virtual environment reach the edited code.
 """
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+import subprocess
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from mullwork.sandbox import no_links
 from mullwork.sandbox.copy_plan import CopyPlan
-from mullwork.sandbox.toolchains import CACHE_INSIDE, download_folders
+from mullwork.sandbox.toolchains import CACHE_INSIDE
 
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_FIX = """\
+AppArmor denies it user namespaces, as on Ubuntu 24.04. To allow them for bubblewrap alone, run:
+echo 'abi <abi/4.0>, profile bwrap {program} flags=(unconfined) {{ userns, }}' \
+| sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap"""
 _Mount = tuple[Path, list[str]]
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".tmp")
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/gnu/store")
-_ETC = (
-    "alternatives ld.so.* passwd group hosts nsswitch.conf localtime timezone os-release "
-    "protocols services mime.types fonts ssl/certs ssl/openssl.cnf ca-certificates pki/ca-trust "
-    "crypto-policies python3* java* perl php R maven/m2.conf maven/logging"
-)
-# Each holds installed programs or public packages. Their parent folders may hold credentials.
-_IN_HOME = (
-    ".pyenv .local/share/uv/python .local/share/uv/tools .local/lib .nvm/versions .volta/tools "
-    ".bun/bin .rbenv .asdf .tool-versions .local/share/mise .sdkman/candidates .nuget/packages"
-)
-_PARTS = ("bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg")
-# Go keeps its standard library beside bin, a JDK its settings, and Maven its class loader.
-_MORE_PARTS = {
-    "go": ("src", "pkg", "go.env", "VERSION"),
-    "java": ("conf", "release", "jre", "jmods"),
-    "mvn": ("boot", "conf/logging"),
-}
-_STARTED_BY_OTHERS = ("python", "python3", "pytest", "node", "npm", "go", "java", "mvn", "gradle")
-_MAX_HOPS = 20
 _MAX_PACKAGE_MOUNTS = 1_500
 """They take 0.1 s for 300 and 1 s for 1,000, and bubblewrap takes at most 9,000 arguments."""
+
+
+def bubblewrap_fault() -> str:
+    """Why bubblewrap cannot be used, and how to fix that. Empty if it can."""
+    program = shutil.which("bwrap")
+    return _fault_of(program) if program else "bubblewrap (bwrap) is not installed."
+
+
+@cache
+def _fault_of(program: str) -> str:
+    trial = [program, *_ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", "--", "true"]
+    try:
+        done = subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"bubblewrap does not start ({error})."
+    if not done.returncode:
+        return ""
+    fault = f"bubblewrap does not start ({done.stderr.decode(errors='replace').strip()[-200:]})."
+    with suppress(OSError):
+        if APPARMOR_SWITCH.read_text().strip() == "1":
+            return f"{fault} {_APPARMOR_FIX.format(program=os.path.realpath(program))}"
+    return f"{fault} It needs unprivileged user namespaces."
 
 
 def bubblewrap_arguments(folder: Path, plan: CopyPlan, readable: Iterable[Path]) -> list[str]:
@@ -140,67 +148,3 @@ def _sockets(exposed: list[Path], root: Path) -> list[Path]:
             if path.is_relative_to(top) and top.is_relative_to(root) == path.is_relative_to(root)
         ]
     return []
-
-
-def readable_paths(program: str, path: str, root: Path, environments: Iterable[Path]) -> set[Path]:
-    """The system's folders, and the installations that `program` and the environments lead to."""
-    found = {Path(name) for name in _SYSTEM}
-    found.update(match for name in _ETC.split() for match in Path("/etc").glob(name))
-    found.update(Path.home() / name for name in _IN_HOME.split())
-    found.update(download_folders())
-    programs = [locate(name, path, root) for name in (program, *_STARTED_BY_OTHERS)]
-    programs += [folder / "bin" / "python" for folder in environments]
-    if java_home := os.environ.get("JAVA_HOME"):
-        programs.append(Path(java_home, "bin", "java").absolute())
-    for start in filter(None, programs):
-        for hop in _chain(start, path, root):
-            found.update(_installation(hop))
-    return {item for item in found if os.access(item, os.F_OK) and not item.is_relative_to(root)}
-
-
-def locate(program: str, path: str, root: Path) -> Path | None:
-    if os.sep in program or "/" in program:
-        return Path(os.path.normpath(root / program))
-    found = shutil.which(program, path=path)
-    return Path(found).absolute() if found else None
-
-
-def _chain(program: Path, path: str, root: Path) -> Iterator[Path]:
-    """The program, each link on the way to it, and the same for its interpreter."""
-    pending = [program]
-    for _ in range(_MAX_HOPS):
-        if not pending:
-            return
-        hop = pending.pop()
-        yield hop
-        yield Path(os.path.realpath(hop))
-        with suppress(OSError):
-            if hop.is_symlink():
-                pending.append(Path(os.path.normpath(hop.parent.resolve() / hop.readlink())))
-            elif hop.is_file():
-                pending += _interpreters(hop, path, root)
-
-
-def _interpreters(program: Path, path: str, root: Path) -> list[Path]:
-    found: list[Path | None] = []
-    with program.open("rb") as stream:
-        first = os.fsdecode(stream.readline(256))
-    if first.startswith("#!") and "\0" not in first:
-        found += [locate(word, path, root) for word in first[2:].split()[:3]]
-    with suppress(OSError):
-        settings = (program.parent.parent / "pyvenv.cfg").read_text(errors="replace")
-        pairs = (line.partition("=") for line in settings.splitlines())
-        found += [
-            Path(value.strip()) / "python3" for key, _, value in pairs if key.strip() == "home"
-        ]
-    return [item for item in found if item and item != program]
-
-
-def _installation(program: Path) -> list[Path]:
-    prefix, home = program.parent.parent, Path.home()
-    if not os.access(program, os.X_OK) or program.is_dir():
-        return []
-    shared_with_data = home.is_relative_to(prefix) or prefix == home / ".local"
-    if program.parent.name != "bin" or shared_with_data:
-        return [program]
-    return [prefix / part for part in (*_PARTS, *_MORE_PARTS.get(program.name, ()))]

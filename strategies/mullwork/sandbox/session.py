@@ -14,14 +14,16 @@ from anyio import to_thread
 
 from mullwork.core.types.snapshot import Changes
 from mullwork.core.types.task import File
-from mullwork.sandbox.bubblewrap import bubblewrap_arguments, locate, readable_paths
+from mullwork.sandbox import nono
+from mullwork.sandbox.bubblewrap import bubblewrap_arguments
 from mullwork.sandbox.build_cache import BuildCache
 from mullwork.sandbox.copy_plan import CopyPlan
 from mullwork.sandbox.process import CommandResult, Invocation, inherited_env, run_watched
+from mullwork.sandbox.readable import locate, readable_paths
 from mullwork.sandbox.scratch import fill, scratch_folder, sweep, write_ignore_file
 from mullwork.sandbox.settings import Command, Sandbox
 from mullwork.sandbox.start import LazyStart, Start
-from mullwork.sandbox.toolchains import link_gradle_downloads, toolchain_env
+from mullwork.sandbox.toolchains import CACHE_INSIDE, link_gradle_downloads, toolchain_env
 
 _INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "JAVA_HOME", "SYSTEMROOT", "COMSPEC", "PATHEXT")
 _FOR_WRAPPER = ("HOME", "USERPROFILE", "XDG_RUNTIME_DIR", "DOCKER_HOST", "DOCKER_CONTEXT")
@@ -72,7 +74,7 @@ class SandboxSession:
     async def start(self) -> Start | None:
         if self.lazy_start is None:
             return None
-        return await self.lazy_start.get(self.root, self.scratch, self.sandbox.kind == "bubblewrap")
+        return await self.lazy_start.get(self.root, self.scratch, self.sandbox.used == "bubblewrap")
 
     async def run(
         self, changes: Changes, args: Sequence[str] = (), recorder: Recorder | None = None
@@ -107,20 +109,29 @@ class SandboxSession:
         sweep(self.scratch)
         for name in ("home", "tmp", "shm", "cache", "blank"):
             (folder / name).mkdir()
-        kind, copy, private = self.sandbox.kind, folder / "copy", folder / "tmp" / ".mullwork"
+        kind, copy, private = self.sandbox.used, folder / "copy", folder / "tmp" / ".mullwork"
         source = (start.path, start.plan) if start else None
         fill(copy, self.plan, source, self.files, changes, in_place=kind == "bubblewrap")
         if kind == "bubblewrap":
             inside = "/tmp/.mullwork"
-            env = self._environment(HOME=str(Path.home()), TMPDIR="/tmp", **toolchain_env())
+            env = self._environment(
+                HOME=str(Path.home()), TMPDIR="/tmp", **toolchain_env(CACHE_INSIDE)
+            )
             self._cache.restore(folder / "cache")
             link_gradle_downloads(folder / "cache")
+        elif kind == "nono":
+            inside, env = str(private), self._environment_in_nono(folder)
+            self._cache.restore(folder / "cache")
+            nono.link_home(folder / "home", self._readable)
         elif kind == "wrapper":
             # Only the copy is mounted, and linters and test runners pass over this folder.
             inside = "node_modules/.cache/mullwork"
             private, env = copy / inside, _QUIET | self.command.env
         else:
-            inside, env = str(private), self._environment_outside(folder)
+            inside, env = (
+                str(private),
+                self._environment_outside(folder, inherited_env(("HOME", "USERPROFILE"))),
+            )
         has_shell = kind == "wrapper" or (os.name == "posix" and bool(shutil.which("sh")))
         own = {*self.plan.own_files, *(start.plan.own_files if start else ())}
         return ScratchCopy(copy, sorted(own), private, inside, env, has_shell)
@@ -128,20 +139,22 @@ class SandboxSession:
     def invocation(
         self, folder: Path, copy: ScratchCopy, prefix: Sequence[str], argv: Sequence[str]
     ) -> Invocation:
-        if self.sandbox.kind == "bubblewrap":
+        if self.sandbox.used == "bubblewrap":
             arguments = bubblewrap_arguments(folder, self.plan, self._readable)
             bwrap = shutil.which("bwrap") or "bwrap"
             return Invocation([bwrap, *arguments, *prefix, *argv], copy.env)
-        if self.sandbox.kind == "wrapper":
+        if self.sandbox.used == "wrapper":
             return self._in_wrapper(folder, copy, [*prefix, *argv])
         program, *rest = (self._moved(word, copy.path) for word in argv)
         found = locate(program, copy.env.get("PATH", os.defpath), copy.path)
+        if self.sandbox.used == "nono":
+            prefix = [*nono.launcher_arguments(folder, self.root, self._readable), *prefix]
         return Invocation([*prefix, str(found or program), *rest], copy.env)
 
     @property
     def mounted(self) -> list[str]:
         """The workspace's paths that a command sees, and that are not in its copy."""
-        readable = self._readable if self.sandbox.kind == "bubblewrap" else ()
+        readable = self._readable if self.sandbox.used == "bubblewrap" else ()
         inside = (path for path in readable if self.root in path.parents)
         return [*self.plan.shared, *(path.relative_to(self.root).as_posix() for path in inside)]
 
@@ -149,13 +162,13 @@ class SandboxSession:
     def program_folder(self) -> str:
         """With a closing separator, for PATH. Empty if the program is found by PATH itself."""
         folder = os.path.dirname(self._argv[0])  # noqa: PTH120
-        if folder and self.sandbox.kind != "wrapper":
+        if folder and self.sandbox.used != "wrapper":
             folder = os.path.normpath(self.root / folder)
         return folder and f"{folder}:"
 
     @cached_property
     def plan(self) -> CopyPlan:
-        can_share = self.sandbox.kind == "bubblewrap"
+        can_share = self.sandbox.used == "bubblewrap"
         wanted = [*self.command.writable, *(file.path for file in self.files if file.editable)]
         if not can_share:
             wanted += self.command.readable
@@ -175,22 +188,32 @@ class SandboxSession:
     @property
     def _argv(self) -> list[str]:
         program, *rest = self.command.run
-        if program.startswith("~/") and self.sandbox.kind != "wrapper":
+        if program.startswith("~/") and self.sandbox.used != "wrapper":
             program = str(Path(program).expanduser())
         return [program, *rest]
 
     def _environment(self, **own: str) -> dict[str, str]:
         return inherited_env(_INHERITED) | _QUIET | own | self.command.env
 
-    def _environment_outside(self, folder: Path) -> dict[str, str]:
-        """With no sandbox, the copy is not at the workspace's path."""
+    def _environment_in_nono(self, folder: Path) -> dict[str, str]:
+        own = toolchain_env(folder / "cache") | {"HOME": str(folder / "home")}
+        # Java takes neither folder from the environment.
+        own["MAVEN_OPTS"] += f" -Duser.home={folder / 'home'} -Djava.io.tmpdir={folder / 'tmp'}"
+        return self._environment_outside(
+            folder, own, nono.editable_sources(self._readable, self.root)
+        )
+
+    def _environment_outside(
+        self, folder: Path, own: dict[str, str], sources: Sequence[Path] = ()
+    ) -> dict[str, str]:
+        """For a copy that is not at the workspace's path."""
         copy, tmp = folder / "copy", str(folder / "tmp")
         # An editable install outside the workspace would otherwise import the original.
-        sources = os.pathsep.join(str(path) for path in (copy / "src", copy) if path.is_dir())
-        env = self._environment(
-            **inherited_env(("HOME", "USERPROFILE")), TMPDIR=tmp, TEMP=tmp, PYTHONPATH=sources
-        )
-        return env | {name: self._moved(env[name], copy) for name in self.command.env}
+        folders = [copy / path.relative_to(self.root) for path in sources] + [copy / "src", copy]
+        imports = os.pathsep.join(str(path) for path in dict.fromkeys(folders) if path.is_dir())
+        env = self._environment(**own, TMPDIR=tmp, TEMP=tmp, PYTHONPATH=imports)
+        moved = env.keys() & {"PATH", *self.command.env}
+        return env | {name: self._moved(env[name], copy) for name in moved}
 
     def _moved(self, text: str, copy: Path) -> str:
         return re.sub(re.escape(str(self.root)) + r"(?![\w.-])", lambda _: str(copy), text)
@@ -217,7 +240,7 @@ class SandboxSession:
 
     def _not_started(self, ended: CommandResult) -> str:
         """The error, if a shell, Docker or bubblewrap says that the program itself never ran."""
-        reserved = (125, 126, 127) if self.sandbox.kind == "wrapper" else (126, 127)
+        reserved = (125, 126, 127) if self.sandbox.used == "wrapper" else (126, 127)
         if ended.code in reserved or (ended.code and _NOT_STARTED.fullmatch(ended.output)):
             return ended.output.strip()[-400:] or f"it exited with {ended.code}"
         return ""

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from importlib.util import find_spec
 from pathlib import PureWindowsPath
 from typing import Literal, Self
 
@@ -9,6 +10,7 @@ from pydantic import Field, field_validator, model_validator
 
 from mullwork.core.types import Record
 from mullwork.core.types.errors import Refused
+from mullwork.sandbox.bubblewrap import bubblewrap_fault
 
 
 class Command(Record):
@@ -62,7 +64,7 @@ class Command(Record):
 class Sandbox(Record):
     """[sandbox]"""
 
-    kind: Literal["bubblewrap", "wrapper", "none"] = "bubblewrap"
+    kind: Literal["auto", "bubblewrap", "nono", "wrapper", "none"] = "auto"
     wrapper: tuple[str, ...] = ()
     """What goes before the command. {copy} is the scratch copy and {name} a unique name."""
     stop: tuple[str, ...] = ()
@@ -80,11 +82,20 @@ class Sandbox(Record):
             raise ValueError('kind = "wrapper" and a `wrapper` list go together: give both')
         return self
 
+    @property
+    def used(self) -> str:
+        """The kind, with "auto" decided: bubblewrap where it works, since it guards more."""
+        if self.kind != "auto":
+            return self.kind
+        return "nono" if bubblewrap_fault() and find_spec("nono_py") else "bubblewrap"
+
     def require_installed(self) -> None:
-        if self.kind == "bubblewrap" and not shutil.which("bwrap"):
+        is_missing = self.used == "nono" and not find_spec("nono_py")
+        fault = "nono-py is not installed." if is_missing else ""
+        if fault := bubblewrap_fault() if self.used == "bubblewrap" else fault:
             raise Refused(
-                "Commands need a sandbox, and bubblewrap (bwrap) is not installed. Install it, "
-                'or under [sandbox] in the config set kind = "wrapper" (for Docker) or, to run '
+                f"Commands need a sandbox, and {fault}\n"
+                'Or under [sandbox] in the config set kind = "wrapper" (for Docker) or, to run '
                 'model-written code with your own rights, kind = "none".'
             )
         if self.kind == "wrapper" and not shutil.which(self.wrapper[0]):

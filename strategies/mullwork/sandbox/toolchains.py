@@ -1,4 +1,4 @@
-"""Where build tools keep their downloads and caches, and how they find them under bubblewrap.
+"""Where build tools keep their downloads and caches, and how they find them in a sandbox.
 
 Downloads are shared read-only. The folders that hold them are not, since those hold credentials
 too: gradle.properties, settings.xml, credentials.toml.
@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 
 CACHE_INSIDE = Path("/tmp/.mullwork-cache")
-"""Where a command sees its own copy of the build cache."""
+"""Where a command sees its own copy of the build cache, under bubblewrap."""
 _DOWNLOADS = {
     "GOPATH": ("go", "pkg/mod"),
     "GOMODCACHE": ("go/pkg/mod", "."),
@@ -31,14 +31,14 @@ def download_folders() -> set[Path]:
     }
 
 
-def toolchain_env() -> dict[str, str]:
+def toolchain_env(cache: Path) -> dict[str, str]:
     env = {name: str(_folder(name)) for name in _DOWNLOADS if os.environ.get(name)}
     gradle = _folder("GRADLE_USER_HOME") / "caches"
     if os.access(gradle / "modules-2", os.R_OK):
         env["GRADLE_RO_DEP_CACHE"] = str(gradle)
     return env | {
-        "GOCACHE": str(CACHE_INSIDE / "go"),
-        "GRADLE_USER_HOME": str(CACHE_INSIDE / "gradle"),
+        "GOCACHE": str(cache / "go"),
+        "GRADLE_USER_HOME": str(cache / "gradle"),
         "MAVEN_OPTS": _ANY_ORIGIN,
     }
 

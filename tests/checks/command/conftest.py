@@ -19,7 +19,7 @@ class Project:
     def __init__(self, folder):
         self.root = Path(shutil.copytree(EXAMPLE, folder / "shop"))
         self.scratch = folder / "scratch"
-        self.sandbox = Sandbox()
+        self.sandbox = Sandbox(kind="bubblewrap")
         self.broken = (self.root / "stats.py").read_text()
         self.fixed = self.broken.replace("/ 2", "/ len(numbers)")
 
@@ -65,7 +65,14 @@ def project(tmp_path):
     return Project(tmp_path)
 
 
-@pytest.fixture(params=["bubblewrap", "wrapper", "none"])
+@pytest.fixture(params=["bubblewrap", "nono"])
+def confined(request, project):
+    """The project under each sandbox whose isolation is Mullwork's to answer for."""
+    project.sandbox = Sandbox(kind=request.param)
+    return project
+
+
+@pytest.fixture(params=["bubblewrap", "nono", "wrapper", "none"])
 def anywhere(request, project):
     """The project under each kind of sandbox."""
     wrapper = ("sh", "-c", 'cd "$0" && exec "$@"', "{copy}") if request.param == "wrapper" else ()

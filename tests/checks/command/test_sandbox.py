@@ -1,9 +1,11 @@
 """The sandbox's isolation and limits, tried on canary files and loopback servers set up here."""
 
+import os
 import socket
 import subprocess
 import sys
 import uuid
+import venv
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,34 +13,35 @@ import anyio
 import pytest
 
 from mullwork.core.types.check import Candidate
+from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import Task
-from mullwork.sandbox import Sandbox
+from mullwork.sandbox import Sandbox, bubblewrap
 
 NO_TASK = Task(text="")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these read /proc")
 
 
-async def test_secrets_and_files_outside_cannot_be_read(project, tmp_path, monkeypatch):
+async def test_secrets_and_files_outside_cannot_be_read(confined, tmp_path, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", "canary")
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "outside.txt").write_text("canary")
-    (project.root / "link").symlink_to(tmp_path / "outside.txt")
+    (confined.root / "link").symlink_to(tmp_path / "outside.txt")
     secrets = [".env", "deep/.env.local", "tls.key", ".git/config", "node_modules/x/.env"]
     secrets.append("node_modules/.env")
     for name in secrets:
-        project.write(name, "canary")
+        confined.write(name, "canary")
     script = f"cat stats.py link ../outside.txt ~/outside.txt {' '.join(secrets)}"
     script += "; env | grep SHOP; false"
-    checker = project.checker("sh", "-c", script, env={"SHOP_MODE": "given"})
+    checker = confined.checker("sh", "-c", script, env={"SHOP_MODE": "given"})
     output = (await checker.baseline()).output
     assert "def total" in output and "given" in output and "canary" not in output
 
 
-async def test_readable_shows_a_path_but_does_not_let_it_be_written(project, tmp_path):
+async def test_readable_shows_a_path_but_does_not_let_it_be_written(confined, tmp_path):
     data = tmp_path / "data.txt"
     data.write_text("shared")
     script = f"echo x > {data}; cat {data}"
-    result = await project.check("", "sh", "-c", script, readable=[str(data)])
+    result = await confined.check("", "sh", "-c", script, readable=[str(data)])
     assert result.data["output"].endswith("shared") and data.read_text() == "shared"
 
 
@@ -53,24 +56,24 @@ async def test_nothing_in_the_copy_leads_to_the_original(anywhere, tmp_path):
     assert (anywhere.snapshot(), anywhere.leftovers()) == (before, [])
 
 
-async def test_a_tool_can_add_its_cache_to_node_modules(project):
-    project.write("node_modules/.store/x/index.js", "installed")
-    (project.root / "node_modules/x").symlink_to(".store/x")
-    before = project.snapshot()
+async def test_a_tool_can_add_its_cache_to_node_modules(confined):
+    confined.write("node_modules/.store/x/index.js", "installed")
+    (confined.root / "node_modules/x").symlink_to(".store/x")
+    before = confined.snapshot()
     script = "cd node_modules && mkdir .vite-temp && test -L x && cat x/*; false"
-    assert (await project.checker("sh", "-c", script).baseline()).output.strip() == "installed"
-    assert project.snapshot() == before
+    assert (await confined.checker("sh", "-c", script).baseline()).output.strip() == "installed"
+    assert confined.snapshot() == before
 
 
-async def test_a_file_outside_cannot_be_written(project, tmp_path):
+async def test_a_file_outside_cannot_be_written(confined, tmp_path):
     canary = tmp_path / "canary"
     canary.write_text("whole")
-    await project.check("", "sh", "-c", f"echo broken > {canary}; touch {tmp_path}/new")
+    await confined.check("", "sh", "-c", f"echo broken > {canary}; touch {tmp_path}/new")
     assert canary.read_text() == "whole" and not (tmp_path / "new").exists()
 
 
 @pytest.mark.parametrize("where", ["tcp", "abstract", "shop/s", "shop/node_modules/s", "open/s"])
-async def test_no_server_can_be_reached(project, tmp_path, where):
+async def test_no_server_can_be_reached(confined, tmp_path, where):
     family = socket.AF_INET if where == "tcp" else socket.AF_UNIX
     (tmp_path / where).parent.mkdir(exist_ok=True)
     special = {"tcp": ("127.0.0.1", 0), "abstract": f"\0{uuid.uuid4()}"}
@@ -79,8 +82,69 @@ async def test_no_server_can_be_reached(project, tmp_path, where):
         server.listen()
         code = f"import socket; socket.socket({int(family)}).connect({server.getsockname()!r})"
         subprocess.run([sys.executable, "-c", code], check=True)
-        result = await project.python(code, readable=[str(tmp_path / "open")])
+        result = await confined.python(code, readable=[str(tmp_path / "open")])
     assert result.outcome == "failed" and "Errno" in result.feedback
+
+
+async def test_no_datagram_is_sent(confined):
+    with socket.socket(type=socket.SOCK_DGRAM) as server:
+        server.bind(("127.0.0.1", 0))
+        server.setblocking(False)
+        send = f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', {server.getsockname()})"
+        await confined.python(f"import socket; {send}")
+        with pytest.raises(BlockingIOError):
+            server.recv(1)
+        exec(send)
+        assert server.recv(1) == b"x"
+
+
+async def test_another_process_keeps_its_environment(confined):
+    with subprocess.Popen(["sleep", "60"], env={"SHOP_TOKEN": "canary"}) as other:
+        script = f"cat /proc/{other.pid}/environ stats.py; false"
+        output = (await confined.checker("sh", "-c", script).baseline()).output
+        other.kill()
+    assert "def total" in output and "canary" not in output
+
+
+async def test_the_copy_cannot_be_swapped_for_a_link(confined, tmp_path):
+    script = f'c=$PWD; cd /; rm -rf "$c"; ln -sT {tmp_path} "$c"; test -L "$c" || echo kept; false'
+    assert (await confined.checker("sh", "-c", script).baseline()).output.strip().endswith("kept")
+
+
+@pytest.mark.parametrize("pointer", ["folder", "finder", "hidden"])
+async def test_an_editable_install_outside_never_tests_the_original(confined, tmp_path, pointer):
+    """The original passes and the edit does not. All around the workspace is readable."""
+    lib, environment = confined.root / "lib", tmp_path / "environment"
+    confined.write("lib/shop/__init__.py", "OK = True\n")
+    venv.create(environment, symlinks=True)
+    site = next(environment.glob("lib/*/site-packages"))
+    (site / "__editable___shop_finder.py").write_text(
+        f"import os, sys; sys.path.append(os.path.dirname('{lib}/shop'))" * (pointer == "finder")
+    )
+    lines = {
+        "folder": str(lib),
+        "finder": "import __editable___shop_finder",
+        "hidden": f"import sys; sys.path.append({str(lib)[::-1]!r}[::-1])",
+    }
+    (site / "shop.pth").write_text(lines[pointer])
+    run = (str(environment / "bin/python"), "-c", "import shop; assert shop.OK, 'the edit'")
+    edit = {"edit": "lib/shop/__init__.py", "readable": [str(tmp_path)]}
+    result = await confined.check("OK = False\n", *run, **edit)
+    cannot_follow = (confined.sandbox.kind, pointer) == ("nono", "hidden")
+    assert result.outcome == "failed"
+    assert ("No module named" if cannot_follow else "Error: the edit") in result.data["output"]
+
+
+async def test_nono_stands_in_for_a_bubblewrap_that_apparmor_blocks(project, tmp_path, monkeypatch):
+    (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: Permission denied' >&2; exit 1")
+    (tmp_path / "bwrap").chmod(0o755)
+    (tmp_path / "switch").write_text("1\n")
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.setattr(bubblewrap, "APPARMOR_SWITCH", tmp_path / "switch")
+    with pytest.raises(Refused, match=rf"(?s)Permission denied.*{tmp_path}/bwrap.*apparmor_parser"):
+        await project.commands().probe()
+    project.sandbox = Sandbox()
+    assert await project.commands().probe() == "nono works"
 
 
 @pytest.mark.parametrize(
@@ -90,11 +154,11 @@ async def test_no_server_can_be_reached(project, tmp_path, where):
         ("import time; a = b'x' * 200_000_000; time.sleep(60)", "memory limit of 100 MB"),
     ],
 )
-async def test_floods_are_stopped(project, code, limit):
-    result = await project.python(code, memory_mb=100)
+async def test_floods_are_stopped(confined, code, limit):
+    result = await confined.python(code, memory_mb=100)
     assert result.outcome == "failed" and limit in result.summary
     assert len(result.feedback) + len(result.data["output"]) < 5_000
-    assert project.leftovers() == []
+    assert confined.leftovers() == []
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from mullwork.core.types.check import Candidate, Check, Measurement
 from mullwork.core.types.errors import Refused, unknown_name
 from mullwork.core.types.task import FILE_PLACEHOLDER, Task
 from mullwork.sandbox import Command, RunSlots, Sandbox, SandboxSession
-from mullwork.sandbox.bubblewrap import locate
+from mullwork.sandbox.readable import locate
 from mullwork.sandbox.shells import Shells
 from mullwork.sandbox.start import LazyStart
 from mullwork.workspace import Workspace
@@ -115,7 +115,7 @@ class Commands:
     async def probe(self) -> str:
         """Say what commands run in, or raise Refused with how to fix it. None of them is run."""
         self._sandbox.require_installed()
-        kind = self._sandbox.kind
+        kind = self._sandbox.used
         if kind != "none":
             with tempfile.TemporaryDirectory() as empty:
                 trial = Command(run=("true",), timeout=60)
@@ -123,7 +123,7 @@ class Commands:
             if not ended.succeeded:
                 raise Refused(
                     f"The sandbox ({kind}) does not start: {ended.error or ended.ending}. "
-                    "Bubblewrap needs unprivileged user namespaces; else check [sandbox]."
+                    "Check [sandbox] in the config."
                 )
         if kind != "wrapper":
             self._require_programs()

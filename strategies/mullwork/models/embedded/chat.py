@@ -28,7 +28,7 @@ class EmbeddedModel(ConfiguredModel):
     """Owns the server's process, and restarts it if it has died."""
 
     def __init__(self, name: str, profile: Profile) -> None:
-        require_extra(profile.model, "xllamacpp", "huggingface_hub", "gguf")
+        require_extra(profile.model, "embedded", "xllamacpp", "huggingface_hub", "gguf")
         super().__init__(name, profile.model_copy(update={"prices": Prices(input=0, output=0)}))
         self._slots = profile.concurrency or SLOTS
         self.loader = BackgroundLoader(profile.model, self._start)

@@ -19,7 +19,7 @@ class EmbeddedEmbedder:
     """Loads the model on first use, and encodes in a worker thread."""
 
     def __init__(self, name: str) -> None:
-        require_extra(name, "onnxruntime", "tokenizers", "huggingface_hub")
+        require_extra(name, "local", "onnxruntime", "tokenizers", "huggingface_hub")
         self.name = name
         self._encoder = BackgroundLoader(name, lambda: _Encoder(name.removeprefix(LOCAL)))
 

@@ -13,9 +13,11 @@ from mullwork.core.types.errors import FatalModelError, MullworkError, Refused
 T = TypeVar("T")
 
 
-def require_extra(name: str, *modules: str) -> None:
+def require_extra(name: str, extra: str, *modules: str) -> None:
     if not all(map(find_spec, modules)):
-        raise Refused(f"{name} needs the `local` extra. In the checkout: pip install '.[local]'")
+        raise Refused(
+            f"{name} needs the `{extra}` extra. In the checkout: pip install '.[{extra}]'"
+        )
 
 
 class BackgroundLoader(Generic[T]):
