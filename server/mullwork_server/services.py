@@ -4,7 +4,7 @@ import logging
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import anyio
@@ -22,9 +22,10 @@ from mullwork.models.http.redaction import Redactor
 from mullwork.tools import LocalTools
 from mullwork.workspace import Workspace
 from mullwork_server.config import Config, load_config
-from mullwork_server.config.environment import home_path, workspace_key, workspace_path
+from mullwork_server.config.environment import home_path
 from mullwork_server.config.secrets import secrets_of
 from mullwork_server.config.server_directory import find_servers, refuse_if_bridged
+from mullwork_server.config.workspaces import Placement, current_folder, place
 from mullwork_server.plugins import RESERVED_NAMES, add_plugins
 from mullwork_server.recipes import add_recipes
 from mullwork_server.terminal.sanitize import sanitize, sanitize_line
@@ -41,6 +42,7 @@ class Services:
     models: Models
     checks: Checks
     bridge: Bridge
+    placement: Placement
     workspace: Workspace | None
     commands: Commands | None
     home: Path
@@ -62,17 +64,21 @@ class Services:
 
 @asynccontextmanager
 async def open_services(
-    config: Config | None = None, *, quiet: bool = False
+    config: Config | None = None, *, quiet: bool = False, session: Path | None = None
 ) -> AsyncIterator[Services]:
     """Starts nothing: models, sandboxes and tool servers begin when they are first used.
 
-    Problems go to stderr, unless `quiet` says that the caller shows them. So does the process's
-    log from now on, without keys.
+    `session` is the folder in which the user works, if that is known. Problems go to
+    stderr, unless `quiet` says that the caller shows them. So does the process's log from
+    now on, without keys.
     """
     refuse_if_bridged()
     config = config or load_config()
+    placement = place(config, session or current_folder())
+    if session is None and placement.folder:  # A service's own folder says nothing against a pin.
+        placement = replace(placement, project=None)
     async with background_tasks() as connections:
-        services = _assemble(config, connections)
+        services = _assemble(config, placement, connections)
         log_without_keys(services.redact)
         for problem in () if quiet else services.problems:
             print(f"mullwork: {sanitize_line(problem)}", file=sys.stderr)
@@ -85,9 +91,10 @@ async def open_services(
                 await services.models.aclose()
 
 
-def _assemble(config: Config, connections: TaskGroup) -> Services:
+def _assemble(config: Config, placement: Placement, connections: TaskGroup) -> Services:
     models = Models(config.models, config.single_default)
-    workspace, commands = _workspace(config)
+    workspace = Workspace(placement.folder) if placement.folder else None
+    commands = workspace and Commands(workspace, placement.commands, config.sandbox)
     servers, server_problems = find_servers(config)
     reached = [entry.server for entry in servers.values()]
     keys = [*models.secrets(), *secrets_of(config, reached)]
@@ -128,6 +135,7 @@ def _assemble(config: Config, connections: TaskGroup) -> Services:
         models=models,
         checks=checks,
         bridge=bridge,
+        placement=placement,
         workspace=workspace,
         commands=commands,
         home=home_path(),
@@ -135,16 +143,6 @@ def _assemble(config: Config, connections: TaskGroup) -> Services:
         problems=problems,
         redact=redactor.reply,
     )
-
-
-def _workspace(config: Config) -> tuple[Workspace | None, Commands | None]:
-    folder = workspace_path(config.workspaces)
-    if folder is None:
-        return None, None
-    workspace = Workspace(folder)
-    key = workspace_key(workspace.root, config.workspaces)
-    named = config.workspaces[key].commands if key else {}
-    return workspace, Commands(workspace, named, config.sandbox)
 
 
 def _recipe_warnings(

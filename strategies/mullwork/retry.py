@@ -13,7 +13,7 @@ DEFAULT_ATTEMPTS = 6
 
 
 class Retry(Strategy):
-    """Make independent attempts until one passes the check. The cheapest use of a check."""
+    """Use as the cheapest way to pass a check: makes independent attempts until one does."""
 
     name = "retry"
     cost = "One call an attempt."

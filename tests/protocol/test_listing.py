@@ -124,8 +124,8 @@ def test_listing_the_tools_imports_no_heavy_library():
 import sys, anyio
 from mullwork_server.protocol import stdio, listing
 async def main():
-    async with stdio.open_services() as services, stdio.open_runs(services) as runs:
-        stdio.build_server(services, runs), listing.strategy_tools(services)
+    async with stdio.open_session() as session:
+        stdio.build_server(session), listing.strategy_tools(session.services)
 anyio.run(main)
 print(*sys.modules)
 """

@@ -41,7 +41,7 @@ async def ended(ask, task_id):
 
 async def test_a_task_is_backed_by_a_run(ask, http, endpoint):
     with endpoint.held("late") as task:
-        handle = await ask("tools/call", name="react", arguments={"task": task})
+        handle = await ask("tools/call", name="react", arguments={"task": task, "wait": 0})
         assert (handle["resultType"], handle["status"]) == ("task", "working")
         assert datetime.fromisoformat(handle["createdAt"]).tzinfo and handle["ttlMs"] > 0
         assert (await ask("tasks/get", taskId=handle["taskId"]))["status"] == "working"
@@ -57,7 +57,9 @@ async def test_a_task_is_backed_by_a_run(ask, http, endpoint):
 
 async def test_cancelling_a_task_cancels_its_run(ask, http, endpoint):
     with endpoint.held() as task:
-        task_id = (await ask("tools/call", name="react", arguments={"task": task}))["taskId"]
+        task_id = (await ask("tools/call", name="react", arguments={"task": task, "wait": 0}))[
+            "taskId"
+        ]
         await ask("tasks/cancel", taskId=task_id)
         assert (await ended(ask, task_id))["status"] == "cancelled"
     run = await ask("tools/call", name="get_run", arguments={"run_id": task_id})
@@ -65,7 +67,7 @@ async def test_cancelling_a_task_cancels_its_run(ask, http, endpoint):
 
 
 async def test_a_failed_run_is_a_completed_task_and_a_refusal_is_no_task(ask):
-    handle = await ask("tools/call", name="react", arguments={"task": "<refuse>"})
+    handle = await ask("tools/call", name="react", arguments={"task": "<refuse>", "wait": 0})
     done = await ended(ask, handle["taskId"])
     assert (done["status"], done["result"]["isError"]) == ("completed", True)
     refused = await ask("tools/call", name="react", arguments={"tsk": "t"})
@@ -80,3 +82,8 @@ async def test_only_a_client_that_declares_tasks_gets_them(ask):
             "code"
         ] == -32021
         assert (await ask(method, taskId="0" * 24))["code"] == -32602
+
+
+async def test_a_run_that_ends_within_wait_is_answered_inline(ask):
+    reply = await ask("tools/call", name="react", arguments={"task": "t"})
+    assert (reply["resultType"], reply["structuredContent"]["status"]) == ("complete", "completed")

@@ -4,9 +4,11 @@ import json
 import os
 import re
 import sysconfig
+from importlib.metadata import version
 from pathlib import Path
 
 import anyio.to_thread
+import pytest
 from mcp import Client, StdioServerParameters
 
 from mullwork.testing import FakeEndpoint
@@ -40,3 +42,10 @@ async def test_the_snippet_from_init_reaches_the_model_and_the_files(mullwork, r
         async with Client(StdioServerParameters(**entry, cwd=repository.parent)) as client:
             result = await client.call_tool("react", {"task": "Read.", "files": ["note.txt"]})
     assert result.structured_content["answer"] == "True"
+
+
+@pytest.mark.parametrize(
+    "name", ["manifest.json", "gemini-extension.json", ".claude-plugin/plugin.json"]
+)
+def test_each_package_has_the_projects_version(name):
+    assert json.loads(EXAMPLE.parent.joinpath(name).read_bytes())["version"] == version("mullwork")

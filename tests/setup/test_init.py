@@ -152,10 +152,10 @@ def test_it_leaves_a_broken_config_the_repository_and_a_home_folder_alone(
 @pytest.mark.parametrize(
     ("host", "section", "reference"),
     [
-        ("claude-desktop", "mcpServers", "<paste the value of BIG_KEY>"),
         ("cursor", "mcpServers", "${env:BIG_KEY}"),
         ("vscode", "servers", "${env:BIG_KEY}"),
         ("gemini", "mcpServers", "${BIG_KEY}"),
+        ("qwen", "mcpServers", "${BIG_KEY}"),
         ("codex", "mcp_servers", None),
     ],
 )
@@ -165,7 +165,7 @@ def test_a_snippet_is_in_its_hosts_format(mullwork, repository, host, section, r
     entry = (json if reference else tomllib).loads(snippet)[section]["mullwork"]
     assert Path(entry["command"]).is_absolute() and os.access(entry["command"], os.X_OK)
     assert entry["args"][-1] == "serve"
-    assert entry["env"]["MULLWORK_WORKSPACE"] == str(repository)
+    assert "MULLWORK_WORKSPACE" not in entry["env"]
     assert entry["env"]["MULLWORK_CONFIG"] == os.environ["MULLWORK_CONFIG"]
     assert entry["env"].get("BIG_KEY") == reference
     assert reference or entry["env_vars"] == ["BIG_KEY"]
@@ -174,8 +174,8 @@ def test_a_snippet_is_in_its_hosts_format(mullwork, repository, host, section, r
 def test_the_command_for_claude_code_is_quoted_for_a_shell(mullwork, repository):
     said = mullwork("init", "--yes", "--host", "claude-code", *MODEL)
     words = shlex.split(re.search("claude mcp add .*", said)[0])
-    assert {f"MULLWORK_WORKSPACE={repository}", "BIG_KEY=$BIG_KEY"} <= set(words)
-    assert words[words.index("--transport") :][:4] == ["--transport", "stdio", "mullwork", "--"]
+    assert "BIG_KEY=${BIG_KEY}" in words and "'BIG_KEY=${BIG_KEY}'" in said
+    assert words[words.index("--scope") :][:4] == ["--scope", "user", "mullwork", "--"]
 
 
 @pytest.mark.parametrize(

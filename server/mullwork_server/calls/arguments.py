@@ -12,6 +12,7 @@ from mullwork.core.types.validation import validate
 from mullwork.follow_up import Arguments, EarlierRun, carried, following, merged, refuse_if_too_long
 from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, is_open
 from mullwork_server.calls.common_arguments import CommonArguments
+from mullwork_server.calls.workspace_use import uses_workspace, workspace_warning
 from mullwork_server.recipes import flattened, layers_of, presets_of
 from mullwork_server.runs.settings import Caller
 
@@ -54,7 +55,7 @@ async def call_from(
     whole = merged(coercer.arguments(applied, fields), given)
     _require_task(whole, tool)
     shared = {name: whole.pop(name) for name in CommonArguments.model_fields if name in whole}
-    common = validate(CommonArguments, shared, tool)
+    common = validate(CommonArguments, {"wait": services.config.runs.wait} | shared, tool)
     job = await _with_files(services, _job(tool, common, whole), common)
     if earlier:
         job = following(earlier, await runs.state_of(given["from_run"], caller), job, own)
@@ -85,6 +86,9 @@ async def _with_files(services: "Services", job: Job, common: CommonArguments) -
     from mullwork.job_files import in_workspace
 
     workspace = services.workspace
+    refusal = "" if workspace else workspace_warning(services)
+    if refusal and (common.files or common.edit or common.each or uses_workspace(services, job)):
+        raise Refused(refusal)
     return await in_workspace(
         job, services.runtime, workspace, common.files, common.edit, common.each
     )

@@ -24,13 +24,18 @@ _FOR_RECIPES = ("task", "files", "edit", "each", "from_run", "wait")
 def input_schema(services: "Services", tool: str) -> Schema:
     registry = services.runtime.strategies
     name = registry.spelling(tool)
-    whole = strategy_schema(registry.behind(name))
+    whole = with_wait(strategy_schema(registry.behind(name)), services.config.runs.wait)
     if name not in registry.recipes:
         return whole
     shown = {argument: whole["properties"][argument] for argument in _FOR_RECIPES}
-    if (wait := presets_of(services, name).get("wait")) is not None:
-        shown["wait"] = shown["wait"] | {"default": wait}
-    return whole | {"properties": shown}
+    wait = presets_of(services, name).get("wait", services.config.runs.wait)
+    return with_wait(whole | {"properties": shown}, wait)
+
+
+def with_wait(schema: Schema, seconds: float) -> Schema:
+    """With this default for `wait`."""
+    properties = schema["properties"]
+    return schema | {"properties": properties | {"wait": properties["wait"] | {"default": seconds}}}
 
 
 def strategy_schema(strategy: Strategy) -> Schema:

@@ -20,8 +20,10 @@ from mullwork.models import Finding, probe
 from mullwork.sandbox import Sandbox
 from mullwork.sandbox.bubblewrap import bubblewrap_fault
 from mullwork.workspace import Workspace
+from mullwork_server.calls.workspace_use import workspace_warning
 from mullwork_server.config import load_config
-from mullwork_server.config.environment import config_path, read_env, workspace_key
+from mullwork_server.config.environment import config_path, read_env
+from mullwork_server.config.workspaces import current_folder
 from mullwork_server.runs.service import open_runs
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import Services, open_services
@@ -71,7 +73,7 @@ class _Printer:
 async def _diagnose(report: _Printer, run_commands: bool | None) -> None:
     """Report each finding under its topic as soon as it is made."""
     try:
-        async with open_services(load_config(), quiet=True) as services:
+        async with open_services(load_config(), quiet=True, session=current_folder()) as services:
             for topic, findings in _topics(services, run_commands):
                 async for finding in findings:
                     what, fix = services.redact(finding.what), services.redact(finding.fix)
@@ -176,9 +178,14 @@ async def _recipe(services: Services, name: str) -> str:
 async def _workspaces(services: Services) -> AsyncIterator[Finding]:
     if services.workspace:
         commands = ", ".join(services.command_names) or "none"
-        yield Finding(True, f"{services.workspace.root}; commands: {commands}")
+        yield Finding(
+            True, f"{services.workspace.root}; commands: {commands}", workspace_warning(services)
+        )
     else:
-        fix = "Run `mullwork init` in a repository, or set MULLWORK_WORKSPACE."
+        fix = (
+            workspace_warning(services)
+            or "Run `mullwork init` in a repository, or set MULLWORK_WORKSPACE."
+        )
         yield Finding(True, "none here, so `files` is refused", fix)
     for key in services.config.workspaces:
         if not expand_user(key).is_dir():
@@ -221,8 +228,7 @@ def _better_sandbox(sandbox: Sandbox) -> str:
 
 async def _commands(services: Services, run: bool | None) -> AsyncIterator[Finding]:
     names, config = services.command_names, services.config
-    key = services.workspace and workspace_key(services.workspace.root, config.workspaces)
-    if not (names and key and services.workspace):
+    if not (names and services.commands):
         yield Finding(True, "there are none to run here", "`mullwork init` adds them.")
         return
     if run is None and on_a_terminal():
@@ -231,9 +237,8 @@ async def _commands(services: Services, run: bool | None) -> AsyncIterator[Findi
     if not run:
         yield Finding(True, "none was run", "`mullwork doctor --run-commands` tries each once.")
         return
-    commands = Commands(services.workspace, config.workspaces[key].commands, config.sandbox)
     for name in names:
-        yield await try_command(commands, name)
+        yield await try_command(services.commands, name)
 
 
 async def _store(services: Services) -> AsyncIterator[Finding]:

@@ -16,7 +16,7 @@ from mullwork_server.config.environment import config_path, home_path, read_env,
 from mullwork_server.config.server_directory import find_servers
 from mullwork_server.setup.config_writer import current_text, save, with_additions
 from mullwork_server.setup.ecosystems import command_from, detect_tests, repository_of
-from mullwork_server.setup.hosts import HOSTS, ServerCommand, serve_argv
+from mullwork_server.setup.hosts import HOSTS, ServerCommand, mullwork_argv
 from mullwork_server.setup.linters import detect_linters
 from mullwork_server.setup.model_additions import model_additions
 from mullwork_server.setup.model_choice import ModelChoice
@@ -169,7 +169,7 @@ def _ask_for_hosts(questions: Questions) -> list[str]:
 
 
 def _server_command(config: Config, root: Path) -> ServerCommand:
-    env = {"MULLWORK_CONFIG": str(config.path), "MULLWORK_WORKSPACE": str(root)}
+    env = {"MULLWORK_CONFIG": str(config.path)}
     if read_env("MULLWORK_HOME"):
         env["MULLWORK_HOME"] = str(home_path())
     profiles = [profile for profile in config.models.values() if not profile.is_local]
@@ -180,4 +180,5 @@ def _server_command(config: Config, root: Path) -> ServerCommand:
     for listing in find_servers(config)[0].values():
         inherited += [found[2] for found in VARIABLE.finditer(listing.server.model_dump_json())]
     keys += [name for name in inherited if read_env(name) and name not in ("HOME", "PATH")]
-    return ServerCommand(serve_argv(), env, list(dict.fromkeys(keys)))
+    argv = [*mullwork_argv(), "serve"]
+    return ServerCommand(argv, env, list(dict.fromkeys(keys)), str(root), config.runs.wait)

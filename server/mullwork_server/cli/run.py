@@ -6,6 +6,7 @@ import anyio
 import click
 
 from mullwork_server.calls.arguments import call_from
+from mullwork_server.config.workspaces import current_folder
 from mullwork_server.runs.service import open_runs
 from mullwork_server.runs.settings import Caller
 from mullwork_server.services import open_services
@@ -65,7 +66,7 @@ def command(
 
 
 async def _run(strategy: str, arguments: dict[str, Any], as_json: bool) -> ExitCode:
-    async with open_services() as services, open_runs(services) as runs:
+    async with open_services(session=current_folder()) as services, open_runs(services) as runs:
         if isinstance(arguments.get("from_run"), str):
             arguments["from_run"] = await run_id_for(runs, arguments["from_run"])
         call = await call_from(services, runs, Caller(), strategy, arguments)

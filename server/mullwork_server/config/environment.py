@@ -27,18 +27,6 @@ def home_path() -> Path:
     return platformdirs.user_data_path("mullwork", appauthor=False)
 
 
-def workspace_path(configured: Iterable[str]) -> Path | None:
-    """MULLWORK_WORKSPACE, or else the innermost configured folder that we were started in."""
-    if given := read_env("MULLWORK_WORKSPACE"):
-        return expand_user(given)
-    try:
-        here = Path.cwd()
-    except OSError:
-        return None
-    names = list(configured)
-    return next((folder for folder in (here, *here.parents) if workspace_key(folder, names)), None)
-
-
 def workspace_key(folder: Path, configured: Iterable[str]) -> str | None:
     """The key of `[workspaces]` that names this folder, through links and in any spelling."""
     for key in configured:

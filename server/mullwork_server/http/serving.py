@@ -28,6 +28,7 @@ from mullwork.core.types.errors import MullworkError, Refused
 from mullwork_server.http.settings import HttpConfig
 from mullwork_server.http.tokens import OWN_TOKEN, Tokens
 from mullwork_server.protocol.server import build_server, fix_surrogate_escapes, stop_signals
+from mullwork_server.protocol.session import Session
 from mullwork_server.runs.service import Runs, open_runs
 from mullwork_server.services import open_services
 
@@ -129,7 +130,7 @@ async def serve_http(host: str, port: int) -> None:
         with _listening(host, port, guarded=bool(tokens)) as listener, stop_signals() as signals:
             async with anyio.create_task_group() as group:
                 async with open_runs(services) as runs:
-                    server = build_server(services, runs, tokens.permissions_of)
+                    server = build_server(Session(services, runs), tokens.permissions_of)
                     app = App(server, runs, tokens, _security_settings(config, host))
                     web = _web_server(app)
                     group.start_soon(_serve, web, app, listener)

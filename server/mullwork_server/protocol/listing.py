@@ -12,30 +12,27 @@ from mullwork.core.types import Record
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import Refused
 from mullwork_server.calls.common_arguments import DEFAULT_WAIT
-from mullwork_server.calls.schemas import Schema, input_schema, model_schema
+from mullwork_server.calls.schemas import Schema, input_schema, model_schema, with_wait
+from mullwork_server.calls.workspace_use import workspace_warning
 from mullwork_server.services import Services
 
 APP_URI = "ui://mullwork/trace.html"
 _GUIDE = """\
-Mullwork has another model work on a task until a `check` passes, outside your context, and \
-returns a short answer, a verdict and the cost.
-Delegate when something other than a model can judge the answer (tests, asserts, a schema), when \
-one job covers many files (`each`), or for a second opinion (vote). Do it yourself when the task \
-is quick or needs your conversation: the model sees only what you send, and each call costs money.
-Give a `check` whenever you can. Name `files` instead of pasting them. With a `check.command` and \
-no `edit`, the model finds and fixes the code itself, in a private copy with a shell. The answer \
-is then a diff for you to apply, as it is with `edit`; Mullwork changes no file.
-A `check.command` is judged test by test, and nothing that passed may break. Its `expect` is `fix` \
-(the default: failing tests, which `args` select, must pass), `keep` (refactors, new tests) or \
-`reproduce` (a bug with no test).
-Only the verdict `verified` means that checks passed. `judged` and `agreed` are models' opinions, \
-`unchecked` has no evidence, and `rejected` failed. On status `running`, call get_run."""
+Use Mullwork to fix a failing test, extract to a schema, repeat a job over many files or get a \
+second opinion: another model works outside your context until a `check` passes.
+Do it yourself if it is quick or needs your conversation: that model sees only what you send, and \
+costs money. Name `files` instead of pasting them.
+With a `check.command`, it finds and fixes the code in a private copy, and you get a diff to \
+apply. `check.expect` is `fix` (tests that `args` select must pass), `keep` (refactors, new tests) \
+or `reproduce` (a bug with no test).
+Only the verdict `verified` means that checks passed; `judged` and `agreed` are opinions. On \
+status `running`, call get_run."""
 _MAX_NAMES_CHARS = 200
 """Some hosts cut instructions at about 2,000 characters."""
 
 
 class GetRun(Record):
-    """Wait for a run's result, or page its answer or trace. With no run_id, list recent runs."""
+    """Use on status `running` to wait for a result, or to page it. No run_id lists runs."""
 
     run_id: str | None = None
     wait: float = Field(DEFAULT_WAIT, ge=0)
@@ -44,13 +41,13 @@ class GetRun(Record):
 
 
 class CancelRun(Record):
-    """Stop a run, and get its best answer so far."""
+    """Use to stop a run and get its best answer."""
 
     run_id: str
 
 
 class ResumeRun(Record):
-    """Go on with an unfinished run. Finished calls are kept."""
+    """Use to go on with a stopped, interrupted or waiting run."""
 
     run_id: str
     budget: Budget | None = Field(None, description="Added to what is left")
@@ -61,8 +58,10 @@ class ResumeRun(Record):
 
 def instructions_for(services: Services) -> str:
     lines = [_GUIDE, _models(services)]
-    if services.workspace is None:
-        lines.append("There is no workspace, so `files`, `edit` and `each` are refused.")
+    if warning := workspace_warning(services):
+        lines.append(warning)
+    elif services.workspace is None:
+        lines.append("It started in no workspace, so `files`, `edit` and `each` may be refused.")
     lines.append(f"Commands for check.command: {_short_list(services.command_names)}.")
     lines.append(f"For `tools`: {_short_list(services.tool_names)}.")
     if services.problems:
@@ -99,11 +98,16 @@ def paid_tool(name: str, description: str, schema: Schema) -> Tool:
     )
 
 
-def run_tools() -> list[Tool]:
+def run_tools(wait: float = DEFAULT_WAIT) -> list[Tool]:
+    get_run = _free_tool("get_run", GetRun, read_only_hint=True)
     return [
-        _free_tool("get_run", GetRun, read_only_hint=True),
+        get_run.model_copy(update={"input_schema": with_wait(get_run.input_schema, wait)}),
         _free_tool("cancel_run", CancelRun, destructive_hint=False, idempotent_hint=True),
-        paid_tool("resume_run", _one_paragraph(ResumeRun.__doc__), model_schema(ResumeRun)),
+        paid_tool(
+            "resume_run",
+            _one_paragraph(ResumeRun.__doc__),
+            with_wait(model_schema(ResumeRun), wait),
+        ),
     ]
 
 

@@ -19,9 +19,9 @@ from mullwork_server.calls.schemas import strategy_schema
 from mullwork_server.protocol import listing, prompts, resources, tools
 from mullwork_server.protocol.replies import refusal
 from mullwork_server.protocol.request import Permissions, RequestContext, RequestScope
+from mullwork_server.protocol.session import Session
 from mullwork_server.protocol.tasks import RunTasks, add_tasks
-from mullwork_server.runs.service import Runs
-from mullwork_server.services import UNLISTED, Services
+from mullwork_server.services import UNLISTED
 
 NAME = "mullwork"
 _UNTIL_RESTART = CacheHint(ttl_ms=60_000, scope="private")
@@ -33,21 +33,24 @@ _ESCAPE_OR_PAIR = re.compile(
 
 
 def build_server(
-    services: Services,
-    runs: Runs,
+    session: Session,
     permissions_of: Callable[[RequestContext], Permissions] = lambda ctx: Permissions(),
 ) -> Server[Any]:
+    services = session.services
     strategy_tools = cache(lambda: listing.strategy_tools(services))
 
     def scope_of(ctx: RequestContext) -> RequestScope:
-        return RequestScope(services, runs, permissions_of(ctx))
+        return RequestScope(session.services, session.runs, permissions_of(ctx))
 
     async def list_tools(ctx: RequestContext, params: object) -> types.ListToolsResult:
         permissions = scope_of(ctx).permissions
         granted = [tool for name, tool in strategy_tools().items() if permissions.allows(name)]
-        return types.ListToolsResult(tools=[*granted, *listing.run_tools()])
+        return types.ListToolsResult(
+            tools=[*granted, *listing.run_tools(services.config.runs.wait)]
+        )
 
     async def call_tool(ctx: RequestContext, params: types.CallToolRequestParams) -> Any:
+        await session.settle(ctx)
         return await tools.call_tool(ctx, scope_of(ctx), params)
 
     async def list_resources(ctx: RequestContext, params: object) -> types.ListResourcesResult:

@@ -22,8 +22,7 @@ from mullwork_server.protocol.server import (
     fix_surrogate_escapes,
     stop_signals,
 )
-from mullwork_server.runs.service import open_runs
-from mullwork_server.services import open_services
+from mullwork_server.protocol.session import open_session
 
 _LAST_REPLIES_SECONDS = 1
 
@@ -98,8 +97,7 @@ async def serve_stdio() -> None:
 
 async def _open(parts: AsyncExitStack) -> Server[Any]:
     try:
-        services = await parts.enter_async_context(open_services())
-        return build_server(services, await parts.enter_async_context(open_runs(services)))
+        return build_server(await parts.enter_async_context(open_session()))
     except MullworkError as error:
         print(f"mullwork: {error}", file=sys.stderr)
         return broken_server(fix_surrogates(str(error)))

@@ -25,6 +25,7 @@ from mullwork_server.protocol.tasks import takes_tasks, task_of
 R = TypeVar("R", bound=Record)
 Outcome = CallToolResult | InputRequiredResult
 _JOINED = "The same call was already running, so this one joined it at no further cost."
+_UNFINISHED = ("running", "waiting")
 log = logging.getLogger("mullwork")
 
 
@@ -52,7 +53,8 @@ async def call_tool(
 
 def _read(scope: RequestScope, model: type[R], tool: str, arguments: dict[str, Any]) -> R:
     coercer = ArgumentCoercer(scope.services.runtime.strategies)
-    return validate(model, coercer.arguments(arguments, fields_of(model)), tool)
+    default = {"wait": scope.services.config.runs.wait} if model is ResumeRun else {}
+    return validate(model, default | coercer.arguments(arguments, fields_of(model)), tool)
 
 
 async def _start(
@@ -64,11 +66,11 @@ async def _start(
     call = await call_from(scope.services, scope.runs, scope.caller, tool, arguments)
     scope.require_granted(call.arguments)
     # The client's timeout began before the files were read and the tool servers started.
-    deadline = began + (0 if takes_tasks(ctx) else call.wait)
+    deadline = began + call.wait
     started = await scope.runs.start(call.job, scope.caller, call.arguments, _until(deadline))
     follower = Follower(ctx, scope, started.run_id, owns=True)
-    if takes_tasks(ctx):
-        await follower.wait(0)
+    # A task only if need be: Claude Code shows a task's result to its model HTML-escaped.
+    if takes_tasks(ctx) and (await follower.wait(_until(deadline))).status in _UNFINISHED:
         return (await task_of(ctx, scope, started.run_id)).handle()
     if started.joined:
         follower.notes.append(_JOINED)
@@ -105,8 +107,9 @@ async def _get_run(ctx: RequestContext, scope: RequestScope, given: GetRun) -> O
     if cursor and cursor.view != view:
         raise Refused(f"That cursor is for the view {cursor.view!r}. Leave out one or the other.")
     # A caller who asks for the trace or the next page wants it now.
-    should_wait = "wait" in given.model_fields_set or not (cursor or view == "trace")
-    follower, seconds = Follower(ctx, scope, run_id, owns=False), given.wait * should_wait
+    default = 0 if cursor or view == "trace" else scope.services.config.runs.wait
+    seconds = given.wait if "wait" in given.model_fields_set else default
+    follower = Follower(ctx, scope, run_id, owns=False)
     if view == "answer":
         return reply(replies.answer_page(as_json(await follower.wait(seconds)), cursor))
     if view == "trace":

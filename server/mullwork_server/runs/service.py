@@ -21,6 +21,7 @@ from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import JournalError, Refused
 from mullwork.core.types.job import Job, States
 from mullwork.core.types.task import File
+from mullwork_server.calls.workspace_use import naming_workspace
 from mullwork_server.runs import admission, approvals, patches, recovery, status
 from mullwork_server.runs.recovery import Maintenance
 from mullwork_server.runs.redacting import (
@@ -65,6 +66,7 @@ class Runs:
     """All that can be done with runs. An unknown run, or another caller's, raises UnknownRun."""
 
     def __init__(self, services: Services, supervisor: Supervisor) -> None:
+        self._services = services
         self._config = services.config.runs
         self._redact = services.redact
         self._models = services.models.names
@@ -82,7 +84,8 @@ class Runs:
 
         # The run itself gets the redacted job, so that a resumed run sees what it saw.
         def without_keys() -> tuple[Job, dict[str, Any]]:
-            return redacted_job(job, self._redact), redacted(arguments, self._redact)
+            named = naming_workspace(self._services, job)
+            return redacted_job(named, self._redact), redacted(arguments, self._redact)
 
         clean, arguments = await anyio.to_thread.run_sync(without_keys)
         call, run_id = StoredCall(clean, arguments, self._supervisor.workspace), new_run_id()

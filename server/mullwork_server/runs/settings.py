@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from pydantic import Field
 
 from mullwork.core.types import Record
+from mullwork_server.calls.common_arguments import DEFAULT_WAIT
 
 
 class RunsConfig(Record):
-    """Limits on concurrency, retention and leases."""
+    """Limits on waiting, concurrency, retention and leases."""
 
+    wait: float = Field(DEFAULT_WAIT, ge=0, allow_inf_nan=False)
+    """How long a call that gives no `wait` waits for its run."""
     at_once: int = Field(200, ge=1)
     """How many runs one process works on at a time."""
     queued: int = Field(1_000, ge=0)

@@ -137,7 +137,7 @@ def _print_answer(answer: str) -> None:
 
 def _data_lines(result: Result) -> list[str]:
     """The parts of the result's `data` that are worth showing to a person."""
-    data, lines = result.data, []
+    data, lines = result.data, [f"workspace: {result.workspace}"] * bool(result.workspace)
     if isinstance(data.get("tally"), dict) and len(data["tally"]) > 1:
         lines.append("votes: " + ", ".join(f"{n} for {one}" for one, n in data["tally"].items()))
     if isinstance(data.get("measured"), dict) and "summary" in data["measured"]:

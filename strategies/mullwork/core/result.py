@@ -57,6 +57,7 @@ class Result(Record):
     answer: str = ""
     truncated: bool = False
     detail: str = ""
+    workspace: str = Field("", exclude_if=lambda folder: not folder)
     usage: Usage = Usage()
     trace: list[str] = []
     trace_uri: str = ""
@@ -146,6 +147,7 @@ def result_of(
     return Result(
         run_id=run_id,
         status=status,
+        workspace=job.workspace,
         usage=usage_of(entries, running=status == "running"),
         trace=outline(steps),
         trace_uri=f"mullwork://runs/{run_id}/trace",

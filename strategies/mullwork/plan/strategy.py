@@ -40,8 +40,8 @@ _MAX_GIVEN_STEPS = 100
 
 
 class Plan(Strategy):
-    """Split a task of several parts into steps, run independent ones at once, and write one
-    answer. About 2 calls plus 1 a step."""
+    """Use for a task of several parts: splits it into steps and runs independent ones at once.
+    About 2 calls plus 1 a step."""
 
     name = "plan"
     cost = (

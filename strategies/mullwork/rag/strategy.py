@@ -21,8 +21,8 @@ _CITATION = re.compile(r"`[^`]*`|\[(\d{1,3}(?:, ?\d{1,3})*)\]")
 
 
 class Rag(Strategy):
-    """Answer a question from `files` that are too long to read: retrieves the best passages and
-    cites them. Each citation is checked to exist. One or two calls."""
+    """Use to ask about `files` that are too long to read: retrieves the best passages and cites
+    them. Each citation is checked to exist. One or two calls."""
 
     name = "rag"
     category = "rag"

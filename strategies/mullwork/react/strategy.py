@@ -28,8 +28,8 @@ _MAX_STALLS = 2
 
 
 class ReAct(StepStrategy):
-    """Let the model call `tools` in a loop until it can answer. For look-ups whose steps you do
-    not want in your own context. With no tools it is one checked call."""
+    """Use for look-ups whose steps you do not want in your context: the model calls `tools` until
+    it can answer. With no tools it is one checked call."""
 
     name = "react"
     category = "agent-mixed"

@@ -33,8 +33,8 @@ class _Choice(NamedTuple):
 
 
 class Route(Strategy):
-    """Pick a specialist to answer a task. Keywords and examples choose at no model cost. `cascade`
-    tries the routes in order, cheap to strong, until the check passes."""
+    """Use to classify a task or pick a specialist for it. Keywords and examples cost no call.
+    `cascade` tries the routes in order until the check passes."""
 
     name = "route"
     cost = "The specialist's calls, plus 1 or 2 if a model has to choose."

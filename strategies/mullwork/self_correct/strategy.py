@@ -27,9 +27,8 @@ class Exemplar(Record):
 
 
 class SelfCorrect(Strategy):
-    """Answer, run the check, show the model its exact failure and try again. The first choice for
-    extraction, formats and small code: one call if the first try passes. With no check the model
-    only critiques itself, which gains little."""
+    """Use for extraction, formats and small code: answers, shows the model how the check failed,
+    and tries again. One call if the first try passes. Gains little with no check."""
 
     name = "self_correct"
     cost = "1 to 1 + max_corrections calls; twice that with no check."

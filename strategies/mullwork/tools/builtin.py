@@ -21,6 +21,7 @@ MAX_MATCHES = 50
 MAX_SEARCHED_CHARACTERS = 200_000_000
 _MAX_LINE = 200
 _FILE_TOOLS = ("read_file", "list_files", "search_files")
+WORKSPACE_TOOLS = ("files", *_FILE_TOOLS)
 _SHELL_TOOLS = {tool.spec.name: tool for tool in SHELL_TOOLS}
 _GROUPS: dict[str, Sequence[str]] = {"files": _FILE_TOOLS, "shell": list(_SHELL_TOOLS)}
 

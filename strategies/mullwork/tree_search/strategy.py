@@ -33,9 +33,8 @@ _RETRIED = (
 
 
 class TreeSearch(Strategy):
-    """Search for an answer that passes the check. With a runnable check (python, command, a
-    schema) it makes attempts and repairs and stops at the first pass: the tool for fixing a
-    failing test. With a rubric, picks the best draft. With no check (12 calls), prefer vote."""
+    """Use to fix a failing test or write code that passes a check: makes attempts and repairs until
+    one passes. With a rubric, picks the best draft. With no check (12 calls), prefer vote."""
 
     name = "tree_search"
     cost = (

@@ -23,9 +23,8 @@ _MIN_ESSAY_CHARS = 80
 
 
 class Vote(Strategy):
-    """Sample answers from one or several models until one is safely ahead; returns the tally and
-    each camp's reasons. For a second opinion on a question that no check can decide. About 3 to 5
-    calls."""
+    """Use for a second opinion where no check can decide: samples models until one answer is safely
+    ahead. Gives the tally and each camp's reasons. About 3 to 5 calls."""
 
     name = "vote"
     cost = "3 calls if the samples agree; max_samples at most, and 1 a round to group prose."

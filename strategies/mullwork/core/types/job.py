@@ -70,6 +70,8 @@ class Job(Record):
     task alone, and a model that cannot be used ends it."""
     state: States = Field({}, exclude_if=lambda state: not state)
     """What the strategies kept in the earlier turns of this conversation."""
+    workspace: str = Field("", exclude_if=lambda folder: not folder)
+    """The folder to name in the result, if the job uses one."""
 
     @property
     def setup(self) -> Setup:
