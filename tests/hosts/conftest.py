@@ -55,7 +55,7 @@ class Laptop:
         shutil.copytree(CHECKOUT / "examples/failing_repo", self.main)
         git = "git -c user.name=a -c user.email=a@a.test"
         self.run(f"git init && git add . && {git} commit -m start", self.main)
-        self.run(["git", "worktree", "add", self.tree], self.main)
+        self.run(["git", "worktree", "add", "--detach", self.tree], self.main)
 
     def write(self, name, text):
         (self.home / name).parent.mkdir(parents=True, exist_ok=True)
