@@ -94,7 +94,7 @@ async def open_services(
 def _assemble(config: Config, placement: Placement, connections: TaskGroup) -> Services:
     models = Models(config.models, config.single_default)
     workspace = Workspace(placement.folder) if placement.folder else None
-    commands = workspace and Commands(workspace, placement.commands, config.sandbox)
+    commands = Commands(workspace, placement.commands, config.sandbox) if workspace else None
     servers, server_problems = find_servers(config)
     reached = [entry.server for entry in servers.values()]
     keys = [*models.secrets(), *secrets_of(config, reached)]

@@ -30,7 +30,7 @@ def test_without_the_extra_the_refusal_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "xllamacpp", None)
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     models = Models(environ={"MULLWORK_MODEL": SMOL})
-    with pytest.raises(Refused, match=r"pip install '\.\[local\]'"):
+    with pytest.raises(Refused, match=r"pip install '\.\[embedded\]'"):
         models.get()
     assert models.embedder() is None
 

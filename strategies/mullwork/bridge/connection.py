@@ -256,7 +256,8 @@ def _is_disconnect(error: Exception) -> bool:
 
 async def _list_tools(client: "Client") -> "list[RemoteTool]":
     tools: dict[str, RemoteTool] = {}
-    cursor, seen = None, set()
+    seen: set[str | None] = set()
+    cursor = None
     while client.server_capabilities.tools is not None and cursor not in seen:
         seen.add(cursor)
         page = await client.list_tools(cursor=cursor)

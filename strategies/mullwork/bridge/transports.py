@@ -6,7 +6,7 @@ import re
 import shutil
 import sys
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Any
 
 import httpx2
 from mcp import Client, StdioServerParameters
+from mcp.client.session import MessageHandlerFnT
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
@@ -77,7 +78,7 @@ class Diagnostics:
 
 @asynccontextmanager
 async def open_client(
-    entry: ServerEntry, diagnostics: Diagnostics, hear: Callable[[object], Awaitable[None]]
+    entry: ServerEntry, diagnostics: Diagnostics, hear: MessageHandlerFnT
 ) -> AsyncIterator[Client]:
     # These log URLs and lines from the server, either of which may hold a key.
     for logger in ("mcp.client", "client", "httpx2"):

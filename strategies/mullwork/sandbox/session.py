@@ -128,10 +128,8 @@ class SandboxSession:
             inside = "node_modules/.cache/mullwork"
             private, env = copy / inside, _QUIET | self.command.env
         else:
-            inside, env = (
-                str(private),
-                self._environment_outside(folder, inherited_env(("HOME", "USERPROFILE"))),
-            )
+            home = inherited_env(("HOME", "USERPROFILE"))
+            inside, env = str(private), self._environment_outside(folder, home)
         has_shell = kind == "wrapper" or (os.name == "posix" and bool(shutil.which("sh")))
         own = {*self.plan.own_files, *(start.plan.own_files if start else ())}
         return ScratchCopy(copy, sorted(own), private, inside, env, has_shell)

@@ -90,9 +90,10 @@ class Sandbox(Record):
         return "nono" if bubblewrap_fault() and find_spec("nono_py") else "bubblewrap"
 
     def require_installed(self) -> None:
-        is_missing = self.used == "nono" and not find_spec("nono_py")
-        fault = "nono-py is not installed." if is_missing else ""
-        if fault := bubblewrap_fault() if self.used == "bubblewrap" else fault:
+        fault = bubblewrap_fault() if self.used == "bubblewrap" else ""
+        if self.used == "nono" and not find_spec("nono_py"):
+            fault = "nono-py is not installed."
+        if fault:
             raise Refused(
                 f"Commands need a sandbox, and {fault}\n"
                 'Or under [sandbox] in the config set kind = "wrapper" (for Docker) or, to run '

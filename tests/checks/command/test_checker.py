@@ -54,7 +54,7 @@ def test_what_cannot_work_is_refused(project, monkeypatch):
             commands.checker(Check(command=name, args=args), given, {})
     with pytest.raises(Refused, match="takes no `args`"):
         project.checker(args=["a"])
-    project.sandbox = Sandbox()
+    project.sandbox = Sandbox(kind="bubblewrap")
     monkeypatch.setenv("PATH", "")
     with pytest.raises(Refused, match='kind = "none"'):
         project.commands().require("test")

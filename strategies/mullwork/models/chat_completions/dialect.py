@@ -12,6 +12,7 @@ from mullwork.models.chat_completions.json_mode import JsonMode
 from mullwork.models.chat_completions.max_tokens import CAP_FIELDS, OutputCap
 from mullwork.models.http.failures import FILTERED, Cause, Failure
 from mullwork.models.http.sse import MALFORMED
+from mullwork.models.pricing import reports_usage
 from mullwork.models.profile import Profile
 
 _UNSUPPORTED = (
@@ -122,8 +123,9 @@ class Dialect:
             self._learn_roles(failure, sent)
 
     def is_vague(self, failure: Failure, sent: dict[str, Any]) -> bool:
-        """Whether a refusal blames neither a field nor the prompt."""
-        return not (failure.param or failure.says(FILTERED) or self._blamed_field(failure, sent))
+        """Whether a refusal blames neither a field nor the prompt, and came before any work."""
+        is_about_prompt = failure.says(FILTERED) or reports_usage(failure.usage)
+        return not (is_about_prompt or failure.param or self._blamed_field(failure, sent))
 
     def _blamed_field(self, failure: Failure, sent: dict[str, Any]) -> str | None:
         """The field named in the error's `param`, else the first one named in its message."""

@@ -71,10 +71,8 @@ class EmbeddedModel(ConfiguredModel):
             throttle=Throttle(self._slots),
             redactor=Redactor([key]),
         )
-        whole = {
-            "extra_body": {"stream": False} | self.profile.extra_body
-        }  # No gateway is between.
-        return Client(self.name, self.profile.model_copy(update=whole), endpoint)
+        extra = {"stream": False} | self.profile.extra_body  # No gateway is between.
+        return Client(self.name, self.profile.model_copy(update={"extra_body": extra}), endpoint)
 
 
 class _ServerProcess:
