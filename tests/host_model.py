@@ -7,7 +7,9 @@ from mullwork.testing.loopback import LoopbackServer
 
 
 def _events(events, end=""):
-    lines = (f"event: {e['type']}\n" * ("type" in e) + f"data: {json.dumps(e)}\n\n" for e in events)
+    lines = (
+        f"event: {e.get('type')}\n" * ("type" in e) + f"data: {json.dumps(e)}\n\n" for e in events
+    )
     return HttpReply(200, {"content-type": "text/event-stream"}, "".join(lines) + end)
 
 

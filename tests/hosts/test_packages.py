@@ -27,7 +27,7 @@ def source(laptop, tmp_path):
 
 def test_the_plugin_for_claude_code(laptop, source):
     for manifest in (source / ".claude-plugin").iterdir():
-        assert "warning" not in laptop.run(["claude", "plugin", "validate", manifest]).lower()
+        assert "Validation passed\n" in laptop.run(["claude", "plugin", "validate", manifest])
     laptop.snippet("claude-code")
     laptop.run(["claude", "plugin", "marketplace", "add", source])
     laptop.run(["claude", "plugin", "install", "mullwork@mullwork"])
