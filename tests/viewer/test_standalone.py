@@ -245,6 +245,7 @@ async def test_a_patch_that_is_downloaded_or_copied_applies(tab, shop, paste, tm
             command = [sys.executable, "-m", "mullwork_server", *words]
             done = await anyio.run_process(command, env=os.environ | endpoint.env, cwd=tmp_path)
     await tab.goto(Path(done.stdout.decode().strip()).as_uri())
+    assert await text(tab, ".workspace") == f"in {os.environ['MULLWORK_WORKSPACE']}"
     async with tab.expect_download() as download:
         await tab.get_by_role("button", name="Download").click()
     patch = Path(await (await download.value).path()).read_bytes()

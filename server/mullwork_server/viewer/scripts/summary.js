@@ -11,6 +11,7 @@ export function heading({ strategy, task, result }) {
   const facts = [
     strategy && el("span.strategy", strategy),
     checks.length > 0 && el("span", `checked by ${checks.join(", ")}`),
+    result.workspace && el("span.workspace", `in ${result.workspace}`),
     ...Object.entries(result.usage?.by_model ?? {}).map(([model, used]) =>
       el("span", `${model}: ${used.usd === null ? `${count(tokensOf(used))} tokens` : dollars(used.usd)}`)),
     result.run_id && el("span.id", `run ${result.run_id}`),
