@@ -2,7 +2,7 @@
 
 import pytest
 
-from mullwork.core.types.errors import FatalModelError, ModelError
+from mullwork.core.types.errors import FatalModelError, ModelError, ToolsUnsupported
 from mullwork.core.types.messages import Message, system, user
 from mullwork.core.types.model import Meter, Request, metered_by
 from mullwork.models import Prices
@@ -177,3 +177,18 @@ async def test_a_fallback_on_the_other_api_is_not_sent_the_reasoning(routes):
     first = await model.chat(ask(tools=TOOLS))
     await other.chat(Request(messages=(user("Add."), first.message)))
     assert sent[CHAT][0]["messages"][1].keys() == {"role", "content", "tool_calls"}
+
+
+@pytest.mark.parametrize(("cap", "cut_off"), [(20, True), (21, False)])
+async def test_a_reply_that_fills_the_cap_is_cut_off_whatever_its_status(routes, cap, cut_off):
+    served = {RESPONSES: lambda _: stream_of(text("Once upon a"))}
+    model, _ = routes(served, api="responses", max_output_tokens=cap)
+    assert (await model.chat(ask("A story."))).cut_off is cut_off
+
+
+async def test_tools_that_llama_cpp_leaves_out_are_noticed(routes):
+    served = {RESPONSES: lambda _: stream_of(text("57,111"))}
+    served["/props"] = lambda _: {"chat_template_caps": {"supports_tools": False}}
+    model, _ = routes(served, api="responses")
+    with pytest.raises(ToolsUnsupported):
+        await model.chat(Request(messages=(user("Add."),), tools=TOOLS))

@@ -69,6 +69,13 @@ async def test_ollama_is_never_sent_a_prompt_that_it_would_cut(routes, monkeypat
     assert (await model.chat(ask("word " * 5000))).text == "42"
 
 
+async def test_for_ollama_each_digit_is_a_token(routes):
+    model, _ = routes(Ollama().routes)
+    assert (await model.chat(ask("some plain words\n" * 300))).text == "42"
+    with pytest.raises(ContextOverflow):
+        await model.chat(ask("12,48213,0.5692\n" * 300))
+
+
 async def test_a_file_too_long_for_ollama_is_searched_and_the_task_is_kept(routes, tmp_path):
     model, sent = routes(Ollama().routes)
     lines = [f"Line {n} is about nothing." for n in range(2000)]

@@ -87,7 +87,8 @@ async def test_each_result_that_used_the_workspace_names_it(start, shop, tmp_pat
 
 async def test_roots_are_followed_if_the_server_started_elsewhere(start, shop, tmp_path):
     other = repository(tmp_path / "a folder" / "other")
-    async with start(shop, config_of(shop, other), roots=[other]) as client:
+    (plain := tmp_path / "notes").mkdir()
+    async with start(shop, config_of(shop, other), roots=[plain, other]) as client:
         assert (await call(client, "react", **READ))["answer"] == "other"
 
 
@@ -113,12 +114,15 @@ async def test_a_new_folder_is_refused_with_the_command_that_adds_it(start, shop
 
 
 @pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
-@pytest.mark.parametrize("kind", ["bubblewrap", "nono"])
-async def test_a_worktree_borrows_the_environment_and_tests_its_own_code(start, shop, kind):
+@pytest.mark.parametrize(
+    ("kind", "where"), [("bubblewrap", ".venv"), ("nono", ".venv"), ("bubblewrap", "../outside")]
+)
+async def test_a_worktree_borrows_the_environment_and_tests_its_own_code(start, shop, kind, where):
     tree = worktree(shop, shop / "trees" / "tree")
-    venv.create(shop / ".venv", symlinks=True)
-    (next(shop.glob(".venv/lib/*/site-packages")) / "shop.pth").write_text(f"{shop}/lib\n")
-    config = config_of(shop, run=(".venv/bin/python", "-c", "import shop; assert shop.OK"))
+    venv.create(environment := (shop / where).resolve(), symlinks=True)
+    (next(environment.glob("lib/*/site-packages")) / "shop.pth").write_text(f"{shop}/lib\n")
+    python = f"{where if where == '.venv' else environment}/bin/python"
+    config = config_of(shop, run=(python, "-c", "import shop; assert shop.OK"))
     async with start(tree, f'{config}\n[sandbox]\nkind = "{kind}"') as client:
         job = {"task": "Fix.", "edit": ["lib/shop.py"], "check": {"command": "test"}}
         result = await call(client, "self_correct", **job)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from mullwork.core.text import expand_user
 from mullwork.sandbox import Command
-from mullwork.sandbox.nono import editable_sources
+from mullwork.sandbox.python_sources import editable_sources, site_folders
+from mullwork.sandbox.readable import locate
 from mullwork_server.config.environment import read_env, workspace_key
 from mullwork_server.config.file import Config
 
@@ -105,9 +106,12 @@ def _in_worktree(command: Command, configured: Path, worktree: Path) -> Command:
 
     program, *rest = map(moved, command.run)
     env = {name: moved(value) for name, value in command.env.items()}
-    lent = configured / command.run[0]
-    if (lent.parent.parent / "pyvenv.cfg").is_file() and not (worktree / program).exists():
-        sources = editable_sources([lent.parent.parent / "lib"], configured)
-        imports = [env.get("PYTHONPATH"), *(moved(str(path)) for path in sources), str(worktree)]
+    path = command.env.get("PATH") or os.environ.get("PATH", os.defpath)
+    lent = locate(os.path.expanduser(command.run[0]), path, configured)  # noqa: PTH111
+    own = locate(program, moved(path), worktree)
+    has_own = own and own.is_relative_to(worktree) and own.exists()
+    if lent and not has_own and (lent.parent.parent / "pyvenv.cfg").is_file():
+        sources = editable_sources(site_folders([lent.parent.parent / "lib"]), configured)
+        imports = [env.get("PYTHONPATH"), *(moved(str(each)) for each in sources), str(worktree)]
         program, env["PYTHONPATH"] = str(lent), os.pathsep.join(filter(None, imports))
     return command.model_copy(update={"run": (program, *rest), "env": env})

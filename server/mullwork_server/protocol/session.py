@@ -41,8 +41,8 @@ class Session:
         roots, here = await _roots(ctx), current_folder()
         if not roots or (here and any(here.is_relative_to(root) for root in roots)):
             return None
-        known = (root for root in roots if place(self.services.config, root).project is None)
-        return next(known, roots[0])
+        placed = ((root, place(self.services.config, root)) for root in roots)
+        return next((root for root, at in placed if at.folder and not at.project), roots[0])
 
     async def _reopen(self, folder: Path, *, task_status: TaskStatus[None]) -> None:
         async with (

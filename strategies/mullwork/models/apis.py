@@ -41,14 +41,15 @@ class Responses(ChatCompletions):
         return Dialect(profile, style, request.OPTIONS)
 
     async def send(self, body: dict[str, Any]) -> tuple[dict[str, Any], Mapping[str, str]]:
+        sent = request.write_request(body)
         try:
             reply, headers = await self._endpoint.ask(
-                "responses", request.write_request(body), self._timeout, response.join_stream
+                "responses", sent, self._timeout, response.join_stream
             )
         except Failure as failure:
             failure.param = " ".join(_blamed(failure, body)) or failure.param
             raise
-        return response.as_completion(reply), headers
+        return response.as_completion(reply, sent.get("max_output_tokens")), headers
 
 
 def _blamed(failure: Failure, body: dict[str, Any]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from mullwork.core.types.errors import ToolsUnsupported
 from mullwork.core.types.model import Meter, Reply, Request, Spend, current_meter
-from mullwork.models.apis import ApiChoice, ChatCompletions
+from mullwork.models.apis import ApiChoice, ChatCompletions, Responses
 from mullwork.models.chat_completions.completion import read_reply
 from mullwork.models.chat_completions.request_body import RequestBody
 from mullwork.models.http.endpoint import Endpoint
@@ -102,8 +102,9 @@ class Client(ConfiguredModel):
         spend = self._pricing.priced(reply.spend, usage, {} if is_stream else headers)
         if is_stream and _hides_cost(spend, headers):
             api.dialect.streaming.stop()
-        is_llama_cpp = "timings" in completion
-        if request.tools and not reply.tool_calls and is_llama_cpp:
+        is_local_response = isinstance(api, Responses) and self.endpoint.address.is_private
+        may_be_llama_cpp = "timings" in completion or is_local_response
+        if request.tools and not reply.tool_calls and may_be_llama_cpp:
             await self.detect_ignored_tools()
             try:
                 api.dialect.require_tools()

@@ -1,6 +1,7 @@
 """A model's context window. A local server is asked for it, since it is often small."""
 
 import math
+import re
 import time
 from contextlib import suppress
 from typing import Any
@@ -55,7 +56,7 @@ class Window:
 
     def require_fit(self, request: Request) -> None:
         """Ollama would drop the oldest turns, the task first, and answer what is left."""
-        if self._is_ollama and self.reported and (size := estimate_input(request)) > self.reported:
+        if self._is_ollama and self.reported and (size := _tokens_of(request)) > self.reported:
             raise ContextOverflow(
                 f"The prompt of about {size:,} tokens does not fit in the {self.reported:,} that "
                 f"Ollama gives {self._profile.model}, and Ollama would cut it in silence. "
@@ -109,6 +110,12 @@ class Window:
         """Its older releases give the window only here."""
         settings = (await self._endpoint.look_up("props")).get("default_generation_settings")
         return as_count(as_dict(settings).get("n_ctx"))
+
+
+def _tokens_of(request: Request) -> int:
+    """Many open models spend a whole token on each digit, and on what follows a number."""
+    numeric = sum(map(len, re.findall(r"\d+\D?", request.text)))
+    return estimate_input(request) + numeric * 2 // 3
 
 
 def _rows(body: dict[str, Any], key: str) -> list[dict[str, Any]]:

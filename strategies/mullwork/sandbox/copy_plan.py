@@ -117,7 +117,7 @@ class CopyPlan:
         self.folders.append(path)
         if dependencies:
             self.dependencies.append(path)
-        is_data = path in self._ignored and not (wanted or self._is_writable(path))
+        is_data = path in self._ignored and not (wanted or installed or self._is_writable(path))
         if not wanted and (dependencies or (is_data and _is_large(full))):
             if self._can_share:
                 self._share(path, dependencies)

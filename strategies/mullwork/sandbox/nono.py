@@ -6,7 +6,6 @@ whatever still points there fails, instead of testing the original code.
 
 import json
 import os
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -22,7 +21,6 @@ _ON_MACOS = (
     "/opt/homebrew/bin /opt/homebrew/Cellar /opt/homebrew/lib /opt/homebrew/opt "
     "/opt/homebrew/share /var/db/timezone /var/select /var/db/xcode_select_link"
 )
-_POINTERS = ("*.pth", "__editable__*.py")
 
 
 def launcher_arguments(folder: Path, root: Path, readable: Iterable[Path]) -> list[str]:
@@ -59,16 +57,3 @@ def link_home(home: Path, readable: Iterable[Path]) -> None:
         link = home / path.relative_to(Path.home())
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(path)
-
-
-def editable_sources(readable: Iterable[Path], root: Path) -> list[Path]:
-    """The workspace's folders from which the Python environments outside it import."""
-    under_root = rf"{re.escape(str(root))}(?:/[^'\"\n]*)?(?=['\"]|$)"
-    found: dict[Path, None] = {}
-    for library in sorted(path for path in readable if path.name == "lib"):
-        for file in (f for name in _POINTERS for f in library.glob(f"python*/*-packages/{name}")):
-            with suppress(OSError):
-                for path in re.findall(under_root, file.read_text(errors="replace"), re.M):
-                    # A .pth file names a folder to search, and setuptools' finder each package.
-                    found[Path(path) if file.suffix == ".pth" else Path(path).parent] = None
-    return [path for path in found if path.is_relative_to(root)]

@@ -19,6 +19,7 @@ from mullwork.sandbox.bubblewrap import bubblewrap_arguments
 from mullwork.sandbox.build_cache import BuildCache
 from mullwork.sandbox.copy_plan import CopyPlan
 from mullwork.sandbox.process import CommandResult, Invocation, inherited_env, run_watched
+from mullwork.sandbox.python_sources import editable_sources, shadowed_sources, site_folders
 from mullwork.sandbox.readable import locate, readable_paths
 from mullwork.sandbox.scratch import fill, scratch_folder, sweep, write_ignore_file
 from mullwork.sandbox.settings import Command, Sandbox
@@ -117,6 +118,7 @@ class SandboxSession:
             env = self._environment(
                 HOME=str(Path.home()), TMPDIR="/tmp", **toolchain_env(CACHE_INSIDE)
             )
+            env = _with_imports(env, self._shadowed)
             self._cache.restore(folder / "cache")
             link_gradle_downloads(folder / "cache")
         elif kind == "nono":
@@ -183,6 +185,16 @@ class SandboxSession:
         extra = {os.path.normpath(self.root / Path(p).expanduser()) for p in self.command.readable}
         return readable_paths(self._argv[0], path, self.root, environments) | set(map(Path, extra))
 
+    @cached_property
+    def _editable(self) -> list[Path]:
+        return editable_sources(site_folders(self._readable), self.root)
+
+    @cached_property
+    def _shadowed(self) -> list[Path]:
+        inside = (self.root / folder / "lib" for folder in self.plan.dependencies)
+        sites = site_folders([*self._readable, *inside])
+        return shadowed_sources(sites, self.root, self.plan.listed_files)
+
     @property
     def _argv(self) -> list[str]:
         program, *rest = self.command.run
@@ -197,21 +209,18 @@ class SandboxSession:
         own = toolchain_env(folder / "cache") | {"HOME": str(folder / "home")}
         # Java takes neither folder from the environment.
         own["MAVEN_OPTS"] += f" -Duser.home={folder / 'home'} -Djava.io.tmpdir={folder / 'tmp'}"
-        return self._environment_outside(
-            folder, own, nono.editable_sources(self._readable, self.root)
-        )
+        return self._environment_outside(folder, own)
 
-    def _environment_outside(
-        self, folder: Path, own: dict[str, str], sources: Sequence[Path] = ()
-    ) -> dict[str, str]:
+    def _environment_outside(self, folder: Path, own: dict[str, str]) -> dict[str, str]:
         """For a copy that is not at the workspace's path."""
         copy, tmp = folder / "copy", str(folder / "tmp")
-        # An editable install outside the workspace would otherwise import the original.
-        folders = [copy / path.relative_to(self.root) for path in sources] + [copy / "src", copy]
-        imports = os.pathsep.join(str(path) for path in dict.fromkeys(folders) if path.is_dir())
-        env = self._environment(**own, TMPDIR=tmp, TEMP=tmp, PYTHONPATH=imports)
+        env = self._environment(**own, TMPDIR=tmp, TEMP=tmp)
         moved = env.keys() & {"PATH", *self.command.env}
-        return env | {name: self._moved(env[name], copy) for name in moved}
+        env |= {name: self._moved(env[name], copy) for name in moved}
+        # An editable install outside the workspace would otherwise import the original.
+        sources = [*self._editable, *self._shadowed, self.root / "src", self.root]
+        folders = (copy / path.relative_to(self.root) for path in sources)
+        return _with_imports(env, [folder for folder in folders if folder.is_dir()])
 
     def _moved(self, text: str, copy: Path) -> str:
         return re.sub(re.escape(str(self.root)) + r"(?![\w.-])", lambda _: str(copy), text)
@@ -242,3 +251,9 @@ class SandboxSession:
         if ended.code in reserved or (ended.code and _NOT_STARTED.fullmatch(ended.output)):
             return ended.output.strip()[-400:] or f"it exited with {ended.code}"
         return ""
+
+
+def _with_imports(env: dict[str, str], folders: Sequence[Path]) -> dict[str, str]:
+    """With the folders on PYTHONPATH, after the command's own."""
+    imports = dict.fromkeys(filter(None, [env.get("PYTHONPATH"), *map(str, folders)]))
+    return env | {"PYTHONPATH": os.pathsep.join(imports)} if imports else env

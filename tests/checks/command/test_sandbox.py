@@ -1,6 +1,7 @@
 """The sandbox's isolation and limits, tried on canary files and loopback servers set up here."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -133,6 +134,33 @@ async def test_an_editable_install_outside_never_tests_the_original(confined, tm
     cannot_follow = (confined.sandbox.kind, pointer) == ("nono", "hidden")
     assert result.outcome == "failed"
     assert ("No module named" if cannot_follow else "Error: the edit") in result.data["output"]
+
+
+@pytest.mark.parametrize(
+    ("where", "source"), [("shop/.venv", "src"), ("environment", "packages/till/python")]
+)
+async def test_an_installed_copy_is_never_tested_for_the_edit(confined, tmp_path, where, source):
+    confined.write("packages/till/pyproject.toml", "")
+    confined.write(f"{source}/till/__init__.py", "OK = True\n")
+    venv.create(tmp_path / where, symlinks=True)
+    site = next((tmp_path / where).glob("lib/*/site-packages"))
+    shutil.copytree(confined.root / source / "till", site / "till")
+    run = (f"{tmp_path / where}/bin/python", "-c", "import till; assert till.OK, 'the edit'")
+    edit = {"edit": f"{source}/till/__init__.py", "env": {"PYTHONPATH": "helpers"}}
+    result = await confined.check("OK = False\n", *run, **edit)
+    assert "Error: the edit" in result.data["output"]
+
+
+async def test_a_large_environment_that_ignores_itself_is_whole(confined):
+    """uv puts a .gitignore in it, so git lists each of its folders as ignored."""
+    subprocess.run(["git", "init", "-q"], cwd=confined.root, check=True)
+    venv.create(confined.root / ".venv", symlinks=True)
+    confined.write(".venv/.gitignore", "*")
+    site = next(confined.root.glob(".venv/lib/*/site-packages"))
+    for number in range(1100):
+        (site / f"m{number}.py").touch()
+    checker = confined.checker(".venv/bin/python", "-c", "import m1099; exit('found')")
+    assert (await checker.baseline()).output.strip() == "found"
 
 
 async def test_nono_stands_in_for_a_bubblewrap_that_apparmor_blocks(project, tmp_path, monkeypatch):

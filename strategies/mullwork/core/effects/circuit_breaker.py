@@ -40,7 +40,7 @@ class CircuitBreaker:
     def request_failed(self, why: str, weight: int) -> None:
         self._failures += weight
         if self._failures >= MAX_FAILURES_IN_A_ROW:
-            raise GaveUp(f"Gave up after several unusable replies in a row. {why}")
+            raise GaveUp(f"Gave up after several failures in a row. {why}")
 
     def overflowed(self, model: str | None, tokens: int, why: str) -> None:
         new = Overflow(tokens, why)

@@ -24,7 +24,7 @@ _CUT_OFF_REASONS = (
     "model_context_window_exceeded",
 )
 _MAX_CHARACTERS_PER_TOKEN = 6.5
-_MIN_TRUNCATED_CHARACTERS = 8000
+_MIN_TRUNCATED_CHARACTERS = 4000
 
 
 def read_reply(body: dict[str, Any], request: Request, model: str, style: HistoryStyle) -> Reply:

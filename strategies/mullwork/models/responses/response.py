@@ -6,7 +6,7 @@ from typing import Any
 from mullwork.models.chat_completions.history import OUTPUT_ITEMS
 from mullwork.models.http.failures import HAS_BEGUN
 from mullwork.models.http.sse import events_in, is_stream, unreadable
-from mullwork.models.lenient_json import as_dict, as_list, as_str
+from mullwork.models.lenient_json import as_count, as_dict, as_list, as_str
 
 _ENDINGS = ("response.completed", "response.incomplete", "response.failed")
 
@@ -31,7 +31,7 @@ def _final_response(text: str) -> dict[str, Any]:
     raise unreadable("the stream ended before the reply was finished", text)
 
 
-def as_completion(response: dict[str, Any]) -> dict[str, Any]:
+def as_completion(response: dict[str, Any], cap: int | None) -> dict[str, Any]:
     items = list(map(as_dict, as_list(response.get("output"))))
     said, thoughts, calls = (
         [item for item in items if item.get("type") == kind]
@@ -45,7 +45,7 @@ def as_completion(response: dict[str, Any]) -> dict[str, Any]:
         "tool_calls": [{"id": call.get("call_id"), "function": call} for call in calls],
         OUTPUT_ITEMS: list(filter(None, map(_to_send_back, items))),
     }
-    choices = [{"message": message, "finish_reason": _finish(response)}]
+    choices = [{"message": message, "finish_reason": _finish(response, cap)}]
     return {"choices": choices if "output" in response else [], "usage": response.get("usage")}
 
 
@@ -54,11 +54,15 @@ def _text(items: list[dict[str, Any]], parts: str, key: str) -> str:
     return "\n\n".join(filter(None, texts))
 
 
-def _finish(response: dict[str, Any]) -> str:
+def _finish(response: dict[str, Any], cap: int | None) -> str:
     if response.get("status") == "incomplete":
         is_filtered = as_dict(response.get("incomplete_details")).get("reason") == "content_filter"
         return "content_filter" if is_filtered else "length"
-    return "stop" if response.get("status") in (None, "completed") else "error"
+    if response.get("status") not in (None, "completed"):
+        return "error"
+    # Ollama and llama.cpp call a reply complete when the cap has cut it off.
+    written = as_count(as_dict(response.get("usage")).get("output_tokens"))
+    return "length" if cap and written >= cap else "stop"
 
 
 def _to_send_back(item: dict[str, Any]) -> dict[str, Any] | None:
