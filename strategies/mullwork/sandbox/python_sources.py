@@ -39,5 +39,8 @@ def shadowed_sources(sites: Iterable[Path], root: Path, files: Iterable[str]) ->
             modules.append(path)
     folders = {project / name for project in projects for name in _SOURCE_FOLDERS}
     parts = {part for module in modules for part in (module, *module.parents)}
-    shadowed = {part.parent for part in parts if part.name in installed} & folders
-    return sorted(root / folder for folder in shadowed)
+    found = [part for part in parts if part.name in installed and part.parent in folders]
+    # A deeper one of the same name is another copy, such as a worktree inside the workspace.
+    found.sort(key=lambda part: (len(part.parts), part))
+    top = {part.name: len(part.parts) for part in reversed(found)}
+    return list(dict.fromkeys(root / p.parent for p in found if len(p.parts) == top[p.name]))

@@ -140,8 +140,10 @@ async def test_an_editable_install_outside_never_tests_the_original(confined, tm
     ("where", "source"), [("shop/.venv", "src"), ("environment", "packages/till/python")]
 )
 async def test_an_installed_copy_is_never_tested_for_the_edit(confined, tmp_path, where, source):
-    confined.write("packages/till/pyproject.toml", "")
-    confined.write(f"{source}/till/__init__.py", "OK = True\n")
+    for checkout in (".", ".trees/other"):
+        confined.write(f"{checkout}/pyproject.toml", "")
+        confined.write(f"{checkout}/packages/till/pyproject.toml", "")
+        confined.write(f"{checkout}/{source}/till/__init__.py", "OK = True\n")
     venv.create(tmp_path / where, symlinks=True)
     site = next((tmp_path / where).glob("lib/*/site-packages"))
     shutil.copytree(confined.root / source / "till", site / "till")
