@@ -1,15 +1,14 @@
 """Which workspace a process has: the one that is pinned, or the one that its session is in."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mullwork.core.text import expand_user
+from mullwork.core.text import expand_user, replace_folder
 from mullwork.sandbox import Command
-from mullwork.sandbox.python_sources import editable_sources, site_folders
+from mullwork.sandbox.python_sources import editable_sources, site_folders, with_imports
 from mullwork.sandbox.readable import locate
 from mullwork_server.config.environment import read_env, workspace_key
 from mullwork_server.config.file import Config
@@ -102,7 +101,7 @@ def _in_worktree(command: Command, configured: Path, worktree: Path) -> Command:
     """Paths lead to the worktree. If it has no virtual environment, it borrows the other's."""
 
     def moved(text: str) -> str:
-        return re.sub(re.escape(str(configured)) + r"(?![\w.-])", lambda _: str(worktree), text)
+        return replace_folder(text, configured, worktree)
 
     program, *rest = map(moved, command.run)
     env = {name: moved(value) for name, value in command.env.items()}
@@ -112,6 +111,6 @@ def _in_worktree(command: Command, configured: Path, worktree: Path) -> Command:
     has_own = own and own.is_relative_to(worktree) and own.exists()
     if lent and not has_own and (lent.parent.parent / "pyvenv.cfg").is_file():
         sources = editable_sources(site_folders([lent.parent.parent / "lib"]), configured)
-        imports = [env.get("PYTHONPATH"), *(moved(str(each)) for each in sources), str(worktree)]
-        program, env["PYTHONPATH"] = str(lent), os.pathsep.join(filter(None, imports))
+        program = str(lent)
+        env = with_imports(env, [*(moved(str(each)) for each in sources), worktree])
     return command.model_copy(update={"run": (program, *rest), "env": env})

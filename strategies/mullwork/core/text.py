@@ -64,6 +64,11 @@ def expand_user(path: str | Path) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
+def replace_folder(text: str, old: Path, new: Path) -> str:
+    """With each path at or below `old` leading to `new`. A longer name is another folder."""
+    return re.sub(re.escape(str(old)) + r"(?![\w.-])", lambda _: str(new), text)
+
+
 def clip(text: str, limit: int) -> str:
     """Keep the start and the end of a long text."""
     if len(text) <= limit:

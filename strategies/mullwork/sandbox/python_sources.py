@@ -1,5 +1,6 @@
 """The workspace's folders that Python must search first, or tests would import unedited code."""
 
+import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -44,3 +45,9 @@ def shadowed_sources(sites: Iterable[Path], root: Path, files: Iterable[str]) ->
     found.sort(key=lambda part: (len(part.parts), part))
     top = {part.name: len(part.parts) for part in reversed(found)}
     return list(dict.fromkeys(root / p.parent for p in found if len(p.parts) == top[p.name]))
+
+
+def with_imports(env: dict[str, str], folders: Iterable[Path | str]) -> dict[str, str]:
+    """With the folders on PYTHONPATH, after the command's own."""
+    imports = dict.fromkeys(filter(None, [env.get("PYTHONPATH"), *map(str, folders)]))
+    return env | {"PYTHONPATH": os.pathsep.join(imports)} if imports else env

@@ -12,6 +12,7 @@ from typing import Protocol
 
 from anyio import to_thread
 
+from mullwork.core.text import replace_folder
 from mullwork.core.types.snapshot import Changes
 from mullwork.core.types.task import File
 from mullwork.sandbox import nono
@@ -19,7 +20,12 @@ from mullwork.sandbox.bubblewrap import bubblewrap_arguments
 from mullwork.sandbox.build_cache import BuildCache
 from mullwork.sandbox.copy_plan import CopyPlan
 from mullwork.sandbox.process import CommandResult, Invocation, inherited_env, run_watched
-from mullwork.sandbox.python_sources import editable_sources, shadowed_sources, site_folders
+from mullwork.sandbox.python_sources import (
+    editable_sources,
+    shadowed_sources,
+    site_folders,
+    with_imports,
+)
 from mullwork.sandbox.readable import locate, readable_paths
 from mullwork.sandbox.scratch import fill, scratch_folder, sweep, write_ignore_file
 from mullwork.sandbox.settings import Command, Sandbox
@@ -118,7 +124,7 @@ class SandboxSession:
             env = self._environment(
                 HOME=str(Path.home()), TMPDIR="/tmp", **toolchain_env(CACHE_INSIDE)
             )
-            env = _with_imports(env, self._shadowed)
+            env = with_imports(env, self._shadowed)
             self._cache.restore(folder / "cache")
             link_gradle_downloads(folder / "cache")
         elif kind == "nono":
@@ -145,7 +151,7 @@ class SandboxSession:
             return Invocation([bwrap, *arguments, *prefix, *argv], copy.env)
         if self.sandbox.used == "wrapper":
             return self._in_wrapper(folder, copy, [*prefix, *argv])
-        program, *rest = (self._moved(word, copy.path) for word in argv)
+        program, *rest = (replace_folder(word, self.root, copy.path) for word in argv)
         found = locate(program, copy.env.get("PATH", os.defpath), copy.path)
         if self.sandbox.used == "nono":
             prefix = [*nono.launcher_arguments(folder, self.root, self._readable), *prefix]
@@ -216,14 +222,11 @@ class SandboxSession:
         copy, tmp = folder / "copy", str(folder / "tmp")
         env = self._environment(**own, TMPDIR=tmp, TEMP=tmp)
         moved = env.keys() & {"PATH", *self.command.env}
-        env |= {name: self._moved(env[name], copy) for name in moved}
+        env |= {name: replace_folder(env[name], self.root, copy) for name in moved}
         # An editable install outside the workspace would otherwise import the original.
         sources = [*self._editable, *self._shadowed, self.root / "src", self.root]
         folders = (copy / path.relative_to(self.root) for path in sources)
-        return _with_imports(env, [folder for folder in folders if folder.is_dir()])
-
-    def _moved(self, text: str, copy: Path) -> str:
-        return re.sub(re.escape(str(self.root)) + r"(?![\w.-])", lambda _: str(copy), text)
+        return with_imports(env, [folder for folder in folders if folder.is_dir()])
 
     def _in_wrapper(self, folder: Path, copy: ScratchCopy, argv: Sequence[str]) -> Invocation:
         def filled(words: Sequence[str]) -> list[str]:
@@ -251,9 +254,3 @@ class SandboxSession:
         if ended.code in reserved or (ended.code and _NOT_STARTED.fullmatch(ended.output)):
             return ended.output.strip()[-400:] or f"it exited with {ended.code}"
         return ""
-
-
-def _with_imports(env: dict[str, str], folders: Sequence[Path]) -> dict[str, str]:
-    """With the folders on PYTHONPATH, after the command's own."""
-    imports = dict.fromkeys(filter(None, [env.get("PYTHONPATH"), *map(str, folders)]))
-    return env | {"PYTHONPATH": os.pathsep.join(imports)} if imports else env
