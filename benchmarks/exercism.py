@@ -5,6 +5,13 @@
 CHECKOUT is a clone of github.com/exercism/python. Real pytest runs its code outside any sandbox.
 Run this on Python 3.11 and on 3.12+, which use different sandboxes. It resumes from `--results`:
 delete the sandbox's file there to measure again.
+
+The published figures are from commit 9eb657d (MIT). Each solution is checked unchanged, as a file
+edit and as a reply, and then twice with one fault, such as a swapped operator. If a fault fails no
+test, the check must pass too. The timeout is 30 s for pytest and 10 s for the sandbox, which
+killer-sudoku-helper exceeds. Tests seed `random` where a solution uses it. The rewrite to plain
+classes makes one unchanged solution fail, under pytest too. The rule for slow code, and Monty's for
+`timedelta`, were designed around these exercises. It takes half an hour on Python 3.12.
 """
 
 import argparse

@@ -1,6 +1,14 @@
 """Step-wise search on GPT-4's recorded proposals and ratings for the Game of 24.
 
-python benchmarks/game24.py --data FOLDER
+    python benchmarks/game24.py --data FOLDER
+
+game24-gpt4.jsonl is the recorded search, three levels deep, on every second puzzle of 900 to 999. A
+row has `numbers`; `proposals`, path -> next steps; `values`, path -> the sum of three ratings of
+20, 1 or 0.001; and `published_requests`. A path is its steps, joined by newlines.
+
+A request is one expansion or one rating, even of a path with no record. A solution is three steps
+whose arithmetic and remaining numbers are exactly right. The request limits are the benchmark's:
+`tree_search`'s own is (1 + num_branches) x beam_width x max_depth.
 """
 
 import operator

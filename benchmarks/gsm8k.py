@@ -6,6 +6,10 @@ The model is the environment's. One call screens the problems in order, and the 
 gets wrong and the first ten that it gets right are taken. That call is right on half by design, so
 the fair baseline is "one call", which is a fresh sample. Replies and finished runs are kept under
 --results, so the benchmark resumes after a stop.
+
+gsm8k.jsonl is the first 300 test problems. A row has `question` and `answer`, the number alone.
+`vote` has `max_samples` 7, and the rest their defaults. The published figures are from llama.cpp's
+server, at 4 bits, temperature 0.7 and 600 tokens a reply, with no thinking. It takes some hours.
 """
 
 import os

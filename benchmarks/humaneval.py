@@ -6,6 +6,12 @@ The model is the environment's. Replies and finished runs are kept under --resul
 benchmark resumes after a stop. A request that two strategies both make gets the same reply, which
 pairs them closely and saves time. `auto` begins with an empty track record, and after a stop it
 relearns that from the kept replies.
+
+A row of humaneval.jsonl has `id`, `prompt`, `entry_point` and `solution`; `hidden`, the whole test;
+and `visible`, its first stand-alone asserts (at most 3, and at most half). Every second task is
+used, given as prose after one example. The published figures are from llama.cpp's server, at
+temperature 0.7 and 200 tokens a reply, with no thinking, and for `tree_search` with --at-once 1. A
+model takes one to two hours.
 """
 
 import ast

@@ -5,6 +5,15 @@
 Each task order is one `mullwork serve` with an empty store. --release is the `mullwork` of commit
 df9481c, which ignores cost and forgets each run. --picture needs matplotlib. Finished orders
 are kept in --results.
+
+swebench-models.jsonl is mini-swe-agent's published results, at commit f1176b6 of their repository,
+on every second task. A row has `id` and `attempts`: model -> `resolved` and `usd` of its one
+attempt.
+
+Fake endpoints replay those to `tree_search` over MCP. In each order the models are shuffled, under
+neutral names and with equal list prices. The headline figure runs each order three times. An
+attempt that costs more than is left is stopped there, unsolved. The fixed order is chosen greedily.
+The rule was designed on synthetic models, but checked against these tasks as it changed.
 """
 
 import json

@@ -1,6 +1,10 @@
 """What Mullwork itself costs, with the SQLite journal on and a fake endpoint in another process.
 
-python benchmarks/overhead.py [wall] [cpu] [size]
+    python benchmarks/overhead.py [wall] [cpu] [size]
+
+Calls go through the server's argument parsing and run storage, but not through MCP. Wall time is a
+median of 3, and CPU time of 5. CPU time covers the whole process: the HTTP client, the check, and
+the fixed cost of validating and storing a run. Memory is Python's peak.
 """
 
 import argparse

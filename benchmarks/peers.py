@@ -1,8 +1,29 @@
 """Mullwork against sagewai, dspy, its-hub and treequest, on the same work.
 
-python benchmarks/peers.py --data FOLDER [sagewai] [dspy] [its-hub] [treequest]
+    python benchmarks/peers.py --data FOLDER [sagewai] [dspy] [its-hub] [treequest]
 
 The first three share a fake endpoint, so they show cost and not quality. Mullwork's journal is on.
+
+The endpoint's replies are of equal length, and it counts a token for four characters. Figures are
+means for a task, after one warm-up task. Each peer is installed from PyPI into its own environment
+in your cache folder: see --environments and --python.
+
+sagewai: one task a row, with no check. ToT has 3 branches, beam 2 and depth 3. LATS has every step
+rated 9 of 10 (one level), or 5 of 10 (two levels, 5 simulations). A plan has 4 steps, 3 of them
+independent. Mullwork's searches are slower because it writes and rates a final answer where sagewai
+returns its best step, and its simulations run one after another.
+
+dspy: six tasks, 5 tries at most. The endpoint is right on a fixed try, from 1 to 6, whatever the
+prompt. Refine's extra calls write its advice.
+
+its-hub: every third question of the recorded votes, in one shuffled order, four at a time, with 40
+samples at most. Timing decides which request gets which sample, so the number right may vary by one
+or two. Its adaptive rule can stop at two samples. Its Beta rule sends every request at once and
+cancels the rest, which suits a local server.
+
+treequest: the problems of peer_scripts/trees.py, with a repair counted as one call. `adaptive` has
+its defaults, and sees when a repair changed nothing. With a weak and a strong model, which is the
+strong one changes with the problem.
 """
 
 import sys

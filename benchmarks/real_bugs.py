@@ -6,6 +6,12 @@
 start of a checkout's name, such as `click` or `click-762c97e`, or is `flaky`. The projects' install
 commands and tests also run outside any sandbox. It resumes from `--results`: delete runs.jsonl
 there to measure again.
+
+A row of real-bugs.jsonl has `repo`, `fix_commit`, `parent`, `source_files_changed`, `test_files`,
+`install_command` and `test_command`. Each repository is checked out before its fix, with the fix's
+tests, and a fake endpoint gives `tree_search` one edit. All the wrong edits but the comment get the
+selected tests through the plain runner. ufo is installed with npm, not pnpm. In `flaky`, each
+attempt is a new comment, and a run is refused if the test passes in the baseline.
 """
 
 import difflib

@@ -1,6 +1,9 @@
 """Repair or retry: tree_search beside plain retry on synthetic problems, from an empty record.
 
-python benchmarks/repairs.py
+    python benchmarks/repairs.py
+
+The problems are those of peer_scripts/trees.py. Both strategies get the same random draws, and a
+repair takes about 1.6 times a fresh attempt's tokens.
 """
 
 import sys

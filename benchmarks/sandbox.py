@@ -2,7 +2,8 @@
 
     python benchmarks/sandbox.py --data FOLDER
 
-FOLDER holds humaneval.jsonl. Run it on Python 3.11 and 3.12+, which use different sandboxes.
+FOLDER holds humaneval.jsonl, whose fields humaneval.py gives. Run it on Python 3.11 and 3.12+,
+which use different sandboxes.
 """
 
 import sys

@@ -1,6 +1,8 @@
 """How long a scratch copy, or a fork of a working copy, takes for 10,000 files. The target is 1 s.
 
-python benchmarks/scratch_copy.py
+    python benchmarks/scratch_copy.py
+
+Figures are medians of 7, but for the first copy. Set IGNORED_FILES to 0 for no node_modules.
 """
 
 import statistics

@@ -1,9 +1,12 @@
 """The `vote` strategy on 40 recorded GPT-3.5 samples a question, in shuffled orders.
 
-python benchmarks/votes.py --data FOLDER
+    python benchmarks/votes.py --data FOLDER
 
 The first shuffles are full runs of the strategy. For speed, the rest use only its stop rule and
 its answer parser, and every full run must agree with that shortcut.
+
+last-letters-gpt35.jsonl has every second question. A row has `words`, `answer` and `samples`, their
+final answers, with null where none was found.
 """
 
 import sys
