@@ -7,9 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from mullwork import follow_up
+from mullwork import Strategy, follow_up
 from mullwork.catalog import built_in_registry
-from mullwork.core.types.budget import DEFAULT_BUDGET
 from mullwork_server.calls import common_arguments, limits
 from mullwork_server.calls.schemas import model_schema, options_schema
 from mullwork_server.protocol import listing, prompts, replies, resources
@@ -18,12 +17,18 @@ from mullwork_server.services import UNLISTED
 HERE = Path(__file__).parent
 
 
-def table(schema: dict[str, Any], meanings: dict[str, str]) -> str:
+def arguments(
+    schema: dict[str, Any], meanings: dict[str, str], bounds: dict[str, int] | None = None
+) -> str:
     """`meanings` has more words than a tool's schema has room for. None may be left out."""
-    lines = ["| argument | type | default | meaning |", "|---|---|---|---|"]
+    lines = []
     for name, part in schema["properties"].items():
-        default = f"`{json.dumps(part['default'])}`" if "default" in part else ""
-        lines.append(f"| `{name}` | {kind(part)} | {default} | {meanings[name]} |")
+        facts = [kind(part)]
+        if "default" in part:
+            facts.append(f"default `{json.dumps(part['default'])}`")
+        if bounds and name in bounds:
+            facts.append(f"maximum {bounds[name]:,}")
+        lines.append(f"- `{name}` ({'; '.join(facts)}): {meanings[name]}")
     return "\n".join(lines)
 
 
@@ -41,35 +46,32 @@ def strategies() -> Iterator[dict[str, Any]]:
         yield {
             "name": name,
             "purpose": listing.purpose_of(strategy),
-            "cost": strategy.cost,
             "example": json.dumps(strategy.example, ensure_ascii=False),
             "schema": options_schema(strategy),
-            "listed": name not in UNLISTED,
+            "bounds": dict(upper_bounds(strategy)),
         }
 
 
-def bounded() -> Iterator[tuple[str, int]]:
-    """The upper bounds that the tools' schemas leave out."""
-    for name, strategy in built_in_registry().strategies.items():
-        for option, part in strategy.Options.model_json_schema()["properties"].items():
-            part = part.get("anyOf", [part])[0]
-            if limit := part.get("maximum") or part.get("maxItems"):
-                yield f"{name}.{option}", limit
+def upper_bounds(strategy: Strategy) -> Iterator[tuple[str, int]]:
+    """Those of its options, which a tool's schema leaves out."""
+    for option, part in strategy.Options.model_json_schema()["properties"].items():
+        part = part.get("anyOf", [part])[0]
+        if limit := part.get("maximum") or part.get("maxItems"):
+            yield option, limit
 
 
 def page() -> str:
     jinja = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     jinja.filters["thousands"] = "{:,}".format
     return jinja.from_string((HERE / "tools.md.j2").read_text("utf-8")).render(
-        table=table,
+        arguments=arguments,
         common_schema=model_schema(common_arguments.CommonArguments),
         strategies=strategies(),
         run_tools=listing.run_tools(),
         prompts=prompts.prompts_for(built_in_registry().names),
         templates=resources.templates(),
-        budget=DEFAULT_BUDGET,
+        unlisted=sorted(UNLISTED),
         max_result=replies.MAX_REPLY_CHARS,
-        bounded=bounded(),
         common=common_arguments,
         limits=limits,
         follow_up=follow_up,
