@@ -220,6 +220,16 @@ async def each():
         return await traced("self_correct", "Extract the total.", respond, folder, **arguments)
 
 
+async def rows():
+    def respond(request):
+        return "no idea" if re.search(r"ticket [48]0", request.text) else "billing"
+
+    with TemporaryDirectory() as folder:
+        Path(folder, "t.csv").write_text("text\n" + "".join(f"ticket {n}\n" for n in range(1, 91)))
+        arguments = {"rows": "t.csv", "check": {"regex": "billing"}, "max_corrections": 1}
+        return await traced("self_correct", "Label it.", respond, folder, delay=0, **arguments)
+
+
 async def edit():
     def respond(request):
         return f"stats.py\n```python\n{RIGHT if len(request.messages) > 2 else SORTED}\n```"
@@ -253,7 +263,7 @@ SAMPLES = {
     for sample in (
         *(corrections, held_out, stopped, adaptive, tot, lats, plan, reflecting_plan),
         *(revised_plan, stopped_plan, waiting),
-        *(vote, react, route, each, edit, hostile, failed, large),
+        *(vote, react, route, each, rows, edit, hostile, failed, large),
     )
 }
 

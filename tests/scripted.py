@@ -21,6 +21,7 @@ QUESTIONS = {
     "core/effects/positions.j2": "positions",
     "tree_search/path.j2": None,
     "route/classify.j2": "classify",
+    "map_reduce/merge.j2": "merge",
 }
 """The templates that ask for something other than an answer to the task."""
 AFTER_A_PATH = {
@@ -40,7 +41,7 @@ def fixed_words(template):
 
 
 def quotes_the_task(template):
-    return re.search(r"task\.\w+ \| fenced", template.read_text("utf-8"))
+    return re.search(r"(task\.\w+|request) \| fenced", template.read_text("utf-8"))
 
 
 ASKING = {t.relative_to(PACKAGE).as_posix() for t in PACKAGE.rglob("*.j2") if quotes_the_task(t)}
@@ -97,6 +98,7 @@ def scripted(*, settings=None, **replies):
         "compare": "Best: 1",
         "positions": "",
         "classify": '{"route": "none"}',
+        "merge": "merged",
         "answer": "an answer",
     }
 

@@ -55,6 +55,10 @@ SMALL = {"num_branches": 2, "beam_width": 1, "max_depth": 2}
 ROUTES = [{"name": "sums", "strategy": "self_correct"}, {"name": "words"}]
 CALCULATOR = {"tools": ["calculator"]}
 NOTES = {"path": "notes.txt", "text": "Six times seven is 42.\n"}
+LONG = {"path": "long.txt", "text": "Six and seven.\n" * 100}
+FILES = {"fixed": [NOTES], "rag": [NOTES], "map_reduce": [LONG]}
+IMAGE = {"source": "scan.png", "data": "/9j/", "pixels": 1}
+SCAN = {"path": "scan.png", "text": "", "kind": "image", "images": [IMAGE]}
 BUILT_IN = {
     "plan": options("plan"),
     "plan_act_reflect": options("plan", mode="plan_act_reflect"),
@@ -73,8 +77,11 @@ BUILT_IN = {
     "react_text": options("react", fields=CALCULATOR, protocol="text"),
     "vote": options("vote", False),
     "rag": options("rag", False),
+    "map_reduce": options("map_reduce", False, part_tokens=300),
     "retry": options("retry"),
     "each": options("retry", fields={"each": [{"path": "notes.txt", "file": NOTES}]}),
+    "rows": options("retry", fields={"each": [{"path": "row 1", "row": {"id": "0007"}}]}),
+    "images": options("retry", fields={"each": [{"path": "scan.png", "file": SCAN}]}),
 }
 """The fields of a job, by the name of its fixture."""
 
@@ -104,6 +111,7 @@ def slow_learner(request):
         "rate": "Score: 10" if right else "Score: 2",
         "review": "Verdict: PASS" if right else "Verdict: FAIL",
         "lesson": "Be careful.",
+        "merge": "42",
         "classify": '{"route": "sums"}',
     }[kind]
 
@@ -117,7 +125,7 @@ async def record(fixture, model, fields):
     """Store a run that completed, one that its budget stopped, and one killed before its end."""
 
     def named(status, **more):
-        task = {"text": status, "files": [NOTES] if fields["strategy"] in ("fixed", "rag") else []}
+        task = {"text": status, "files": FILES.get(fields["strategy"], [])}
         return job(task, **fields | more)
 
     async with server(Fixed) as runs:

@@ -11,7 +11,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from mullwork.bridge import Bridge, Connection
-from mullwork.catalog import built_in_registry
+from mullwork.catalog import BUILT_IN, built_in_registry
 from mullwork.checks import Checks
 from mullwork.checks.command import Commands
 from mullwork.core.registry import Registry, Runtime, normalize_name
@@ -30,7 +30,7 @@ from mullwork_server.plugins import RESERVED_NAMES, add_plugins
 from mullwork_server.recipes import add_recipes
 from mullwork_server.terminal.sanitize import sanitize, sanitize_line
 
-UNLISTED = ("rag", "retry")
+UNLISTED = ("rag", "map_reduce", "retry")
 
 
 @dataclass(frozen=True)
@@ -127,6 +127,7 @@ def _assemble(config: Config, placement: Placement, connections: TaskGroup) -> S
         require_price=config.budget.usd is not None or config.ceiling.usd is not None,
         copies=commands.copies if commands else None,
         shell_budget=config.budget.over(SHELL_BUDGET).within(ceiling),
+        set_budget=config.budget,
         default_models=config.default_models,
     )
     return Services(
@@ -172,7 +173,8 @@ def _listed(registry: Registry, config: Config, skipped: list[str]) -> list[str]
                 raise Refused(f"{config.path}: {key}: {unknown_name('tool', name, known.values())}")
         return {known[normalize_name(name)] for name in names}
 
-    left_out = (set(UNLISTED) - spelt("show", config.show)) | spelt("hide", config.hide)
+    unlisted = {name for name in UNLISTED if type(registry.strategies.get(name)) in BUILT_IN}
+    left_out = (unlisted - spelt("show", config.show)) | spelt("hide", config.hide)
     return [name for name in registry.names if name not in left_out]
 
 

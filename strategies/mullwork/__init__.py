@@ -20,12 +20,13 @@ from mullwork.core.strategy import (
 from mullwork.core.text import clip, one_line
 from mullwork.core.truncation import fit_conversation, to_fit
 from mullwork.core.types import Record
-from mullwork.core.types.attempt import Attempt, best_of, fresh_task, repair_task
+from mullwork.core.types.attempt import UNREAD, Attempt, best_of, fresh_task, repair_task
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.check import Check, CheckResult, Measurement
 from mullwork.core.types.errors import (
     BudgetExhausted,
     ContextOverflow,
+    CutOff,
     ModelError,
     MullworkError,
     Refused,
@@ -35,12 +36,12 @@ from mullwork.core.types.errors import (
 )
 from mullwork.core.types.ids import position
 from mullwork.core.types.job import Setup
-from mullwork.core.types.messages import Message, ToolCall, assistant, system, user
+from mullwork.core.types.messages import Message, ToolCall, ToolResult, assistant, system, user
 from mullwork.core.types.model import Embedder, Model, Reply, Request, estimate_tokens
 from mullwork.core.types.snapshot import Checkpoint
 from mullwork.core.types.task import File, Task
-from mullwork.core.types.tool import Tool, ToolResult
-from mullwork.library import Engine, run, run_sync, stream
+from mullwork.core.types.tool import Tool
+from mullwork.library import Engine, export, run, run_sync, stream
 from mullwork.library.events import (
     AttemptEvent,
     BranchEvent,
@@ -53,6 +54,7 @@ from mullwork.library.events import (
     ToolResultEvent,
 )
 from mullwork.library.streaming import Stream
+from mullwork.map_reduce import MapReduce
 from mullwork.models import Profile
 from mullwork.parsing import final_answer, find_json, read_score
 from mullwork.parsing.tool_calls import calls_in_text
@@ -71,6 +73,7 @@ from mullwork.workspace.retrieval import Passage, retrieve
 __all__ = [
     "SHELL_ROUNDS",
     "STOPPED",
+    "UNREAD",
     "Answer",
     "Attempt",
     "AttemptEvent",
@@ -82,10 +85,12 @@ __all__ = [
     "Checkpoint",
     "Context",
     "ContextOverflow",
+    "CutOff",
     "Embedder",
     "Engine",
     "Event",
     "File",
+    "MapReduce",
     "MarkEvent",
     "McpServer",
     "Measurement",
@@ -135,6 +140,7 @@ __all__ = [
     "clip",
     "convert_unit",
     "estimate_tokens",
+    "export",
     "faster_goal",
     "final_answer",
     "find_json",

@@ -1,6 +1,7 @@
 """The strategies that come with Mullwork."""
 
 from mullwork.core.registry import Registry
+from mullwork.map_reduce import MapReduce
 from mullwork.plan import Plan
 from mullwork.rag import Rag
 from mullwork.react import ReAct
@@ -10,7 +11,7 @@ from mullwork.self_correct import SelfCorrect
 from mullwork.tree_search import TreeSearch
 from mullwork.vote import Vote
 
-BUILT_IN = (Plan, TreeSearch, SelfCorrect, Route, ReAct, Vote, Rag, Retry)
+BUILT_IN = (Plan, TreeSearch, SelfCorrect, Route, ReAct, Vote, Rag, MapReduce, Retry)
 
 
 def built_in_registry() -> Registry:

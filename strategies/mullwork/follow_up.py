@@ -54,7 +54,7 @@ class EarlierRun:
 
 
 def rows_of(data: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """The rows of an `each` run, or none. A plug-in's own `items` are not taken for them."""
+    """The rows of a batch, or none. A plug-in's own `items` are not taken for them."""
     rows = data.get("items")
     if "counts" not in data or not isinstance(rows, list):
         return []
@@ -84,6 +84,8 @@ def carried(registry: Registry, tool: str, kept: Arguments, given: Arguments) ->
     stale = {"wait", "from_run"}
     if "strategy" in given and given["strategy"] != kept.get("strategy"):
         stale.add("options")
+    if given.keys() & {"each", "rows"}:
+        stale |= {"each", "rows"}
     kept = {name: value for name, value in kept.items() if name not in stale}
     return merged(_without_stale(registry, tool, kept, given), given)
 

@@ -1,7 +1,5 @@
 """Deciding whether a job is done in a working copy, and reading the files that it names."""
 
-from collections.abc import Sequence
-
 from anyio import to_thread
 
 from mullwork.core.registry import Runtime
@@ -9,24 +7,19 @@ from mullwork.core.types.check import Check
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.job import Job
 from mullwork.core.types.task import Scope
-from mullwork.workspace import Workspace, with_files
+from mullwork.workspace import Inputs, Workspace, with_inputs
 
 MAX_PASTED_BYTES = 32_000
 """Above this, an attempt that reads all the editable files costs more than a look around."""
 NO_WORKSPACE = (
-    "`files`, `edit`, `each` and `shell` need a workspace, and none is set. Set MULLWORK_WORKSPACE "
-    "to the folder that may be read, in the server's environment, or run `mullwork init` in that "
-    "folder and start the server there. Or put the text in `task`."
+    "`files`, `edit`, `each`, `rows` and `shell` need a workspace, and none is set. Set "
+    "MULLWORK_WORKSPACE to the folder that may be read, in the server's environment, or run "
+    "`mullwork init` in that folder and start the server there. Or put the text in `task`."
 )
 
 
 async def in_workspace(
-    job: Job,
-    runtime: Runtime,
-    workspace: Workspace | None,
-    files: Sequence[str],
-    edit: Sequence[str],
-    each: str | None,
+    job: Job, runtime: Runtime, workspace: Workspace | None, inputs: Inputs
 ) -> Job:
     """The job with its files, and with a scope if the model is to have a shell."""
     parts = list(runtime.strategies.resolve_all(job.setup))
@@ -36,16 +29,22 @@ async def in_workspace(
     # The operator may have a tool of that name.
     asked = asked and any(tool.local for tool in await runtime.tools.select(["shell"]))
     if workspace is None:
-        if files or edit or each or asked:
+        if any(inputs) or asked:
             raise Refused(NO_WORKSPACE)
         return job
+    edit, each = inputs.edit, inputs.each
+    if inputs.rows and (each or edit or asked or any(check.command for check in checks)):
+        raise Refused(
+            "`rows` gives a table and changes no file, so it cannot go with `each`, `edit`, "
+            "`shell` or check.command. Use `files` for what every row needs."
+        )
     commands, has_python = runtime.commands, any(check.python for check in checks)
     suits = commands and top.tools is None and any(check.command for check in checks)
     if suits and edit:
         can = runtime.copies is not None and runtime.copies.allows_shell and not has_python
         suits = can and await to_thread.run_sync(workspace.size_of, edit, each) > MAX_PASTED_BYTES
     if not (asked or suits):
-        return await with_files(job, workspace, files, edit, each) if files or edit or each else job
+        return await with_inputs(job, workspace, inputs) if any(inputs) else job
     if has_python:
         raise Refused(
             "check.python cannot check a working copy. Use check.command alone, or name the files "
@@ -61,5 +60,5 @@ async def in_workspace(
         commands=tuple(dict.fromkeys(names)),
         args=tuple(seen[0].args) if seen else (),
     )
-    job = await with_files(job, workspace, files, (), each)
-    return job.model_copy(update={"task": job.task.but(scope=scope)})
+    job = job.model_copy(update={"task": job.task.but(scope=scope)})
+    return await with_inputs(job, workspace, inputs._replace(edit=()))

@@ -20,11 +20,13 @@ TOOLS = [
     {"name": "read_file"},
 ]
 SCHEMA = {"type": "object", "properties": {"text": {"type": "string", "pattern": "^(?!x)"}}}
+DOT = "iVBORw0KGgoAAAANSUhEUgAAAAIAAAACAQAAAABazTCJAAAADElEQVR4nGNgYGAAAAAEAAH2FzhVAAAAAElFTkSuQmCC"
 BLOCKS = [
     {"type": "image", "mimeType": "image/png", "data": "QUJD" * 1000},
     {"type": "resource", "resource": {"uri": "file:///a.txt", "text": "inside"}},
     {"type": "resource", "resource": {"uri": "file:///a.bin", "blob": "QUJD"}},
     {"type": "resource_link", "uri": "file:///b.txt", "name": "b"},
+    {"type": "image", "mimeType": "image/png", "data": DOT},
 ]
 
 

@@ -184,7 +184,10 @@ async def test_errors_and_other_content_reach_the_model_as_text(plain):
             "inside",
             "[Not shown: file:///a.bin, binary, 3 bytes]",
             "[A link to b: file:///b.txt]",
+            "[An image]",
         ]
+        (image,) = (await (await tools_of(services, "docs"))["picture"].call({})).images
+        assert (image.name, image.pixels) == ("picture's image 1", 4)
         assert "Mend its arguments" in await shown("write", text=5)
         assert "write" not in plain.calls
 

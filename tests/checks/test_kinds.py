@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mullwork.checks import Checks, grounded
+from mullwork.checks import Checks, grounded, sources
 from mullwork.core.types.check import Check, CheckResult, combine
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.messages import assistant
@@ -151,7 +151,7 @@ async def test_grounding_stops_reading_when_its_run_ends(monkeypatch):
     read, stopped, fold, check = (
         [],
         threading.Event(),
-        grounded._fold,
+        sources._fold,
         grounded.Grounded.check_value,
     )
 
@@ -167,7 +167,7 @@ async def test_grounding_stops_reading_when_its_run_ends(monkeypatch):
         finally:
             stopped.set()
 
-    monkeypatch.setattr(grounded, "_fold", fold_and_cancel)
+    monkeypatch.setattr(sources, "_fold", fold_and_cancel)
     monkeypatch.setattr(grounded.Grounded, "check_value", check_and_tell)
     with anyio.CancelScope() as scope:
         await judge('{"v": "absent"}', Task(text="A line.\n" * 100_000), grounded=["v"])

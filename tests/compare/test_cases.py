@@ -6,7 +6,7 @@ import pytest
 from mullwork.core.types.errors import Refused
 from mullwork.testing import FakeEndpoint
 from mullwork_server.compare.cases import MAX_CASES, read_cases
-from mullwork_server.compare.outcomes import matches_expected
+from mullwork_server.compare.expected import matches_expected
 
 TASK = "Où est située la ville de Zürich ?"
 ROWS = [{"id": 7, "task": TASK, "expected": "Suisse"}, {"task": "b", "expected": 0}]
@@ -82,7 +82,7 @@ def test_a_bad_flag_is_refused_before_any_call(project, flags, words):
 )
 def test_a_file_is_read_alike_however_it_was_saved(data):
     cases = read_cases(io.BytesIO(data), "cases")
-    read = [(case.arguments["task"], case.expected) for case in cases.valid]
+    read = [(case.arguments["task"], *case.expected.answers) for case in cases.valid]
     assert (read, cases.errors) == ([(TASK, "Suisse"), ("b", "0")], {})
     assert cases.valid[0].id == "7"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from mullwork.core.types.errors import FatalModelError, ModelError, ToolsUnsupported
-from mullwork.core.types.messages import Message, system, user
+from mullwork.core.types.messages import Image, Message, system, user
 from mullwork.core.types.model import Meter, Request, metered_by
 from mullwork.models import Prices
 from wire_replies import SCORE, TOOLS, ask, once, refusal, said, streamed
@@ -192,3 +192,14 @@ async def test_tools_that_llama_cpp_leaves_out_are_noticed(routes):
     model, _ = routes(served, api="responses")
     with pytest.raises(ToolsUnsupported):
         await model.chat(Request(messages=(user("Add."),), tools=TOOLS))
+
+
+async def test_an_image_is_an_input_part(routes):
+    model, sent = routes({RESPONSES: lambda body: stream_of(text("A cat."))}, api="responses")
+    image = Image(source="a.png", data="/9j/", pixels=1)
+    await model.chat(Request(messages=(user("What is it?", (image,)),)))
+    assert sent[RESPONSES][-1]["input"][0]["content"] == [
+        {"type": "input_text", "text": "a.png:"},
+        {"type": "input_image", "image_url": "data:image/jpeg;base64,/9j/", "detail": "auto"},
+        {"type": "input_text", "text": "What is it?"},
+    ]

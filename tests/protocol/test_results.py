@@ -59,6 +59,8 @@ async def test_each_gives_counts_and_a_pageable_row_for_each_file(client, env):
     (folder / "49.txt").write_text("<say>none</say>")
     first = await short(client, "react", task="t", each="*.txt", check={"regex": "1"})
     assert first["data"]["counts"] == {"verified": 49, "rejected": 1}
+    assert [row["file"] for row in first["data"]["problems"]] == ["49.txt"]
+    assert Path(first["data"]["table_path"]).read_text("utf-8").count("\n") == 51
     found = await pages(client, first["run_id"])
     assert found[0] == first and not found[-1]["truncated"]
     assert [row["file"] for page in found for row in page["data"]["items"]] == names

@@ -9,7 +9,7 @@ import pytest
 
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import Refused
-from mullwork.workspace import Workspace, with_files
+from mullwork.workspace import Inputs, Workspace, with_inputs
 from stored_runs import ME, configure, finished, home, job, resumed, server
 
 
@@ -24,7 +24,7 @@ def shop(tmp_path, monkeypatch, model):
 
 def editing(folder, edit=("a.py",), each=None, **fields):
     asked = job("Make the total 2.", **{"check": None, "strategy": "react"} | fields)
-    return with_files(asked, Workspace(folder), [], edit, each)
+    return with_inputs(asked, Workspace(folder), Inputs(edit=edit, each=each))
 
 
 @pytest.mark.parametrize("named", [{"edit": ["a.py"]}, {"edit": [], "each": "*.py"}])
@@ -98,7 +98,7 @@ async def test_all_that_is_stored_is_private(shop, monkeypatch, tmp_path_factory
 
 
 async def test_a_resumed_run_keeps_the_file_contents_that_it_began_with(shop, model):
-    asked = await with_files(job(budget={"calls": 1}), Workspace(shop), ["a.py"], [], None)
+    asked = await with_inputs(job(budget={"calls": 1}), Workspace(shop), Inputs(["a.py"]))
     async with server() as runs:
         run_id = (await finished(runs, asked)).run_id
         (shop / "a.py").write_text("rewritten")

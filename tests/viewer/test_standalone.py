@@ -117,7 +117,7 @@ async def test_votes_and_files_get_a_row_each(tab, show):
     ]
     assert (await texts(tab, ".opinion"))[1].startswith("fake: It drops a column")
     await show("each")
-    assert await texts(tab, ".files .verdict") == ["verified", "rejected", "verified"]
+    assert await texts(tab, ".files .verdict") == ["rejected", "verified", "verified"]
 
 
 async def test_markup_stays_text_in_every_field_and_view(tab, show):
@@ -254,3 +254,16 @@ async def test_a_patch_that_is_downloaded_or_copied_applies(tab, shop, paste, tm
     if "--each" not in named:
         await tab.get_by_role("button", name="Copy").click()
         assert shop.is_fixed_by(await paste())
+
+
+async def test_a_batch_lists_the_rejected_first_filters_and_opens_one(tab, show):
+    await show("rows")
+    assert (await texts(tab, ".files .opens"))[:3] == ["row 40", "row 80", "row 1"]
+    assert "row 40" in await text(tab, "#view") and "row 80" not in await text(tab, "#view")
+    await tab.get_by_role("button", name="rejected 2").click()
+    assert await texts(tab, ".files .opens") == ["row 40", "row 80"]
+    await tab.get_by_role("searchbox").fill("TICKET 80")
+    assert await texts(tab, ".files .opens") == ["row 80"]
+    await tab.locator(".files .verdict").click()
+    assert "row 80" in await text(tab, "#detail .title")
+    assert "ticket 80" in await text(tab, "#detail")

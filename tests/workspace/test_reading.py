@@ -79,7 +79,7 @@ def test_paths_folders_and_globs_are_read(root, pattern, expected):
         ("/elsewhere/a.py", "outside"),
         ("C:\\code\\a.py", "outside"),
         ("pipe", "not a regular file"),
-        ("src/logo.png", "binary"),
+        ("src/logo.png", "damaged"),
     ],
 )
 @pytest.mark.parametrize("editing", [False, True])
@@ -99,7 +99,7 @@ def test_a_glob_says_what_it_skipped_and_why(root):
     selection = Workspace(root).select(["."])
     assert {path.split("/")[0] for path in paths(selection.files)} == {"app", "src"}
     reasons = {item.path: item.reason for item in selection.skipped}
-    assert "binary" in reasons["src/logo.png"]
+    assert "is an image" in reasons["src/logo.png"]
     assert "secrets" in reasons[".env"]
     assert all("ignored" in reasons[name] for name in ("build/", "env2/", "node_modules/"))
     assert selection.notes[0].startswith("Skipped: ")

@@ -10,6 +10,7 @@ from mullwork.core.types.messages import Message
 from mullwork.core.types.task import Task
 from mullwork.core.types.validation import validate
 from mullwork.follow_up import Arguments, EarlierRun, carried, following, merged, refuse_if_too_long
+from mullwork.workspace import Inputs
 from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, is_open
 from mullwork_server.calls.common_arguments import CommonArguments
 from mullwork_server.calls.workspace_use import uses_workspace, workspace_warning
@@ -41,7 +42,7 @@ async def call_from(
     registry = services.runtime.strategies
     tool = registry.spelling(tool)
     options = registry.behind(tool).Options
-    fields, coercer = fields_of(options) | fields_of(CommonArguments), ArgumentCoercer(registry)
+    fields, coercer = fields_of(CommonArguments) | fields_of(options), ArgumentCoercer(registry)
     given = coercer.arguments(arguments, fields, open_ended=is_open(options))
     earlier: list[EarlierRun] = []
     own = set(given)
@@ -54,7 +55,8 @@ async def call_from(
     applied = {name: value for name, value in presets.items() if name in _APPLIED_HERE}
     whole = merged(coercer.arguments(applied, fields), given)
     _require_task(whole, tool)
-    shared = {name: whole.pop(name) for name in CommonArguments.model_fields if name in whole}
+    names = (whole.keys() & CommonArguments.model_fields.keys()) - fields_of(options).keys()
+    shared = {name: whole.pop(name) for name in CommonArguments.model_fields if name in names}
     common = validate(CommonArguments, {"wait": services.config.runs.wait} | shared, tool)
     job = await _with_files(services, _job(tool, common, whole), common)
     if earlier:
@@ -87,11 +89,10 @@ async def _with_files(services: "Services", job: Job, common: CommonArguments) -
 
     workspace = services.workspace
     refusal = "" if workspace else workspace_warning(services)
-    if refusal and (common.files or common.edit or common.each or uses_workspace(services, job)):
+    inputs = Inputs(common.files, common.edit, common.each, common.rows)
+    if refusal and (any(inputs) or uses_workspace(services, job)):
         raise Refused(refusal)
-    return await in_workspace(
-        job, services.runtime, workspace, common.files, common.edit, common.each
-    )
+    return await in_workspace(job, services.runtime, workspace, inputs)
 
 
 async def history(runs: "Runs", caller: Caller, run_id: str) -> list[EarlierRun]:

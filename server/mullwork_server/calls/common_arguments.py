@@ -38,6 +38,7 @@ class CommonArguments(Record):
     files: list[str] = Field([], description="Paths or globs")
     edit: list[str] = Field([], description="What may change; gives a diff")
     each: str | None = Field(None, description="Glob: once per file")
+    rows: str | None = Field(None, description="Table: once per row")
     from_run: str | None = Field(None, description="Run to follow up")
     check: Check | None = Field(None, description="All must pass")
     holdout: Annotated[Check | None, _LIKE_CHECK] = Field(None, description="A hidden check")
@@ -62,4 +63,5 @@ class CommonArguments(Record):
         return self
 
 
-COMMON_ARGUMENTS = frozenset(CommonArguments.model_fields)
+COMMON_ARGUMENTS = frozenset(CommonArguments.model_fields) - {"rows"}
+"""No strategy may have an option of such a name. One that has `rows` keeps it as its own."""

@@ -17,7 +17,7 @@ Schema = dict[str, Any]
 
 _KEPT = ("type", "enum", "format", "pattern", "required", "description", "default")
 """Bounds are left out: a refusal names them."""
-_FOR_RECIPES = ("task", "files", "edit", "each", "from_run", "wait")
+_FOR_RECIPES = ("task", "files", "edit", "each", "rows", "from_run", "wait")
 """A recipe accepts the other arguments too, but its point is that they are set."""
 
 

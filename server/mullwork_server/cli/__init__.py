@@ -15,6 +15,7 @@ _COMMANDS = (
     "stats",
     "trace",
     "apply",
+    "export",
     "compare",
     "worker",
 )

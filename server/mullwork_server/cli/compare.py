@@ -51,6 +51,14 @@ _OUTCOME_LABELS = {True: "solved", False: "not solved", None: "failed"}
     multiple=True,
     help='A strategy or recipe, with any options: "tree_search algorithm=tot". Repeatable.',
 )
+@click.option("--task", help="One task for all cases, about the columns of each.")
+@click.option(
+    "--args",
+    "shared",
+    type=JsonObject("""'{"check": {"format": "json"}, "tolerance": 0.01}'"""),
+    help="What a case has unless it says otherwise: JSON, or @file.",
+)
+@click.option("--sheet", default="", help="The sheet, if the workbook has several.")
 @click.option(
     "--budget",
     type=JsonObject("calls=8,usd=0.05", pairs=True),
@@ -72,19 +80,23 @@ _OUTCOME_LABELS = {True: "solved", False: "not solved", None: "failed"}
 @click.option("--dry-run", is_flag=True, help="Check the cases, and say the most they can cost.")
 @click.option("-y", "--yes", is_flag=True, help="On a terminal, start without asking.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
-def command(cases: BinaryIO, **flags: Any) -> None:
+def command(
+    cases: BinaryIO, task: str | None, shared: dict[str, Any] | None, sheet: str, **flags: Any
+) -> None:
     """Compare strategies on your own cases, beside one call and plain retry at the same budget.
 
-    CASES has a JSON object a line: a tool's arguments, and optionally `id` and `expected`.
+    CASES is JSONL, CSV, TSV or xlsx. A case has a tool's arguments, and optionally `id`,
+    `expected`, `accepted` and `tolerance`.
     After a stop, the same command resumes where it left off.
 
     \b
     Exit codes: 0 compared, 1 error, 2 refused,
     4 some cases were left out, 130 stopped.
     """
-    read = read_cases(cases, getattr(cases, "name", "stdin"))
-    if read.note:
-        click.echo(read.note, err=True)
+    shared = (shared or {}) | ({"task": task} if task else {})
+    read = read_cases(cases, getattr(cases, "name", "stdin"), shared, sheet)
+    for note in read.notes:
+        click.echo(sanitize(note), err=True)
     raise click.exceptions.Exit(anyio.run(partial(_compare, read, **flags)))
 
 
@@ -106,6 +118,10 @@ async def _compare(
         trials = await TrialPlanner(
             services, runs, contenders, limits, baseline_model(models)
         ).plan(cases)
+        if extra := dict.fromkeys(key for trial in trials for key in trial.extra):
+            stderr.print(
+                sanitize(f"No model sees these columns: {one_line(', '.join(extra), 300)}.")
+            )
         index = RunIndex(services.home / "compare")
         comparison = Comparison(trials, runs, index)
         if not fresh:

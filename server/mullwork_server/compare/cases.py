@@ -1,43 +1,37 @@
-"""Reading a file of cases: one JSON object per line, each with a tool's arguments."""
+"""Reading a table of cases, each with a tool's arguments and what answer is right."""
 
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, BinaryIO, NoReturn
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, BinaryIO
 
-from mullwork.core.text import one_line
+from mullwork.core.text import as_cell
 from mullwork.core.types.errors import Refused
-from mullwork.workspace.decoding import decode, guess_note
+from mullwork.workspace.tables import Location, Row, listed, read_table
+from mullwork_server.calls.common_arguments import COMMON_ARGUMENTS
+from mullwork_server.compare.expected import Expected, is_about_the_answer
 
 MAX_BYTES = 100 * 2**20
 MAX_CASES = 10_000
-OWN_KEYS = ("id", "expected")
-_MAX_LISTED = 20
 _NOT_FOR_CASES = {
     "each": "`each` cannot be compared. Write a case for each file.",
     "from_run": "`from_run` cannot be compared. Put the earlier turns in `messages`.",
 }
-
-
-@dataclass(frozen=True, order=True)
-class Location:
-    """Where a case is in its file: a line, or an index if the file is one JSON array."""
-
-    number: int
-    unit: str = "line"
-
-    def __str__(self) -> str:
-        return f"{self.unit} {self.number}"
+_TEXTS = ("task", "system", "model")
 
 
 @dataclass(frozen=True)
 class Case:
-    """A tool's arguments, and optionally the expected answer."""
+    """A tool's arguments, and what answer is right."""
 
     location: Location
     id: str
     arguments: dict[str, Any]
-    expected: str | None
+    """With any extra columns."""
+    expected: Expected
+    row: dict[str, Any] = field(default_factory=dict)
+    """What the task is about, if all cases share one task."""
 
 
 @dataclass(frozen=True)
@@ -47,26 +41,25 @@ class CaseFile:
     file: str
     valid: list[Case]
     errors: dict[Location, str]
-    note: str
-    """Names the encoding, if it was guessed."""
+    notes: list[str]
 
 
-def read_cases(stream: BinaryIO, file: str) -> CaseFile:
-    """Bad lines are returned rather than raised, so that all of them can be named at once."""
+def read_cases(
+    stream: BinaryIO, file: str, shared: Mapping[str, Any] = {}, sheet: str = ""
+) -> CaseFile:
+    """`shared` is what a case has unless it says otherwise. With a `task`, a case is a row."""
     data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise Refused(f"{file} is over the limit of {MAX_BYTES >> 20} MB. Use `files` for texts.")
-    text, encoding, _ = decode(data, file)
-    cases, seen = CaseFile(file, [], {}, guess_note(file, encoding)), dict[str, Location]()
-    for position, (location, value) in enumerate(_entries(text)):
-        if position == MAX_CASES:
-            raise Refused(f"{file} has more than the limit of {MAX_CASES:,} cases.")
+    table = read_table(data, file, sheet, MAX_CASES)
+    cases, seen = CaseFile(file, [], table.errors, table.notes), dict[str, Location]()
+    for row in (row for row in table.rows if row.location not in table.errors):
         try:
-            case = _case(location, _parsed(value) if location.unit == "line" else value)
-            if seen.setdefault(case.id, location) != location:
+            case = _case(row if table.is_json else _typed(row, "task" in shared), shared)
+            if seen.setdefault(case.id, row.location) != row.location:
                 raise ValueError(f"The id {case.id!r} is taken by {seen[case.id]}.")
         except ValueError as error:
-            cases.errors[location] = str(error)
+            cases.errors[row.location] = str(error)
         else:
             cases.valid.append(case)
     if not (cases.valid or cases.errors):
@@ -75,78 +68,44 @@ def read_cases(stream: BinaryIO, file: str) -> CaseFile:
 
 
 def refusal(file: str, errors: Mapping[Location, str]) -> Refused:
-    """Lists each distinct error once, with the lines that have it."""
-    locations: dict[str, list[str]] = {}
-    for location, error in sorted(errors.items()):
-        locations.setdefault(error, []).append(str(location))
-    lines = [f"  {_listed(where)}: {error}" for error, where in locations.items()]
-    if len(lines) > _MAX_LISTED:
-        lines[_MAX_LISTED:] = [f"  and {len(lines) - _MAX_LISTED:,} more"]
-    return Refused("\n".join([f"{file} cannot be compared, and nothing was run.", *lines]))
+    return Refused(f"{file} cannot be compared, and nothing was run.\n{listed(errors)}")
 
 
-def _listed(locations: list[str]) -> str:
-    rest = len(locations) - _MAX_LISTED
-    return ", ".join(locations[:_MAX_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+def _typed(row: Row, is_data: bool) -> Row:
+    """A spreadsheet's header may have capitals, its cells hold JSON, and an empty one is absent."""
+    cells = {}
+    for given, cell in row.cells.items():
+        kind, dot, rest = given.partition(".")
+        name = kind.lower() + dot + rest
+        if name == "id" or is_about_the_answer(name):
+            cells[name] = cell
+        elif is_data:
+            cells[given] = cell
+        elif cell:
+            name = name if name in COMMON_ARGUMENTS else given
+            cells[name] = cell if name in _TEXTS else _json_or_text(cell)
+    return Row(row.location, cells)
 
 
-def _entries(text: str) -> Iterator[tuple[Location, Any]]:
-    """The items of a JSON array, or else the lines, which are still to be parsed."""
-    try:
-        whole = _parsed(text) if text.lstrip().startswith("[") else None
-    except ValueError:
-        whole = None
-    if isinstance(whole, list):
-        yield from ((Location(number, "case"), value) for number, value in enumerate(whole, 1))
-        return
-    # Not splitlines: a JSON string may hold U+2028 and its like.
-    for number, raw in enumerate(text.split("\n"), 1):
-        line = raw.strip().strip("\ufeff\x1a").removesuffix(",")
-        if line and line not in ("[", "]") and not line.startswith(("#", "//", "```")):
-            yield Location(number), line
+def _json_or_text(cell: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(cell) if cell.startswith(("[", "{")) else cell
+    return cell
 
 
-def _parsed(text: str) -> Any:
-    try:
-        return json.loads(
-            text,
-            strict=False,
-            object_pairs_hook=_unique,
-            parse_constant=_reject_nan,
-        )
-    except json.JSONDecodeError as error:
-        what = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-        raise ValueError(f"Not JSON ({what}). Write each case as an object on one line.") from None
-    except RecursionError:
-        raise ValueError("It nests too deeply.") from None
-
-
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in members:
-            raise ValueError(f"The key {one_line(key)!r} is given twice.")
-        members[key] = value
-    return members
-
-
-def _reject_nan(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a JSON value. Use null, or put it in quotes.")
-
-
-def _case(location: Location, value: Any) -> Case:
-    if not isinstance(value, dict):
-        raise ValueError('A case is a JSON object, such as {"task": "…", "check": {…}}.')
+def _case(row: Row, shared: Mapping[str, Any]) -> Case:
+    given = row.cells
+    cells = dict(shared) | {k: v for k, v in given.items() if v != "" and is_about_the_answer(k)}
+    own = _without(given, ["id"])
+    name = as_cell(given.get("id")).strip() or str(row.location)
+    if "task" in shared:
+        return Case(row.location, name, _without(shared, ["wait"]), Expected.read(cells), own)
     for key, why in _NOT_FOR_CASES.items():
-        if value.get(key):
+        if own.get(key):
             raise ValueError(why)
-    name, expected = (_text(value.get(key)) for key in OWN_KEYS)
-    ignored = (*OWN_KEYS, *_NOT_FOR_CASES, "wait")
-    arguments = {key: item for key, item in value.items() if key not in ignored}
-    return Case(location, name or str(location), arguments, expected or None)
+    arguments = _without(dict(shared) | own, [*_NOT_FOR_CASES, "wait"])
+    return Case(row.location, name, arguments, Expected.read(cells))
 
 
-def _text(value: Any) -> str:
-    if value is None or isinstance(value, str):
-        return (value or "").strip()
-    return json.dumps(value, ensure_ascii=False)
+def _without(cells: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    return {k: v for k, v in cells.items() if k not in keys and not is_about_the_answer(k)}

@@ -1,7 +1,5 @@
 """Scoring a finished run: solved, unsolved, or not counted because it could not run."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from mullwork.core.ledger import Amount
@@ -9,16 +7,9 @@ from mullwork.core.result import Result, Usage
 from mullwork.core.trace import Step
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import FatalModelError
-from mullwork.parsing import answer_key, final_answer, same_answer
 from mullwork_server.compare.trials import Trial
 from mullwork_server.runs.service import Runs
 from mullwork_server.runs.settings import Caller
-
-_MAX_CONCLUSION_CHARS = 500
-_NUMBER = re.compile(r"(?<![\w.])[-−]?[$€£]?(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)(?:/\d+)?")
-_HEDGE = re.compile(r"(?:\b(?:or|not|nor)|n['’]t)\W*\Z", re.IGNORECASE)
-_INTRODUCTION = re.compile(r"\b(?:is|are|was|were)\b:?|:\s")
-_FIRST_CLAUSE = re.compile(r"[^\n]{1,80}?(?=[,.!:;](?:\s|\Z)|\n)")
 
 
 @dataclass(frozen=True)
@@ -31,6 +22,11 @@ class TrialOutcome:
     """None if the run does not count, as when the endpoint was down."""
     had_endpoint_errors: bool = False
     """It is unsolved, and the endpoint failed some of its requests."""
+
+    @property
+    def fields(self) -> dict[str, bool]:
+        """Whether each expected field is right, whatever the verdict."""
+        return self.trial.case.expected.field_scores(self.result.answer)
 
 
 async def outcome_of(trial: Trial, result: Result, runs: Runs) -> TrialOutcome:
@@ -58,7 +54,7 @@ def _solves(trial: Trial, result: Result) -> bool:
         return False
     expected, choices = trial.case.expected, trial.case.arguments.get("choices")
     named = list(map(str, choices)) if isinstance(choices, list) else []
-    return expected is None or matches_expected(result.answer, expected, named, trial.job.task.text)
+    return expected.is_met_by(result.answer, named, trial.job.task.text)
 
 
 @dataclass(frozen=True)
@@ -104,53 +100,3 @@ async def requests_of(runs: Runs, run_id: str) -> ModelRequests:
             replaced += [latest[first_id]] if first_id in latest else []
             latest[first_id] = step
     return ModelRequests(list(latest.values()), replaced)
-
-
-def matches_expected(
-    answer: str, expected: str, choices: Sequence[str] = (), task: str = ""
-) -> bool:
-    """Whether the answer concludes with what is expected, whatever words surround it.
-
-    `vote` asks for an "Answer:" label and one call does not. Unlabelled answers must be read too,
-    or the comparison would measure formatting.
-    """
-    if same_answer(answer, expected):
-        return True
-    if choices:
-        chosen = final_answer(answer, choices)
-        return chosen is not None and answer_key(chosen) == answer_key(expected)
-    stated = final_answer(answer)
-    if stated is not None and same_answer(stated, expected):
-        return True
-    if stated is not None and stated.startswith(("{", "[")):
-        return False
-    conclusion = (stated or answer.strip().rpartition("\n")[2])[-_MAX_CONCLUSION_CHARS:]
-    if _NUMBER.fullmatch(expected.strip()):
-        given = set(_NUMBER.findall(task))
-        last = _last_number(conclusion, set() if _among(expected, given) else given)
-        return last is not None and same_answer(last, expected)
-    return _among(expected, _candidate_answers(conclusion, stated or answer.strip()))
-
-
-def _among(answer: str, others: Iterable[str]) -> bool:
-    return any(same_answer(answer, other) for other in others)
-
-
-def _last_number(conclusion: str, given: set[str]) -> str | None:
-    """Numbers that only repeat the task are skipped, as in "It is $84 for 7 lamps"."""
-    for number in reversed(list(_NUMBER.finditer(conclusion))):
-        before = conclusion[: number.start()]
-        if _HEDGE.search(before):
-            return None
-        if not _among(number[0], given) or before.rstrip(" *").endswith("="):
-            return number[0]
-    return None
-
-
-def _candidate_answers(conclusion: str, whole: str) -> Iterator[str]:
-    yield conclusion
-    yield _INTRODUCTION.split(conclusion)[-1]
-    if opening := _FIRST_CLAUSE.match(whole):  # "Yes, because…"
-        word = answer_key(opening[0])
-        if word in ("yes", "no", "true", "false"):
-            yield word

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 from string import ascii_uppercase
-from typing import Literal
+from typing import Any, Literal
 
 from mullwork.core.result import Status, Usage
 from mullwork.core.text import clip, one_line
@@ -25,6 +25,13 @@ _CHART_ROWS = 10
 _CHART_COLUMNS = 56
 
 
+class FieldScore(Record):
+    """In how many of the cases that expect a field it was right."""
+
+    right: int
+    cases: int
+
+
 class ContenderStats(Record):
     """A contender's figures. Calls, tokens, cost and time are means per case."""
 
@@ -36,6 +43,7 @@ class ContenderStats(Record):
     tokens: float
     usd: float | None
     seconds: float
+    fields: dict[str, FieldScore]
 
 
 class Difference(Record):
@@ -61,6 +69,8 @@ class TrialRow(Record):
     answer: str
     detail: str
     usage: Usage
+    fields: dict[str, bool]
+    extra: dict[str, Any]
 
 
 class ComparisonReport(Record):
@@ -113,7 +123,16 @@ def _stats(label: str, outcomes: Sequence[TrialOutcome]) -> ContenderStats:
         tokens=fmean(usage.input_tokens + usage.output_tokens for usage in usages),
         usd=None if None in prices else fmean(price or 0 for price in prices),
         seconds=fmean(usage.seconds for usage in usages),
+        fields=_field_scores(outcomes),
     )
+
+
+def _field_scores(outcomes: Sequence[TrialOutcome]) -> dict[str, FieldScore]:
+    scores: dict[str, list[bool]] = {}
+    for outcome in outcomes:
+        for name, is_right in outcome.fields.items():
+            scores.setdefault(name, []).append(is_right)
+    return {name: FieldScore(right=sum(own), cases=len(own)) for name, own in scores.items()}
 
 
 def _against(baseline: str, solved: dict[str, list[bool]]) -> list[Difference]:
@@ -177,6 +196,8 @@ def _row(outcome: TrialOutcome) -> TrialRow:
         case=outcome.trial.case.id,
         strategy=outcome.trial.contender.label,
         solved=outcome.solved,
+        fields=outcome.fields,
+        extra=outcome.trial.extra,
         answer=clip(result.answer, _MAX_ANSWER_CHARS),
         **result.model_dump(include={"run_id", "status", "verdict", "detail", "usage"}),
     )
@@ -185,7 +206,8 @@ def _row(outcome: TrialOutcome) -> TrialRow:
 def as_text(report: ComparisonReport) -> str:
     sections = [_left_out(report)]
     if report.cases:
-        figures = [_stats_table(report), _chart(report.strategies), _differences_table(report)]
+        figures = [_stats_table(report), _fields_table(report.strategies)]
+        figures += [_chart(report.strategies), _differences_table(report)]
         sections = [*figures, [_conclusion(report)], report.notes, *sections]
     return sanitize("\n\n".join("\n".join(lines) for lines in sections if lines))
 
@@ -205,6 +227,16 @@ def _stats_table(report: ComparisonReport) -> list[str]:
     ]
     heads = ["strategy", "solved", "95% interval", "calls", "tokens", "cost", "time"]
     return [*_table([heads, *rows], names=1), "Calls, tokens, cost and time are means a case."]
+
+
+def _fields_table(contenders: Sequence[ContenderStats]) -> list[str]:
+    rows = [
+        [one_line(name, _MAX_LABEL_CHARS)]
+        + [f"{each.fields[name].right}/{each.fields[name].cases}" for each in contenders]
+        for name in contenders[0].fields
+    ]
+    heads = ["field right", *ascii_uppercase[: len(contenders)]]
+    return _table([heads, *rows], names=1) if rows else []
 
 
 def _differences_table(report: ComparisonReport) -> list[str]:

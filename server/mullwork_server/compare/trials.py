@@ -4,22 +4,25 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
 from typing import Any
 
 from mullwork.core.ledger import Amount
 from mullwork.core.registry import Runtime
+from mullwork.core.runner.batch import task_for
 from mullwork.core.runner.run import Run, limits_of
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.check import Check
 from mullwork.core.types.errors import Refused, unknown_name
-from mullwork.core.types.job import Job
+from mullwork.core.types.job import Item, Job
 from mullwork.core.types.model import Model
 from mullwork.core.types.validation import validate
 from mullwork.follow_up import CHECKS
 from mullwork_server.calls.arguments import call_from
 from mullwork_server.calls.coercion import ArgumentCoercer, fields_of, is_open
-from mullwork_server.calls.common_arguments import CommonArguments
-from mullwork_server.compare.cases import OWN_KEYS, Case, CaseFile, refusal
+from mullwork_server.calls.common_arguments import COMMON_ARGUMENTS, CommonArguments
+from mullwork_server.compare.cases import Case, CaseFile, refusal
 from mullwork_server.compare.contenders import ONE_CALL, Contender
 from mullwork_server.compare.identity import strategies_in, trial_hash
 from mullwork_server.recipes import flattened, joined, layers_of
@@ -46,6 +49,8 @@ class Trial:
     """What its answer must pass, holdouts included."""
     max_spend: Amount
     """`usd` is infinite if a model's price is not known."""
+    extra: dict[str, Any]
+    """The case's columns that are no argument. No model sees them."""
 
 
 class TrialPlanner:
@@ -80,7 +85,7 @@ class TrialPlanner:
         trials, errors = [], dict(cases.errors)
         for case in cases.valid:
             try:
-                self._require_known_keys(case)
+                self._refuse_typos(case)
                 trials += [await self._trial(case, each) for each in self._contenders]
             except Refused as error:
                 errors[case.location] = str(error).removeprefix(f"{ONE_CALL.tool}: ")
@@ -88,12 +93,25 @@ class TrialPlanner:
             raise refusal(cases.file, errors)
         return trials
 
-    def _require_known_keys(self, case: Case) -> None:
-        known = {*fields_of(CommonArguments), *OWN_KEYS} - {"each", "from_run", "wait"}
-        known.update(name for options in self._options.values() for name in fields_of(options))
-        unknown = [key for key in case.arguments if key not in known]
-        if unknown and not any(map(is_open, self._options.values())):
-            raise Refused(unknown_name("key", unknown[0], known))
+    @cached_property
+    def _known(self) -> set[str]:
+        known = {*COMMON_ARGUMENTS, "id", "expected", "accepted", "tolerance"}
+        return known.union(*map(fields_of, self._options.values())) - {"each", "from_run", "wait"}
+
+    def _extra(self, case: Case) -> dict[str, Any]:
+        if any(map(is_open, self._options.values())):
+            return {}
+        return {key: value for key, value in case.arguments.items() if key not in self._known}
+
+    def _refuse_typos(self, case: Case) -> None:
+        """A misspelt `check` must not pass for an extra column."""
+        for key in self._extra(case):
+            if get_close_matches(key[:100].lower(), self._known, 1, cutoff=0.8):
+                raise Refused(unknown_name("key", key.lower(), self._known))
+        if "task" not in case.arguments:
+            raise Refused(
+                "`task` is required. Add it to each case, or give one for all with --task."
+            )
 
     async def _trial(self, case: Case, contender: Contender) -> Trial:
         services = self._services
@@ -106,24 +124,29 @@ class TrialPlanner:
             "budget": self._budget_for(case),
             "notes": (*call.job.notes, note),
             "isolated": True,
+            "task": task_for(call.job.task, Item(path="row", row=case.row))
+            if case.row
+            else call.job.task,
         }
         job = call.job.model_copy(update=changes)
         await Run(job, services.runtime).validate()
         parts = strategies_in(services, job)
         given = [*parts[0].setup.checks, *parts[0].setup.holdouts]
         checks = tuple(check for check in given if check != Check())
-        if not checks and case.expected is None:
+        if not checks and not case.expected:
             raise Refused("Nothing tells if it is solved. Add `check`, `holdout` or `expected`.")
         identity = trial_hash(services, job)
         self._repeats[identity] += 1
         key = f"{identity}-{self._repeats[identity]}"
         single = contender.is_one_call and not (job.tools or any(c.rubric for c in checks))
         max_spend = _max_spend(job, services.runtime, [part.model for part in parts], single)
-        return Trial(case, contender, job, call.arguments, key, checks, max_spend)
+        return Trial(
+            case, contender, job, call.arguments, key, checks, max_spend, self._extra(case)
+        )
 
     def _arguments(self, case: Case, contender: Contender) -> dict[str, Any]:
         """A case may hold options, such as `choices`. Each goes to the strategies that have it."""
-        options, common = self._options[contender.tool], fields_of(CommonArguments)
+        options, common = self._options[contender.tool], COMMON_ARGUMENTS
         shared = {key: value for key, value in case.arguments.items() if key in common}
         own = {
             key: value

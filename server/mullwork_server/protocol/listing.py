@@ -18,10 +18,11 @@ from mullwork_server.services import Services
 
 APP_URI = "ui://mullwork/trace.html"
 _GUIDE = """\
-Use Mullwork to fix a failing test, extract to a schema, repeat a job over many files or get a \
-second opinion: another model works outside your context until a `check` passes.
+Use Mullwork to fix a failing test, extract to a schema, repeat a job over many files or \
+rows, or get a second opinion: another model works outside your context until a `check` passes.
 Do it yourself if it is quick or needs your conversation: that model sees only what you send, and \
-costs money. Name `files` instead of pasting them.
+costs money. Name `files` instead of pasting them: PDF, Office and images too. To read all of \
+a long one, use self_correct with strategy `map_reduce`.
 With a `check.command`, it finds and fixes the code in a private copy, and you get a diff to \
 apply. `check.expect` is `fix` (tests that `args` select must pass), `keep` (refactors, new tests) \
 or `reproduce` (a bug with no test).

@@ -40,6 +40,10 @@ _APPLY = (
     "run `mullwork apply {run_id}`."
 )
 _MORE = "For the rest, call get_run with this run_id and next_cursor as `cursor`."
+_IN_THE_TABLE = (
+    "Rejected and unfinished items come first. All are in the CSV file at data.table_path, so "
+    "page on only if you must: call get_run with this run_id and next_cursor as `cursor`."
+)
 _ELSEWHERE = "Only what is beside the answer was cut. All of it is at mullwork://runs/{run_id}."
 _ONLY_CALLS = "The calls are whole. The rest of the result is at mullwork://runs/{run_id}."
 _CALLS_IN_PARTS = "data.waiting is too long for one reply: its JSON is in `waiting`, in parts."
@@ -207,7 +211,7 @@ def _waiting_page(result: Payload, cursor: Cursor | None) -> Payload:
 
 
 def _row_page(result: Payload, rows: list[Any], place: Cursor) -> Payload:
-    """The rows of `each`. `answer` would only repeat them, so the first page has just its start."""
+    """The rows of a batch. `answer` would only repeat them, so just its start is given."""
     frame = _head(result)
     if place.offset == 0:
         start = result["answer"][:_START_OF_ROWS]
@@ -215,7 +219,12 @@ def _row_page(result: Payload, rows: list[Any], place: Cursor) -> Payload:
 
     def shown(part: list[Any]) -> Payload:
         items = [_shrunk(row, _MAX_ROW_CHARS) for row in part]
-        data = {"counts": result["data"]["counts"], "items": items}
+        data = {
+            key: result["data"][key] for key in ("counts", "table_path") if key in result["data"]
+        }
+        if place.offset == 0 and "problems" in result["data"]:
+            data["problems"] = _shrunk_rows(result["data"]["problems"])
+        data["items"] = items
         if place.offset == 0 and (merged := result["data"].get("merged")):
             data["merged"] = {"verdict": merged["verdict"]}
             data |= {key: path for key, path in result["data"].items() if key == "patch_path"}
@@ -223,7 +232,14 @@ def _row_page(result: Payload, rows: list[Any], place: Cursor) -> Payload:
         notes = [*frame.get("notes", ()), *[_ROWS_ARE_CUT] * is_cut]
         return {"data": data, "truncated": is_cut, "notes": notes}
 
-    return _page(frame, rows, place, shown, most=_MAX_ROWS_PER_PAGE)
+    more = _IN_THE_TABLE if "table_path" in result["data"] else _MORE
+    return _page(frame, rows, place, shown, most=_MAX_ROWS_PER_PAGE, more=more)
+
+
+def _shrunk_rows(rows: list[Any]) -> list[Any]:
+    """As many of the first as fit in the room of one row."""
+    short = [_cut(row, 200, 0, 1) for row in rows[:_MAX_ROWS_PER_PAGE]]
+    return short[: _longest_prefix(lambda count: size(short[:count]) < _MAX_ROW_CHARS, short)]
 
 
 def _page(
@@ -234,6 +250,7 @@ def _page(
     *,
     by_lines: bool = False,
     most: int = MAX_REPLY_CHARS,
+    more: str = _MORE,
 ) -> Payload:
     part = whole[place.offset : place.offset + most]
 
@@ -241,7 +258,7 @@ def _page(
         page = frame | {"truncated": False} | shown(part[:count])
         if place.offset + count >= len(whole):
             return _with_advice(page)
-        return _with_advice(page | {"truncated": True, "next_cursor": place.after(count)}, _MORE)
+        return _with_advice(page | {"truncated": True, "next_cursor": place.after(count)}, more)
 
     if fits(all_of_it := with_first(len(part))):
         return all_of_it

@@ -2,22 +2,18 @@
 
 import base64
 import hashlib
-import json
-import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from mullwork.core.result import Result
+from mullwork.core.result import Result, as_json_lines
 from mullwork.core.runner.batch import task_for
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.task import File, Task
 from mullwork.workspace import Workspace, git
 from mullwork.workspace.edits import edits_in, is_git_patch, patch_in
 from mullwork.workspace.edits.diff import changes_of
-from mullwork_server.store import rows
-from mullwork_server.store.database import Transaction
 from mullwork_server.store.private import write_private
 from mullwork_server.store.rows import StoredCall
 
@@ -39,7 +35,7 @@ def with_patches(result: Result, call: StoredCall, folder: Path) -> Result:
         tasks = {item.path: task_for(job.task, item) for item in job.each}
         rows = [row | saver.row(row["answer"], tasks[row["file"]]) for row in result.data["items"]]
         changes["data"] = result.data | {"items": rows}
-        changes["answer"] = "\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
+        changes["answer"] = as_json_lines(rows)
         if "patch" in (merged := result.data.get("merged", {})):
             kept = {name: merged[name] for name in ("verdict", "detail", "tests")}
             saver.rests_on(merged["based_on"])
@@ -74,15 +70,6 @@ def _as_git_patch(answer: str, task: Task, call: StoredCall) -> str | None:
     with suppress(Refused):  # git is not installed.
         return git.patch_of(changes, Path(call.workspace or "."))
     return None
-
-
-def delete_expired(tx: Transaction, folder: Path) -> None:
-    """Delete the patches of runs that are no longer stored."""
-    saved = list(folder.iterdir()) if folder.is_dir() else []
-    stored = rows.runs_with_edits(tx) if saved else set()
-    for path in saved:
-        if path.name not in stored:
-            shutil.rmtree(path, ignore_errors=True)
 
 
 class _PatchSaver:

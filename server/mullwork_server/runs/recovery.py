@@ -2,11 +2,12 @@
 
 import logging
 import math
+import shutil
 import time
+from pathlib import Path
 
 from mullwork.core.result import Result, Status, result_of
 from mullwork.core.types.errors import JournalError
-from mullwork_server.runs import patches
 from mullwork_server.runs.admission import priced_usd
 from mullwork_server.runs.settings import RunsConfig
 from mullwork_server.runs.supervisor import CANCELLED, INTERRUPTED, Supervisor
@@ -61,6 +62,15 @@ def end(tx: Transaction, row: RunRow, status: Status, reason: str) -> None:
     leases.finish(tx, row, result, priced_usd(journal))
 
 
+def delete_saved_files(tx: Transaction, folder: Path) -> None:
+    """Delete the patches and tables of runs that are no longer stored."""
+    saved = [*folder.glob("patches/*"), *folder.glob("tables/*")]
+    stored = rows.run_ids(tx) if saved else set()
+    for path in saved:
+        if path.name not in stored:
+            shutil.rmtree(path, ignore_errors=True)
+
+
 class Maintenance:
     """Recovery and expiry, done in passing by whichever process uses the store.
 
@@ -92,6 +102,6 @@ class Maintenance:
         try:
             if await store.write(rows.expire, config.keep_days, config.keep_runs):
                 self._due = -math.inf
-            await store.read(patches.delete_expired, self._supervisor.folder / "patches")
+            await store.read(delete_saved_files, self._supervisor.folder)
         except JournalError as error:
             log.warning("Old runs could not be deleted. %s", error)

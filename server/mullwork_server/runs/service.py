@@ -21,8 +21,9 @@ from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import JournalError, Refused
 from mullwork.core.types.job import Job, States
 from mullwork.core.types.task import File
+from mullwork.follow_up import rows_of
 from mullwork_server.calls.workspace_use import naming_workspace
-from mullwork_server.runs import admission, approvals, patches, recovery, status
+from mullwork_server.runs import admission, approvals, patches, recovery, status, tables
 from mullwork_server.runs.recovery import Maintenance
 from mullwork_server.runs.redacting import (
     ANSWER_HELD_A_KEY,
@@ -298,4 +299,7 @@ class Runs:
             call = active.call if active else await store.read(rows.call_of, row.id)
             folder = self._supervisor.folder / "patches"
             result = await anyio.to_thread.run_sync(patches.with_patches, result, call, folder)
+        if result.status != "running" and rows_of(result.data):
+            folder = self._supervisor.folder / "tables"
+            result = await anyio.to_thread.run_sync(tables.with_table, result, folder)
         return result

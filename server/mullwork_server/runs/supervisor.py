@@ -12,7 +12,7 @@ from anyio.abc import TaskGroup
 from mullwork.core.journal import Entry, Journal
 from mullwork.core.registry import Runtime
 from mullwork.core.result import Result, Status
-from mullwork.core.runner.batch import explain
+from mullwork.core.runner.item_run import explain
 from mullwork.core.runner.run import Run
 from mullwork.core.trace import progress_of
 from mullwork.core.types.errors import JournalError, MullworkError, background_tasks

@@ -161,8 +161,8 @@ def expire(tx: Transaction, keep_days: float, keep_runs: int) -> bool:
     return len(due) == _EXPIRY_BATCH
 
 
-def runs_with_edits(tx: Transaction) -> set[str]:
-    return {run_id for (run_id,) in tx.execute("SELECT id FROM mullwork_runs WHERE edits = 1")}
+def run_ids(tx: Transaction) -> set[str]:
+    return {run_id for (run_id,) in tx.execute("SELECT id FROM mullwork_runs")}
 
 
 class ProgressLine(NamedTuple):

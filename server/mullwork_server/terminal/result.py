@@ -144,6 +144,9 @@ def _data_lines(result: Result) -> list[str]:
         lines.append(f"measured: {data['measured']['summary']}")
     if "changed_files" in data and "report" in data:
         lines.append(f"The model says: {data['report']}")
+    if "table_path" in data:
+        lines.append(f"table: {data['table_path']}")
+        lines.append(f"To save it: mullwork export {result.run_id[:SHORT_ID_LENGTH]} FILE.xlsx")
     if "patch_path" in data:
         lines.append(f"patch: {data['patch_path']}")
         lines.append(f"To apply it: mullwork apply {result.run_id[:SHORT_ID_LENGTH]}")

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import anyio
 
-from mullwork.bridge.results import text_of
+from mullwork.bridge.results import images_of, text_of
 from mullwork.bridge.settings import IS_MULLWORK, ServerEntry
 from mullwork.core.json_schema import compile_schema
 from mullwork.core.text import clip
 from mullwork.core.types.errors import MullworkError, Refused, ToolError, leaves_of, unknown_name
 from mullwork.core.types.model import ToolSpec
-from mullwork.core.types.tool import Tool
+from mullwork.core.types.tool import TextWithImages, Tool
 from mullwork.models.http.redaction import Redactor
 
 if TYPE_CHECKING:
@@ -206,7 +206,8 @@ class Connection:
             raise ToolError(str(refusal)) from None
         if result.is_error:
             raise ToolError(self._redactor.error(text_of(result)) or f"{name} failed.")
-        return self._redactor.reply(text_of(result))
+        images = await images_of(result, name)
+        return TextWithImages(self._redactor.reply(text_of(result, images)), images.values())
 
     async def _ensure_alive(self) -> None:
         """Find out with a harmless request, since a call with side effects is sent only once."""

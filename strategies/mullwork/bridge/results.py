@@ -1,22 +1,43 @@
-"""A tool server's result as text for a model."""
+"""A tool server's result as text and images for a model."""
 
+import base64
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
+
+from anyio import to_thread
+
+from mullwork.core.types.errors import Refused
+from mullwork.core.types.messages import Image
+from mullwork.workspace.documents import IMAGE, read_document
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult
 
+MAX_IMAGES = 4
 # A data URL, or how PNG, JPEG, GIF and WebP files begin in base64.
 _ENCODED = re.compile(r"(?:data:[^,]*;base64,|(?=iVBORw0KGgo|/9j/|R0lGOD|UklGR))([\w+/=\s-]{40,})")
 
 
-def text_of(result: "CallToolResult") -> str:
+async def images_of(result: "CallToolResult", tool: str) -> dict[int, Image]:
+    """The first images that can be read, by the place of their blocks."""
+    images: dict[int, Image] = {}
+    for at, block in enumerate(result.content):
+        kind = getattr(getattr(block, "resource", block), "mime_type", None) or ""
+        if kind.startswith("image/") and (blob := _blob_of(block)) and len(images) < MAX_IMAGES:
+            with suppress(Refused, ValueError):
+                data, name = base64.b64decode(blob), f"{tool}'s image {len(images) + 1}"
+                images[at] = (await to_thread.run_sync(read_document, data, name, IMAGE)).images[0]
+    return images
+
+
+def text_of(result: "CallToolResult", shown_apart: Container[int] = ()) -> str:
     """Its blocks, and its structured content unless the blocks say as much."""
     data = result.structured_content
-    parts = [_described(block) for block in result.content]
+    blocks = enumerate(result.content)
+    parts = ["[An image]" if at in shown_apart else _described(block) for at, block in blocks]
     if data is None:
         return "\n".join(filter(None, parts))
     blobs = {_blob_of(block) for block in result.content} - {""}
@@ -76,5 +97,5 @@ def _described(block: Any) -> str:
     return f"[Not shown: {resource.uri}, {resource.mime_type or 'binary'}, {_size(resource.blob)}]"
 
 
-def _size(base64: str) -> str:
-    return f"{len(base64.rstrip('=')) * 3 // 4:,} bytes"
+def _size(encoded: str) -> str:
+    return f"{len(encoded.rstrip('=')) * 3 // 4:,} bytes"

@@ -75,6 +75,7 @@ class Checks:
             rubrics=rubrics,
             requirements=_requirements(checks, asserts, schemas, rubrics, edits, commands),
             json_schema=schemas[0] if schemas and schemas[0] and not edits else None,
+            wants_json=_format_of(checks) == "json" and not edits,
             prepare=prepare,
             baseline=partial(_baseline, [c.baseline for c in commands]) if commands else None,
             needs_diff=needs_diff,

@@ -27,10 +27,10 @@ from mullwork.core.types.attempt import Attempt
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.check import Measurement
 from mullwork.core.types.job import Setup, StrategyLike
-from mullwork.core.types.messages import Message, ToolCall, system, user
+from mullwork.core.types.messages import Message, ToolCall, ToolResult, system, user
 from mullwork.core.types.model import Embedder, Reply, repairs_code
 from mullwork.core.types.task import Task
-from mullwork.core.types.tool import Tool, ToolResult
+from mullwork.core.types.tool import Tool
 from mullwork.core.types.track_record import ModelSet, Observation
 
 T = TypeVar("T")
@@ -135,6 +135,11 @@ class Context:
     def answer_schema(self) -> dict[str, Any] | None:
         """The JSON Schema that the check sets for the answer, to pass to `ask`."""
         return self._branch.config.suite.json_schema
+
+    @property
+    def wants_json(self) -> bool:
+        """Whether the check needs the answer to be JSON, with a schema or without."""
+        return self._branch.config.suite.wants_json
 
     @property
     def calls_given(self) -> bool:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any, Literal
 
@@ -74,6 +75,10 @@ def seconds_run(entries: Iterable[Entry]) -> float:
     return max((entry.ended or entry.started for entry in entries), default=0.0)
 
 
+def _group_of(entry_id: str) -> str:
+    return ".".join(entry_id.split(".", 2)[:2])
+
+
 class Journal:
     """A run's entries in memory. `save` sends new ones to `sink`, and `watch` sees each at once."""
 
@@ -83,7 +88,11 @@ class Journal:
         sink: Sink | None = None,
         watch: Callable[[Entry], None] | None = None,
     ) -> None:
-        self._entries = {entry.key: entry for entry in entries}
+        self._entries: dict[str, Entry] = {}
+        self._groups = defaultdict[str, list[str]](list)
+        """The keys under each child of the root, so that a batch's item need not look at all."""
+        for entry in entries:
+            self._put(entry)
         self._unsaved: dict[str, Entry] = {}
         self._sink = sink
         self._watch = watch
@@ -94,6 +103,11 @@ class Journal:
     @property
     def entries(self) -> list[Entry]:
         return list(self._entries.values())
+
+    def under(self, branch_id: str) -> list[Entry]:
+        """The entries in this branch, at any depth."""
+        keys = self._groups.get(_group_of(branch_id), ()) if "." in branch_id else self._entries
+        return [self._entries[key] for key in keys if key.startswith(f"{branch_id}.")]
 
     def start_clock(self) -> None:
         self._began = time.monotonic()
@@ -114,11 +128,16 @@ class Journal:
         return found
 
     def add(self, entry: Entry) -> None:
-        self._entries[entry.key] = entry
+        self._put(entry)
         if self._sink:
             self._unsaved[entry.key] = entry
         if self._watch:
             self._watch(entry)
+
+    def _put(self, entry: Entry) -> None:
+        if (key := entry.key) not in self._entries:
+            self._groups[_group_of(entry.id)].append(key)
+        self._entries[key] = entry
 
     def record(self, entry_id: str, kind: Kind, response: Any, label: str = "") -> None:
         """Add an entry that takes no time, unless this is its replay."""

@@ -62,7 +62,7 @@ class Ledger:
     """Spending is read from the journal, so a resumed run starts with what it had spent."""
 
     def __init__(self, limits: Budget, journal: Journal) -> None:
-        self._limits = Amount.allowed_by(limits)
+        self.limits = Amount.allowed_by(limits)
         self._journal = journal
         self._spent = Amount()
         self._held: list[Amount] = []
@@ -76,7 +76,7 @@ class Ledger:
 
     def left(self, tier: Tier) -> Amount:
         """What is not spent or kept back. Requests in flight are not counted."""
-        room = self._limits - self._spent - Amount(seconds=self._journal.now())
+        room = self.limits - self._spent - Amount(seconds=self._journal.now())
         # Strategies that nest share one wrap-up. Each answer needs its own holdout's calls.
         wrap_ups = [amount for kept, amount in self._kept if kept == Tier.WRAP_UP > tier]
         holdouts = [amount for kept, amount in self._kept if kept == Tier.HOLDOUT > tier]
@@ -86,7 +86,7 @@ class Ledger:
     @contextmanager
     def keep_back(self, tier: Tier, calls: int, tokens: int, usd: float) -> Iterator[None]:
         """Keep this much from lower tiers, but never so much that they cannot begin."""
-        limits = self._limits
+        limits = self.limits
         seconds = limits.seconds * (0.15 if calls else 0.1) if limits.seconds < math.inf else 0
         amount = Amount(
             calls, min(tokens, limits.tokens * 0.4), min(usd, limits.usd * 0.4), seconds

@@ -129,6 +129,8 @@ class Registry:
     def _free(self, name: str) -> str:
         if not _NAME.fullmatch(name):
             raise Refused(f"The name {name!r} must be up to 64 letters, digits, _ or -.")
+        if getattr(self.strategies.get(normalize_name(name)), "gives_way", False):
+            del self.strategies[normalize_name(name)]
         if normalize_name(name) in map(normalize_name, self.names):
             raise Refused(f"There is already a strategy or recipe named {name!r}.")
         return name
@@ -170,6 +172,8 @@ class Runtime:
     copies: CopySource | None = None
     shell_budget: Budget = SHELL_BUDGET
     """Takes the place of `default_budget` for a run with a working copy."""
+    set_budget: Budget = field(default_factory=Budget)
+    """The parts of the defaults that the operator set. They do not grow with a batch."""
     default_models: Sequence[str] = ()
     """The set for a search that names no model."""
     records: TrackRecords = field(default_factory=InMemory)

@@ -12,11 +12,12 @@ from mullwork.core.journal import Entry, seconds_run
 from mullwork.core.text import one_line
 from mullwork.core.trace import outline, read_mark, steps_of
 from mullwork.core.types import Record, ids
-from mullwork.core.types.attempt import Attempt, Verdict, best_of
+from mullwork.core.types.attempt import UNREAD, Attempt, Verdict, best_of
 from mullwork.core.types.job import Item, Job
 from mullwork.core.types.model import Spend
 
 Status = Literal["running", "waiting", "completed", "stopped", "interrupted", "cancelled", "failed"]
+_OF_A_PROBLEM = ("file", "verdict", "detail")
 _MAX_CALL_CHARS = 300
 """Of a waiting call in `detail`. A longer one is only named, since a cut one could mislead."""
 
@@ -137,7 +138,8 @@ def result_of(
     attempt = ending("").attempt
     if job.each:
         ends = [(item, ending(item.path)) for item in job.each]
-        fields = _of_files([as_it_stands(row_of(item, end), end.attempt) for item, end in ends])
+        rows = [as_it_stands(row_of(item, end), end.attempt) for item, end in ends]
+        fields = _of_batch(job.each, rows)
     else:
         fields = as_it_stands(_of_answer(attempt), attempt) if attempt and not attempt.error else {}
         if attempt and "changed_files" in attempt.data and not attempt.passed:
@@ -186,8 +188,9 @@ def row_of(item: Item, ending: Ending) -> dict[str, Any]:
     if attempt is None or attempt.error:
         why = item.error or reason or (attempt.summary if attempt else "not finished")
         return {"file": item.path, "verdict": "unchecked", "answer": "", "detail": why}
-    row = {"file": item.path} | _of_answer(attempt)
-    del row["data"]
+    row: dict[str, Any] = {"file": item.path} | _of_answer(attempt)
+    data = row.pop("data")
+    row |= {key: data[key] for key in ("route", "citations") if key in data}
     return row | {"detail": _joined(reason, row["detail"])}
 
 
@@ -195,23 +198,44 @@ def _of_answer(attempt: Attempt) -> dict[str, Any]:
     return {
         "verdict": attempt.verdict,
         "answer": attempt.answer,
-        "detail": _detail_of(attempt),
+        "detail": "; ".join(filter(None, [_detail_of(attempt), attempt.data.get(UNREAD)])),
         "checked_by": list(attempt.checked_by),
         "data": (attempt.check.data if attempt.check else {}) | attempt.data,
     }
 
 
-def _of_files(rows: list[dict[str, Any]]) -> dict[str, Any]:
-    """A batch has the weakest of its files' verdicts."""
+def _of_batch(items: Sequence[Item], rows: list[dict[str, Any]]) -> dict[str, Any]:
+    """A batch has the weakest of its items' verdicts."""
     counts = Counter(row["verdict"] for row in rows)
     found = [verdict for verdict in get_args(Verdict) if counts[verdict]]
+    data: dict[str, Any] = {"counts": dict(counts)}
+    if is_table := items[0].row is not None:
+        pairs = enumerate(zip(items, rows, strict=True))
+        whole = (row | {"index": index, "row": item.row} for index, (item, row) in pairs)
+        data["items"] = sorted(whole, key=_urgency)
+    else:  # Programs count on the files being in order, so the bad ones are listed apart.
+        if bad := sorted((row for row in rows if _urgency(row) < 2), key=_urgency):
+            data["problems"] = [{key: row[key] for key in _OF_A_PROBLEM} for row in bad]
+        data["items"] = rows
+    counted = ", ".join(f"{counts[each]} {each}" for each in found)
     return {
         "verdict": found[-1],
-        "answer": "\n".join(json.dumps(row, ensure_ascii=False) for row in rows),
-        "detail": f"{len(rows)} files: " + ", ".join(f"{counts[each]} {each}" for each in found),
+        "answer": as_json_lines(rows),
+        "detail": f"{len(rows)} {'rows' if is_table else 'files'}: {counted}",
         "checked_by": list(dict.fromkeys(n for row in rows for n in row.get("checked_by", ()))),
-        "data": {"counts": dict(counts), "items": rows},
+        "data": data,
     }
+
+
+def _urgency(row: Mapping[str, Any]) -> int:
+    """0 if rejected, 1 with no answer or with a check that could not tell, and otherwise 2."""
+    is_open = row["verdict"] == "unchecked" and (row.get("checked_by") or not row["answer"])
+    return 0 if row["verdict"] == "rejected" else 1 if is_open else 2
+
+
+def as_json_lines(rows: Iterable[Mapping[str, Any]]) -> str:
+    """A batch's `answer`."""
+    return "\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
 
 
 def _joined(reason: str, detail: str) -> str:

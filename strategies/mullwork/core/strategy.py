@@ -13,8 +13,7 @@ from mullwork.core.truncation import fit_conversation
 from mullwork.core.types import Record
 from mullwork.core.types.attempt import Attempt
 from mullwork.core.types.job import Setup
-from mullwork.core.types.messages import Message, user
-from mullwork.core.types.tool import ToolResult
+from mullwork.core.types.messages import Message, ToolResult, user
 from mullwork.core.types.validation import validate
 
 Category = Literal["agent", "agent-mixed", "rag", "workflow"]
@@ -129,10 +128,7 @@ class StepStrategy(Strategy):
 
     def append_result(self, ctx: Context, result: ToolResult) -> None:
         """Put a tool call and its result into the conversation. A rollback uses this too."""
-        ctx.messages += [
-            Message(role="assistant", tool_calls=(result.call,)),
-            Message(role="tool", content=result.text, tool_call_id=result.call.id),
-        ]
+        ctx.messages += [Message(role="assistant", tool_calls=(result.call,)), result.message]
 
     def append_stop_message(self, ctx: Context) -> None:
         ctx.messages.append(user(_ANSWER_NOW.render()))

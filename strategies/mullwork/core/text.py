@@ -1,5 +1,6 @@
 """Small operations on text that every layer needs."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -67,6 +68,13 @@ def expand_user(path: str | Path) -> Path:
 def replace_folder(text: str, old: Path, new: Path) -> str:
     """With each path at or below `old` leading to `new`. A longer name is another folder."""
     return re.sub(re.escape(str(old)) + r"(?![\w.-])", lambda _: str(new), text)
+
+
+def as_cell(value: object) -> str:
+    """A JSON value as a table shows it: text as it is, and nothing for null."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)
 
 
 def clip(text: str, limit: int) -> str:

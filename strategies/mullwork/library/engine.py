@@ -39,7 +39,7 @@ from mullwork.library.tools import RunTools
 from mullwork.models import Profile
 from mullwork.sandbox import Command, Sandbox
 from mullwork.tools import LocalTools
-from mullwork.workspace import Workspace
+from mullwork.workspace import Inputs, Workspace
 
 AnyStrategy = str | Strategy | type[Strategy]
 AnyCheck = Check | Mapping[str, Any] | CheckFunction | None
@@ -51,6 +51,7 @@ _COMMON = (
     "files",
     "edit",
     "each",
+    "rows",
     *CHECKS,
     "budget",
     "model",
@@ -116,6 +117,7 @@ class Engine:
         files: str | Sequence[str] | None = None,
         edit: str | Sequence[str] | None = None,
         each: str | None = None,
+        rows: str | None = None,
         from_run: Result | None = None,
         check: AnyCheck = None,
         holdout: AnyCheck = None,
@@ -126,7 +128,7 @@ class Engine:
     ) -> Run:
         """A run that has not begun, for those who want to cancel it or read its journal."""
         prompt = {"system": system, "messages": messages, "from_run": from_run}
-        paths = {"files": files, "edit": edit, "each": each}
+        paths = {"files": files, "edit": edit, "each": each, "rows": rows}
         limits = {"check": check, "holdout": holdout, "budget": budget}
         arguments = options | prompt | paths | limits | {"model": model, "tools": tools}
         return await self._prepare(using, task, arguments, Journal())
@@ -153,6 +155,8 @@ class Engine:
         return FollowableRun(job, runtime, journal, whole, past)
 
     async def _job(self, registry: Registry, name: str, given: Arguments) -> tuple[Job, Runtime]:
+        # A strategy that has an option `rows` keeps it as its own.
+        common = set(_COMMON) - ({"rows"} & registry.behind(name).Options.model_fields.keys())
         model = given.get("model")
         models = RunModels(self._models, None if isinstance(model, str) else model)
         local = partial(LocalTools, self._workspace, run_python=self._checks.run_python)
@@ -165,7 +169,7 @@ class Engine:
         }
         values = {
             "strategy": name,
-            "options": {key: value for key, value in given.items() if key not in _COMMON},
+            "options": {key: value for key, value in given.items() if key not in common},
             "budget": given.get("budget", {}),
             "model": model if isinstance(model, str) else None,
             "tools": tools.share(given["tools"]) if "tools" in given else None,
@@ -182,8 +186,8 @@ class Engine:
             copies=self._copies,
             records=self._records,
         )
-        paths = given.get("files", ()), given.get("edit", ()), given.get("each")
-        return await in_workspace(job, runtime, self._workspace, *paths), runtime
+        inputs = Inputs(**_only(given, *common.intersection(Inputs._fields)))
+        return await in_workspace(job, runtime, self._workspace, inputs), runtime
 
 
 def _given(task: str, arguments: Arguments) -> Arguments:

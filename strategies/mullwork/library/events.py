@@ -134,8 +134,8 @@ def _mark(entry: Entry) -> MarkEvent | None:
 
 
 def _attempt(entry: Entry, job: Job) -> AttemptEvent | None:
-    if entry.label and all(item.path != entry.label for item in job.each):
-        return None  # A subtask's answer is no candidate.
+    if entry.label and (not job.each or entry.id.startswith(f"{entry.label}.")):
+        return None  # A subtask's answer, whose label is its branch, is no candidate.
     attempt = Attempt.model_validate(entry.response)
     is_checking = attempt.check_due and not (attempt.check or attempt.error)
     holdout = attempt.holdout and f"; holdout: {attempt.holdout.summary or attempt.holdout.outcome}"

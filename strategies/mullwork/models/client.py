@@ -15,6 +15,7 @@ from mullwork.models.http.retries import FEW_TRIES, MAX_TRIES, Retries
 from mullwork.models.lenient_json import as_dict
 from mullwork.models.pricing import Pricing, read_tokens, reports_usage
 from mullwork.models.profile import ConfiguredModel, Profile
+from mullwork.models.vision import Vision
 from mullwork.models.window import Window
 
 
@@ -26,6 +27,7 @@ class Client(ConfiguredModel):
         self.endpoint = endpoint
         self.is_remote = not endpoint.address.is_loopback
         self.window = Window(profile, endpoint)
+        self._vision = Vision(name, profile, endpoint)
         self._apis = ApiChoice(profile, endpoint)
         self._pricing = Pricing(
             profile.model, endpoint.address, profile.prices, writes_cache=profile.marks_cache
@@ -48,6 +50,7 @@ class Client(ConfiguredModel):
         meter = current_meter()
         meter.in_flight = False
         await self.find_window()
+        request, unseen = await self._vision.fitted(request)
         self.window.require_fit(request)
         api = self._apis.current
         body = RequestBody(api.dialect, request, self.max_output_tokens)
@@ -57,15 +60,19 @@ class Client(ConfiguredModel):
                 reply = await self._send(api, request, body.json)
             except Failure as failure:
                 self._charge(meter, request, failure)
-                self._apis.learn(failure, api)
-                if api is not self._apis.current:
+                if is_blind := self._vision.learn(failure, request):
+                    request, unseen = await self._vision.fitted(request)
+                else:
+                    self._apis.learn(failure, api)
+                if is_blind or api is not self._apis.current:
                     api = self._apis.current
                     body = RequestBody(api.dialect, request, self.max_output_tokens)
                 elif failure.cause is Cause.RATE_LIMIT or not body.adjust(failure):
                     await retries.wait(failure)
             else:
                 body.accepted()
-                return reply.model_copy(update={"notes": (*body.notes(), *reply.notes)})
+                notes = (*body.notes(), *reply.notes)
+                return reply.model_copy(update={"notes": notes, "unseen": unseen})
 
     async def detect_ignored_tools(self) -> None:
         """llama.cpp silently leaves tools out if the chat template does not support them."""

@@ -55,6 +55,7 @@ class Profile(Record):
     repairs_code: bool | None = None
     api: Literal["chat_completions", "responses"] | None = None
     cache_breakpoints: bool | None = None
+    vision: bool | None = None
 
     @property
     def is_local(self) -> bool:

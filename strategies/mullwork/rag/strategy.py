@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+from anyio import to_thread
 from pydantic import Field
 
 from mullwork.core.context import Context
@@ -10,9 +11,10 @@ from mullwork.core.prompts import Prompt
 from mullwork.core.strategy import Answer, Strategy
 from mullwork.core.text import one_line
 from mullwork.core.types import Record
+from mullwork.core.types.attempt import UNREAD
 from mullwork.core.types.errors import BudgetExhausted, ModelError, Refused
 from mullwork.core.types.messages import assistant, user
-from mullwork.workspace.retrieval import Passage, retrieve
+from mullwork.workspace.retrieval import Passage, retrieve, share_read
 
 _ASK = Prompt(__file__, "ask.j2")
 _CITE = Prompt(__file__, "cite.j2")
@@ -37,7 +39,10 @@ class Rag(Strategy):
     async def run(self, ctx: Context) -> Answer:
         passages = await retrieve(ctx.task.files, ctx.task.text, self.options.passages)
         if not passages:
-            raise Refused("`rag` answers from `files`, and none with any text were given.")
+            advice = " For scans and images, use `map_reduce`." if ctx.task.images else ""
+            raise Refused(f"`rag` answers from `files`, and none with any text were given.{advice}")
+        if unread := await to_thread.run_sync(share_read, ctx.task.files, passages):
+            ctx.data[UNREAD] = unread
         # In JSON, a list of numbers looks just like a citation.
         prose = ctx.answer_schema is None
         ctx.messages[-1] = user(_ASK.render(task=ctx.task, passages=passages, prose=prose))
@@ -65,6 +70,7 @@ def _report(ctx: Context, passages: list[Passage], cited: list[int]) -> None:
             "lines": [passage.first_line, passage.last_line],
             "quote": one_line(passage.text, 200),
         }
+        | ({"section": passage.section} if passage.section else {})
         for number, passage in enumerate(passages, 1)
         if number in cited
     ]

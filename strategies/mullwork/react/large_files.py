@@ -2,11 +2,14 @@
 
 from collections.abc import Awaitable, Callable
 
+from anyio import to_thread
+
 from mullwork.core.context import Context
+from mullwork.core.types.attempt import UNREAD
 from mullwork.core.types.errors import ContextOverflow
 from mullwork.core.types.model import Reply, estimate_tokens
 from mullwork.core.types.task import File
-from mullwork.workspace.retrieval import PASSAGE_LENGTH, retrieve
+from mullwork.workspace.retrieval import PASSAGE_LENGTH, retrieve, share_read
 
 _FILES_SHARE = 0.7
 """How much of the window the files may fill before they are searched instead."""
@@ -31,7 +34,10 @@ async def ask_within_window(ctx: Context, ask: Callable[[Context], Awaitable[Rep
 async def _use_passages(ctx: Context, tokens: int) -> None:
     """Rewrite the task's turn, with about `tokens` of passages for the files that are only read."""
     task, count = ctx.task, max(1, min(_MAX_PASSAGES, tokens * 3 // PASSAGE_LENGTH))
-    passages = await retrieve([file for file in task.files if not file.editable], task.text, count)
+    read_only = [file for file in task.files if not file.editable]
+    passages = await retrieve(read_only, task.text, count)
+    if unread := await to_thread.run_sync(share_read, read_only, passages):
+        ctx.data[UNREAD] = unread
     excerpts = (File(path=passage.place, text=passage.text) for passage in passages)
     files = (*excerpts, *(file for file in task.files if file.editable))
     turns = [at for at, turn in enumerate(ctx.messages) if turn.role != "system"]

@@ -5,9 +5,8 @@ import re
 
 from mullwork.core.context import Context
 from mullwork.core.prompts import Prompt
-from mullwork.core.types.messages import Message, ToolCall, assistant, system, user
+from mullwork.core.types.messages import Message, ToolCall, ToolResult, assistant, system, user
 from mullwork.core.types.model import Reply
-from mullwork.core.types.tool import ToolResult
 from mullwork.parsing.call_markup import ENTITY
 from mullwork.parsing.markdown import hide_quoted
 
@@ -39,7 +38,7 @@ class NativeProtocol:
         turn = next(message for message in reversed(messages) if message.role != "tool")
         if all(call.id != result.call.id for call in turn.tool_calls):  # After a rollback.
             messages.append(Message(role="assistant", tool_calls=(result.call,)))
-        messages.append(Message(role="tool", content=result.text, tool_call_id=result.call.id))
+        messages.append(result.message)
 
 
 class XmlProtocol(NativeProtocol):
@@ -52,7 +51,7 @@ class XmlProtocol(NativeProtocol):
     def append_result(self, messages: list[Message], result: ToolResult) -> None:
         said = messages.pop().content if messages[-1].role == "assistant" else ""
         messages.append(assistant(f"{said}\n{write_call(result.call)}".strip()))
-        messages.append(user(self._written(result)))
+        messages.append(user(self._written(result), result.images))
 
     def _written(self, result: ToolResult) -> str:
         return write_result(result.call.name, result.text)

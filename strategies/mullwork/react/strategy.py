@@ -1,23 +1,22 @@
 """The ReAct loop."""
 
-import json
 import math
 from typing import Literal
 
 from pydantic import Field
 
 from mullwork.core.context import Context
+from mullwork.core.journal import digest
 from mullwork.core.prompts import Prompt
 from mullwork.core.strategy import SHELL_ROUNDS, STOPPED, Answer, StepStrategy
 from mullwork.core.truncation import fit_conversation
 from mullwork.core.types import Record
 from mullwork.core.types.errors import ContextOverflow, ModelError, ToolsUnsupported
-from mullwork.core.types.messages import ToolCall, assistant, user
+from mullwork.core.types.messages import ToolCall, ToolResult, assistant, user
 from mullwork.core.types.model import Reply
-from mullwork.core.types.tool import ToolResult
 from mullwork.parsing.tool_calls import calls_in_text
 from mullwork.react.large_files import ask_within_window
-from mullwork.react.old_results import make_room, size_of
+from mullwork.react.old_results import drop_old_images, make_room, size_of
 from mullwork.react.protocols import PROTOCOLS, NativeProtocol, without_final_label
 
 _REPEATED = Prompt(__file__, "repeated.j2")
@@ -146,6 +145,7 @@ class ReAct(StepStrategy):
 
     async def _act(self, ctx: Context, reply: Reply) -> None:
         results = self._flag_repeats(await ctx.call_tools(reply.tool_calls))
+        drop_old_images(ctx.messages)
         calls = tuple(result.call for result in results)  # Now each has an id.
         self.append_reasoning(ctx, reply.model_copy(update={"tool_calls": calls}))
         for result in results:
@@ -154,7 +154,8 @@ class ReAct(StepStrategy):
     def _flag_repeats(self, results: list[ToolResult]) -> list[ToolResult]:
         """Count a round that found nothing new as a stall, and tell the model so."""
         keys = [
-            json.dumps([r.call.name, r.call.arguments, r.text], sort_keys=True) for r in results
+            digest([r.call.name, r.call.arguments, r.text, [image.data for image in r.images]])
+            for r in results
         ]
         if any(result.changed for result in results):  # The same call may now give more.
             self._seen, self._has_edited = frozenset(), True

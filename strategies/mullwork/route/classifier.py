@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from mullwork.core.context import Context
 from mullwork.core.prompts import Prompt
-from mullwork.core.text import one_line
+from mullwork.core.text import clip, one_line
+from mullwork.core.types.task import Task
 from mullwork.parsing import find_json
 from mullwork.route.keywords import fold
 from mullwork.route.specialist import Specialist
@@ -12,6 +13,7 @@ from mullwork.route.specialist import Specialist
 NONE = "none"
 _CLASSIFY = Prompt(__file__, "classify.j2")
 _MAX_REASON_CHARS = 300
+_MAX_REQUEST_CHARS = 8_000
 
 
 async def classify(
@@ -38,6 +40,17 @@ async def classify(
         "required": ["route", "reason"],
         "additionalProperties": False,
     }
-    question = _CLASSIFY.render(routes=routes, task=ctx.task, earlier=earlier)
-    task = ctx.task.about(question).but(system=None)
+    task, request = _split(ctx.task)
+    question = _CLASSIFY.render(routes=routes, request=request, earlier=earlier)
+    task = task.about(question).but(system=None)
     return await ctx.ask_for(task, read, schema=schema) or (None, "")
+
+
+def _split(task: Task) -> tuple[Task, str]:
+    """In a batch the request is the item, and the instructions that all share are left out."""
+    if (item := task.item) is None:
+        return task, task.text
+    if item.images:
+        return task, f"The file {item.path}."
+    others = tuple(file for file in task.files if file.path != item.path)
+    return task.but(files=others), clip(item.text, _MAX_REQUEST_CHARS)

@@ -125,7 +125,9 @@ class Route(Strategy):
         return _Choice(options.fallback, "fallback", why)
 
     async def _by_keywords(self, ctx: Context, earlier: str | None) -> _Finding:
-        found = keywords.matches(ctx.task.text, {r.name: r.keywords for r in self.options.routes})
+        found = keywords.matches(
+            ctx.task.subject, {r.name: r.keywords for r in self.options.routes}
+        )
         best = max((match.strength for match in found.values()), default=None)
         leaders = [name for name, match in found.items() if match.strength == best]
         if not leaders or (len(leaders) > 1 and self.options.method == "auto"):
@@ -141,7 +143,7 @@ class Route(Strategy):
         left_out = {route.name for route in options.routes} - {*examples, options.fallback}
         if not examples or (left_out and options.method == "auto"):
             return None, "a route with no examples might be the right one"
-        work = partial(semantic.match, ctx.task.text, examples)
+        work = partial(semantic.match, ctx.task.subject, examples)
         match = await ctx.with_embeddings("compare with the examples", work)
         if match is None and options.method == "semantic":
             raise Refused(NO_EMBEDDER)

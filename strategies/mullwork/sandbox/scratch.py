@@ -112,7 +112,7 @@ def fill(
     copy_files(source, copy, first.own_files)
     rest = set(plan.files) - set(first.own_files)
     copy_files(plan.root, copy, sorted(filter(plan.is_extra, rest)))
-    for file in files:
+    for file in (each for each in files if not each.kind):
         _write(copy / file.path, file)
     if not in_place:
         _repoint(copy, plan)

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from anyio.from_thread import start_blocking_portal
 
 from mullwork.core.types.errors import FatalModelError, ModelError, ToolsUnsupported
-from mullwork.core.types.messages import Message, ToolCall
+from mullwork.core.types.messages import Image, Message, ToolCall
 from mullwork.core.types.model import Reply, Request, ToolSpec
 from mullwork.testing.loopback import HttpReply, LoopbackServer, RawReply, Reset
 from mullwork.testing.model import FakeAnswer, build_reply, count_tokens
@@ -162,12 +162,14 @@ def _read_request(path: str, headers: dict[str, str], body: dict[str, Any]) -> R
 
 
 def _read_message(message: dict[str, Any]) -> Message:
-    content = message.get("content") or ""
+    content, urls = message.get("content") or "", []
     if isinstance(content, list):
+        urls = [part["image_url"]["url"] for part in content if "image_url" in part]
         content = "".join(part.get("text", "") for part in content)
     return Message(
         role="system" if message["role"] == "developer" else message["role"],
         content=content,
+        images=tuple(Image(source="", data=url.partition(",")[2], pixels=0) for url in urls),
         tool_call_id=message.get("tool_call_id"),
         tool_calls=tuple(
             ToolCall(

@@ -1,7 +1,7 @@
 """The toolbox that needs no server: the built-in tools and the caller's functions."""
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -9,11 +9,13 @@ from pydantic import Field
 from mullwork.core.effects.shell_tools import SHELL_TOOLS
 from mullwork.core.types.errors import Refused, ToolError, unknown_name
 from mullwork.core.types.task import File
-from mullwork.core.types.tool import Tool
+from mullwork.core.types.tool import TextWithImages, Tool
 from mullwork.tools.calculator import calculator
 from mullwork.tools.functions import as_tool
 from mullwork.workspace import Workspace
+from mullwork.workspace.documents import IMAGE, MARKUP, kind_of
 from mullwork.workspace.exclusions import is_secret
+from mullwork.workspace.loading import SOURCE, Reading
 
 MAX_PAGE_CHARACTERS = 7_000
 MAX_LISTED = 200
@@ -33,23 +35,26 @@ class FileTools:
         self._workspace = workspace
 
     def read_file(self, path: str, start_line: Annotated[int, Field(ge=0)] = 1) -> str:
-        """Read a text file in the workspace."""
+        """Read a text file, a document or an image in the workspace."""
         paths, _ = self._workspace.find(path)
         if len(paths) > 1:
             raise ToolError(f"{path} is not one file. Read one of: {', '.join(paths[:20])}.")
-        text = self._workspace.read([path])[0].text
-        lines = text.removesuffix("\n").split("\n")
+        file = self._workspace.read([path])[0]
+        if file.kind == IMAGE:
+            return TextWithImages(f"{file.path} is an image.", file.images)
+        lines = file.text.removesuffix("\n").split("\n")
         first = max(start_line, 1) - 1
         if first >= len(lines):
             raise ToolError(f"{path} has only {len(lines)} lines.")
         rest = "\n".join(lines[first:])
         if len(rest) <= MAX_PAGE_CHARACTERS:
-            return rest or f"{path} is empty."
+            return _with_its_images(file, rest or f"{path} is empty.", first, len(lines))
         page = rest[: MAX_PAGE_CHARACTERS + 1].rpartition("\n")[0]
         page = page or rest[:MAX_PAGE_CHARACTERS].partition("\n")[0] + " [line cut]"
         end = first + page.count("\n") + 1
         more = f" For more, use start_line={end + 1}." if end < len(lines) else ""
-        return f"{page}\n[Lines {first + 1} to {end} of {len(lines)}.{more}]"
+        page += f"\n[Lines {first + 1} to {end} of {len(lines)}.{more}]"
+        return _with_its_images(file, page, first, end)
 
     def list_files(self, path: str = ".") -> str:
         """List the files in a folder of the workspace, or those that match a glob."""
@@ -66,21 +71,46 @@ class FileTools:
         found: list[str] = []
         searched = 0
         for name in paths:
-            file = self._workspace.load(name) if paths == [path] else self._workspace.try_load(name)
-            if isinstance(file, File):
-                found += _matching_lines(file, matches)
+            for file in self._readings(name, must_read=paths == [path]):
                 searched += len(file.text)
+                if lines := _matching_lines(file, matches):
+                    found += lines
+                    break
             if len(found) > MAX_MATCHES or searched > MAX_SEARCHED_CHARACTERS:
                 return "\n".join([*found[:MAX_MATCHES], "[Stopped early. Narrow the search.]"])
         return "\n".join(found) or f"No line matches {pattern!r}."
 
+    def _readings(self, name: str, must_read: bool) -> Iterator[File]:
+        """What a person sees of the file, and then for HTML or an e-mail its source."""
+        has_source = kind_of(name) in MARKUP
+        seen = self._workspace.try_load(name, Reading.AS_SEEN, images=False)
+        if isinstance(seen, File):
+            yield seen
+        elif must_read and not has_source:
+            raise Refused(seen.reason)
+        source = has_source and self._workspace.try_load(name, Reading.SOURCE, images=False)
+        if isinstance(source, File):
+            yield source.model_copy(update={"path": source.path + SOURCE})
+
     def _paths(self, pattern: str) -> list[str]:
         paths, _ = self._workspace.find(pattern.strip() or ".")
         paths = [path for path in paths if not is_secret(path.rpartition("/")[2])]
-        if len(paths) <= 1:
+        if not paths or (len(paths) == 1 and not kind_of(paths[0])):
             # This raises the same refusal as `files` would.
             self._workspace.read([pattern.strip() or "."])
         return paths
+
+
+def _with_its_images(file: File, page: str, first: int, end: int) -> str:
+    """The images of the sections that begin in these lines, and what the file's text lacks."""
+    if not file.kind:
+        return page
+    labels = {section.label for section in file.sections if first < section.line <= end}
+    images = (each for each in file.images if each.section in labels or not (each.section or first))
+    remarks = [f"[Not read: {', '.join(file.unread)}.]"] * bool(file.unread and not first)
+    if file.kind in MARKUP and not first:
+        remarks.append(f"[That is the text that it shows. Its source is {file.path}{SOURCE}.]")
+    return TextWithImages("\n".join([page, *remarks]), images)
 
 
 def _matcher(pattern: str) -> Callable[[str], int | None]:
@@ -107,7 +137,8 @@ def _matching_lines(file: File, matches: Callable[[str], int | None]) -> list[st
     for number, line in enumerate(file.text.split("\n"), 1):
         if (at := matches(line)) is not None:
             start = max(0, at - _MAX_LINE // 2) if len(line) > _MAX_LINE else 0
-            found.append(f"{file.path}:{number}: {line[start : start + _MAX_LINE].strip()}")
+            shown, label = line[start : start + _MAX_LINE].strip(), file.section_at(number)
+            found.append(f"{file.path}:{number}: {f'[{label}] ' if label else ''}{shown}")
             if len(found) > MAX_MATCHES:
                 break
     return found

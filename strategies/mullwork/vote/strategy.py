@@ -55,7 +55,7 @@ class Vote(Strategy):
         max_samples = max(self.options.max_samples, len(self.options.models))
         needed = safe_lead(self.options.confidence)
         wave = min(max_samples, max(needed, len(self.options.models)))
-        while wave and not any(each.passed for each in self._samples.values()):
+        while wave and not any(each.is_settled for each in self._samples.values()):
             drawn = len(self._samples)
             await ctx.map(self._sample, range(drawn, drawn + wave))
             if self._is_open_question(ctx):

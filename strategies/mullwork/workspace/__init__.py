@@ -1,6 +1,7 @@
 """Reading the user's files. Nothing here writes to them."""
 
 from mullwork.workspace.decoding import Decoded, decode
-from mullwork.workspace.reading import Selection, Unreadable, Workspace, with_files
+from mullwork.workspace.inputs import Inputs, with_inputs
+from mullwork.workspace.reading import Selection, Unreadable, Workspace
 
-__all__ = ["Decoded", "Selection", "Unreadable", "Workspace", "decode", "with_files"]
+__all__ = ["Decoded", "Inputs", "Selection", "Unreadable", "Workspace", "decode", "with_inputs"]

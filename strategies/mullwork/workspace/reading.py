@@ -1,8 +1,9 @@
-"""The workspace: the one folder whose files a caller may name, and reading them into a job."""
+"""The workspace: the one folder whose files a caller may name, and reading them."""
 
 import hashlib
 import os
 import posixpath
+import re
 import stat
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -11,19 +12,22 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
-import anyio.to_thread
-
 from mullwork.core.text import fix_surrogates
 from mullwork.core.types.errors import Refused
-from mullwork.core.types.job import Item, Job
 from mullwork.core.types.task import File
-from mullwork.workspace.decoding import decode, guess_note, is_guess
-from mullwork.workspace.exclusions import holds_private_key, is_secret
+from mullwork.workspace.decoding import guess_note, is_guess
+from mullwork.workspace.documents import MARKUP, kind_of
+from mullwork.workspace.exclusions import is_secret
 from mullwork.workspace.globbing import GlobSearch, is_glob
+from mullwork.workspace.loading import SOURCE, Reading, file_of
+from mullwork.workspace.tables import Table, read_table
 
 MAX_FILES = 2_000
 MAX_FILE_BYTES = 10_000_000
 MAX_TOTAL_BYTES = 40_000_000
+MAX_DOCUMENT_BYTES = 50_000_000
+MAX_TOTAL_CHARS = 100_000_000
+"""Of the text and images that are read, all of which are stored with the run."""
 MAX_PATH_LENGTH = 1_024
 
 
@@ -64,7 +68,9 @@ class Workspace:
         """Read paths, folders and globs. Those in `edit` are editable, and need not exist."""
         return self.select(files, edit).files
 
-    def select(self, files: Sequence[str], edit: Sequence[str] = ()) -> Selection:
+    def select(
+        self, files: Sequence[str], edit: Sequence[str] = (), reading: Reading = Reading.AS_SEEN
+    ) -> Selection:
         """The same as `read`, with the matches that were skipped."""
         _limit_count(len(set(files) | set(edit)))
         chosen: dict[str, File] = {}
@@ -73,7 +79,7 @@ class Workspace:
         named = self._named(edit)
         for editable, patterns in ((False, files), (True, edit)):
             for pattern in dict.fromkeys(patterns):
-                selection = self._expand(pattern, sizes, may_be_new=editable)
+                selection = self._expand(pattern, sizes, reading, editable)
                 skipped += selection.skipped
                 for file in selection.files:
                     if editable:
@@ -85,13 +91,27 @@ class Workspace:
         unread = [item for item in dict.fromkeys(skipped) if item.path not in chosen]
         return Selection(tuple(chosen.values()), tuple(unread))
 
-    def each(self, pattern: str) -> list[File | Unreadable]:
+    def each(self, pattern: str, reading: Reading = Reading.AS_SEEN) -> list[File | Unreadable]:
         """Every file that matches, in order of path, or why it cannot be read."""
+        pattern, reading = _with_reading(pattern, reading)
         paths, passed_over = self.find(pattern)
         if not paths:
             raise self._no_match(pattern, passed_over)
         self._limit(paths, {})
-        return list({item.path: item for item in map(self.try_load, paths)}.values())
+        return list({item.path: item for item in self._load_all(paths, reading, True)}.values())
+
+    def table(self, name: str) -> Table:
+        """A workbook's sheet may follow its name, after a #."""
+        given, sheet = name, ""
+        if match := re.fullmatch(r"(.+?\.xls[xm])#(.+)", name.strip(), re.IGNORECASE):
+            given, sheet = match.groups()
+        path = self._relative(given)
+        if not os.path.lexists(self.root / path):
+            if is_glob(path):
+                raise Refused("`rows` names one table, and no glob. For many files, use `each`.")
+            raise self._no_match(given, ())
+        path = self._resolve(path)
+        return read_table(self._bytes(path, MAX_TOTAL_BYTES), path, sheet)
 
     def changed(self, files: Iterable[File]) -> list[str]:
         """The paths of those files that are no longer on disk as they were read."""
@@ -124,7 +144,7 @@ class Workspace:
 
     def find(self, pattern: str) -> tuple[list[str], list[Unreadable]]:
         """The paths that a path, folder or glob stands for, and what it passed over."""
-        path = self._relative(pattern)
+        path = self._relative(pattern.removesuffix(SOURCE))
         if os.path.lexists(self.root / path):
             if not os.path.isdir(self.root / path):  # noqa: PTH112
                 return [path], []
@@ -137,33 +157,46 @@ class Workspace:
         left = sorted(search.passed_over.items())
         return paths, [Unreadable(name, f"{name} {reason}.") for name, reason in left]
 
-    def load(self, name: str) -> File:
+    def load(self, name: str, reading: Reading = Reading.AS_SEEN, images: bool = True) -> File:
         """Read one file. A link gives its target, since that is what a patch must change."""
         path = self._resolve(self._relative(name))
-        data = self._bytes(path)
-        text, encoding, newline = decode(data, name)
-        if holds_private_key(text):
-            raise Refused(f"{name} holds a private key, so it is never read.")
-        digest = hashlib.sha256(data).hexdigest()
-        return File(path=path, text=text, encoding=encoding, newline=newline, digest=digest)
+        return file_of(self._bytes(path), path, name, reading, images)
 
-    def try_load(self, path: str) -> File | Unreadable:
+    def try_load(self, path: str, reading: Reading, images: bool) -> File | Unreadable:
         try:
-            return self.load(path)
+            return self.load(path, reading, images)
         except Refused as refusal:
             return Unreadable(fix_surrogates(path), fix_surrogates(str(refusal)))
 
-    def _expand(self, pattern: str, sizes: dict[str, int], may_be_new: bool) -> Selection:
+    def _load_all(
+        self, paths: list[str], reading: Reading, images: bool
+    ) -> list[File | Unreadable]:
+        items, chars = [], 0
+        for path in paths:
+            items.append(item := self.try_load(path, reading, images))
+            if isinstance(item, File):
+                chars += len(item.text) + sum(len(image.data) for image in item.images)
+            if chars > MAX_TOTAL_CHARS:
+                raise Refused(
+                    f"The text and images come to over {MAX_TOTAL_CHARS:,} bytes. Name fewer."
+                )
+        return items
+
+    def _expand(
+        self, pattern: str, sizes: dict[str, int], reading: Reading, may_be_new: bool
+    ) -> Selection:
+        pattern, reading = _with_reading(pattern, Reading.SOURCE if may_be_new else reading)
         path = self._relative(pattern)
         paths, skipped = self.find(pattern)
         self._limit(paths, sizes)
         if paths == [path]:
-            return Selection((self.load(path),), ())
+            return Selection((self.load(path, reading),), ())
         if not paths and not os.path.lexists(self.root / path) and not {"*", "?"} & set(path):
             real = self._resolve(path)
             if may_be_new and not pattern.endswith(("/", "\\")):
                 return Selection((self._new(real),), ())
-        items = [self.try_load(path) for path in paths]
+        # A folder's icons are not worth paying for, and would need a model that can see.
+        items = self._load_all(paths, reading, images=_names_a_suffix(path))
         files = tuple(item for item in items if isinstance(item, File))
         skipped = [item for item in items if isinstance(item, Unreadable)] + skipped
         if not files:
@@ -211,16 +244,16 @@ class Workspace:
                 raise Refused(f"{path} may hold secrets, so it is never read or edited.")
         return target
 
-    def _bytes(self, path: str) -> bytes:
-        full = self.root / path
+    def _bytes(self, path: str, limit: int | None = None) -> bytes:
+        full, limit = self.root / path, limit or _max_bytes(path)
         try:
             status = full.stat()
             if not stat.S_ISREG(status.st_mode):
                 raise Refused(f"{path} is not a regular file, so it is not read.")
-            if status.st_size > MAX_FILE_BYTES:
-                raise Refused(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes for a file.")
+            if status.st_size > limit:
+                raise Refused(f"{path} is over the limit of {limit:,} bytes for a file.")
             with full.open("rb") as stream:
-                return stream.read(status.st_size or MAX_FILE_BYTES)
+                return stream.read(status.st_size or limit)
         except FileNotFoundError:
             raise Refused(f"{path} does not exist in the workspace.") from None
         except OSError as error:
@@ -239,7 +272,7 @@ class Workspace:
         for path in paths:
             with suppress(OSError):
                 size = (self.root / path).stat().st_size
-                sizes[path] = size if size <= MAX_FILE_BYTES else 0
+                sizes[path] = size if size <= MAX_FILE_BYTES and not _is_packed(path) else 0
         if sum(sizes.values()) > MAX_TOTAL_BYTES:
             raise Refused(f"The files come to over {MAX_TOTAL_BYTES:,} bytes. Name fewer.")
 
@@ -260,6 +293,23 @@ class Workspace:
         known.sort(key=lambda name: -len(os.path.commonprefix([name, path])))  # noqa: RUF071
         close = get_close_matches(path, namesakes or known[:2_000], 1, 0 if namesakes else 0.5)
         return fix_surrogates(close[0]) if close else None
+
+
+def _with_reading(pattern: str, reading: Reading) -> tuple[str, Reading]:
+    return pattern.removesuffix(SOURCE), Reading.SOURCE if pattern.endswith(SOURCE) else reading
+
+
+def _names_a_suffix(pattern: str) -> bool:
+    return is_glob(pattern) and bool(re.search(r"\.[^./*]+\Z", pattern))
+
+
+def _is_packed(path: str) -> bool:
+    """Its size says little of how much text it has."""
+    return kind_of(path) not in ("", *MARKUP)
+
+
+def _max_bytes(path: str) -> int:
+    return MAX_DOCUMENT_BYTES if _is_packed(path) or kind_of(path) == "eml" else MAX_FILE_BYTES
 
 
 def _limit_count(count: int) -> None:
@@ -287,34 +337,3 @@ def _summary(sentences: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(filter(None, sentences)))
     more = f" And {len(distinct) - 5:,} more." if len(distinct) > 5 else ""
     return fix_surrogates(" ".join(distinct[:5])) + more
-
-
-async def with_files(
-    job: Job, workspace: Workspace, files: Sequence[str], edit: Sequence[str], each: str | None
-) -> Job:
-    return await anyio.to_thread.run_sync(_read, job, workspace, files, edit, each)
-
-
-def _read(
-    job: Job, workspace: Workspace, files: Sequence[str], edit: Sequence[str], each: str | None
-) -> Job:
-    selection = workspace.select(files, edit)
-    matches = workspace.each(each) if each else []
-    if matches and not any(isinstance(match, File) for match in matches):
-        reasons = " ".join(getattr(match, "reason", "") for match in matches[:3])
-        raise Refused(f"No match of `each` can be read. {reasons}")
-    editable = {file.path: file for file in selection.files if file.editable}
-    items = [
-        Item(path=match.path, file=editable.get(match.path, match))
-        if isinstance(match, File)
-        else Item(path=match.path, error=match.reason)
-        for match in matches
-    ]
-    # A file that has its own turn is edited in that turn alone.
-    own_turn = editable.keys() & {item.path for item in items}
-    shared = tuple(file for file in selection.files if file.path not in own_turn)
-    every_file = (*shared, *(item.file for item in items if item.file))
-    notes = (*job.notes, *Selection(every_file, selection.skipped).notes)
-    return job.model_copy(
-        update={"task": job.task.but(files=shared), "each": tuple(items), "notes": notes}
-    )

@@ -24,10 +24,26 @@ class Passage:
     first_line: int
     last_line: int
     text: str
+    section: str = ""
 
     @property
     def place(self) -> str:
-        return f"{self.path}, lines {self.first_line}-{self.last_line}"
+        return f"{self.path}, {self.section or f'lines {self.first_line}-{self.last_line}'}"
+
+
+def share_read(files: Sequence[File], passages: Sequence[Passage]) -> str:
+    """For `detail`: how much of the files these passages are. Empty if they are all of them."""
+    whole = [passage for file in files for passage in split(file)]
+    images = sum(len(file.images) for file in files)
+    if len(passages) == len(whole) and not images:
+        return ""
+    share = sum(len(each.text) for each in passages) / (sum(len(each.text) for each in whole) or 1)
+    percent = "under 1%" if share < 0.01 else f"{int(share * 100)}%"
+    return (
+        f"read {len(passages):,} of {len(whole):,} passages ({percent} of the text)"
+        f"{f' and none of {images:,} images' if images else ''}; "
+        'self_correct with strategy "map_reduce" reads it all'
+    )
 
 
 async def retrieve(files: Sequence[File], question: str, limit: int) -> list[Passage]:
@@ -36,7 +52,7 @@ async def retrieve(files: Sequence[File], question: str, limit: int) -> list[Pas
 
 
 def _rank(files: Sequence[File], question: str, limit: int) -> list[Passage]:
-    passages = [passage for file in files for passage in _split(file)]
+    passages = [passage for file in files for passage in split(file)]
     terms = list(dict.fromkeys(re.findall(r"[^\W_]+", _spaced(question).lower())))[:_MAX_TERMS]
     query = " OR ".join(f'"{term}"' for term in terms) or '""'
     with closing(sqlite3.connect(":memory:")) as index:
@@ -61,20 +77,29 @@ def _spaced(text: str) -> str:
     return _UNSPACED.sub(pairs, text)
 
 
-def _split(file: File) -> Iterator[Passage]:
-    """Passages end at a blank line where they can, and within a line only if it is very long."""
+def split(file: File, length: int = PASSAGE_LENGTH) -> Iterator[Passage]:
+    """Passages end with a section, else at a blank line, and within a line only if it is long."""
+    starts = {section.line for section in file.sections}
     held: list[str] = []
-    first = size = number = 0
+    first = last = size = 0
+
+    def passage() -> Passage:
+        return Passage(file.path, first, last, "\n".join(held), file.section_at(first))
+
     for number, line in enumerate(file.text.removesuffix("\n").split("\n"), 1):
-        for at in range(0, max(1, len(line)), PASSAGE_LENGTH):
-            piece = line[at : at + PASSAGE_LENGTH]
+        if number in starts:
+            yield from [passage()] if held else ()
+            held, size = [], 0
+            continue
+        for at in range(0, max(1, len(line)), length):
+            piece = line[at : at + length]
             if not held and not piece.strip():
                 continue
-            first = first if held else number
+            first, last = first if held else number, number
             held.append(piece)
             size += len(piece) + 1
-            if size >= PASSAGE_LENGTH or (not piece.strip() and size >= PASSAGE_LENGTH // 2):
-                yield Passage(file.path, first, number, "\n".join(held))
+            if size >= length or (not piece.strip() and size >= length // 2):
+                yield passage()
                 held, size = [], 0
     if held:
-        yield Passage(file.path, first, number, "\n".join(held))
+        yield passage()

@@ -5,6 +5,7 @@ import { copyButton } from "./clipboard.js";
 import { el, escaped, scrollBox } from "./dom.js";
 import { count, dollars, duration, tokensInOut, tokensOf } from "./format.js";
 import { statusIcon, verdictBadge } from "./icons.js";
+import { itemList, itemsOf } from "./items.js";
 
 export function heading({ strategy, task, result }) {
   const { status, checked_by: checks = [] } = result;
@@ -39,20 +40,21 @@ function costs(usage) {
 }
 
 /** `lines` is the result's short trace, shown when the steps are not available. */
-export function answerOf({ result, patches = {} }, lines, download) {
+export function answerOf({ result, patches = {} }, lines, { download, filter, openItem }) {
   const { answer, data = {}, notes = [], status, verdict, truncated } = result;
-  const rows = Array.isArray(data.items) && data.items.every((item) => item?.file) ? data.items : [];
+  const rows = itemsOf(result);
   const title = status === "running" ? "Best so far" : verdict === "rejected" ? "Best attempt" : "Answer";
   const patchAt = (path) => (Object.hasOwn(patches, path) ? patches[path] : null);
   const saved = (path) => typeof path === "string" && patchFile(path, patchAt(path), download);
   // Only the trace has the text that applies to a file which is not UTF-8.
   const exact = rows.length || !data.answer_differs ? answer : patchAt(data.patch_path)?.text;
-  const block = rows.length ? fileTable(rows, saved) : answer && textBlock(answer, "", exact);
+  const block = rows.length ? itemList(rows, filter, openItem, saved) : answer && textBlock(answer, "", exact);
   return [
     status === "waiting" && Array.isArray(data.waiting) && waitingCalls(data.waiting),
-    block && el("div.caption", el("h2", rows.length ? "Files" : title), !truncated && exact && copyButton(exact, block)),
+    block && el("div.caption", el("h2", rows.length ? (rows[0].row ? "Rows" : "Files") : title), !truncated && exact && copyButton(exact, block)),
     block,
     saved(data.patch_path),
+    typeof data.table_path === "string" && el("p.patch", el("span.muted", "Table"), el("code", data.table_path)),
     data.tally && tally(data.tally, data.opinions ?? {}, Array.isArray(data.camps) ? data.camps : []),
     data.measured?.summary && el("p.note", `Measured: ${data.measured.summary}`),
     notes.map((note) => el("p.note", note)),
@@ -92,12 +94,4 @@ function tally(votes, opinions, camps) {
       el("th", { scope: "row" }, answer, campOf(answer)?.standing && [" ", el("span.tag", campOf(answer).standing)]),
       el("td", el("span.score", { "--share": `${(100 * number) / all}%` }, el("span.meter"), `${number} of ${all}`)),
       el("td.muted", scrollBox("div.opinion", reasons(answer))))));
-}
-
-function fileTable(items, saved) {
-  return scrollBox("div.files", el("table", items.map((item) =>
-    el("tr",
-      el("th", { scope: "row" }, item.file),
-      el("td", verdictBadge(item.verdict)),
-      el("td", el("code", item.answer), item.verdict !== "verified" && el("div.muted", item.detail), saved(item.patch_path))))));
 }

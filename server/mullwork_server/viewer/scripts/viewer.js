@@ -3,6 +3,7 @@
 import { correctionsOf, correctionsView } from "./corrections.js";
 import { detailOf } from "./detail.js";
 import { byId, el, paint } from "./dom.js";
+import { itemsOf, rejectedFirst } from "./items.js";
 import { hasPlan, planView } from "./plan.js";
 import { Run } from "./run.js";
 import { answerOf, heading } from "./summary.js";
@@ -16,6 +17,9 @@ const VIEWS = [
   { name: "Timeline", fits: () => true, draw: timelineView },
 ];
 
+/** The steps of a larger batch are drawn for one item at a time. */
+const MAX_ITEMS_DRAWN = 50;
+
 export class Viewer {
   run = null;
   /** Null until the reader picks one. Until then the page picks it. */
@@ -24,17 +28,21 @@ export class Viewer {
   folded = new Set();
   /** Saves a file, given its name and its bytes in base 64. Null if the page cannot. */
   download = null;
+  #filter = { verdict: null, text: "", limit: 0 };
+  #trace = null;
+  #item = null;
   #revision = 0;
 
   show(trace) {
     const first = !this.run?.steps.length;
-    this.run = new Run(trace);
-    this.#revision++;
+    this.#trace = trace;
+    this.#index();
+    const openItem = trace.steps.length ? (file) => this.#open(file) : null;
     const { answer, data, notes, status, verdict } = trace.result;
     document.title = [trace.strategy, status === "completed" ? verdict : status, "Mullwork"].filter(Boolean).join(" · ");
     paint(byId("heading"), [trace.task, trace.strategy, trace.result], () => heading(trace));
     const lines = trace.steps.length ? [] : trace.result.trace ?? [];
-    paint(byId("answer"), [answer, data, notes, status, verdict, lines, trace.patches], () => answerOf(trace, lines, this.download));
+    paint(byId("answer"), [answer, data, notes, status, verdict, lines, trace.patches], () => answerOf(trace, lines, { download: this.download, filter: this.#filter, openItem }));
     byId("steps").hidden = !trace.steps.length;
     this.#draw();
     if (first) this.#reveal();
@@ -65,6 +73,35 @@ export class Viewer {
     this.select(id);
   }
 
+  #index() {
+    const items = itemsOf(this.#trace.result);
+    let { steps } = this.#trace;
+    if (items.length > MAX_ITEMS_DRAWN) {
+      const top = this.#topOf(this.#item ?? rejectedFirst(items)[0].file) ?? steps[0];
+      steps = steps.filter((step) => step === top || step.id.startsWith(`${top.id}.`));
+    }
+    this.run = new Run({ ...this.#trace, steps });
+    this.#revision++;
+  }
+
+  #topOf(file) {
+    return this.#trace.steps.find((step) => step.parent === null && step.label === file);
+  }
+
+  /** Show an item's steps, from the answer that it ended with. */
+  #open(file) {
+    const top = this.#topOf(file);
+    this.notice(top ? "" : `No work was done on ${file}.`);
+    if (!top) return;
+    this.#item = file;
+    this.#index();
+    this.folded.delete(top.id);
+    const own = this.run.steps.filter((step) => step.id.startsWith(`${top.id}.`));
+    this.selected = (own.findLast((step) => step.won && step.kind === "branch") ?? top).id;
+    this.openTab("Tree");
+    byId("steps").scrollIntoView({ block: "nearest" });
+  }
+
   #views() {
     const offered = VIEWS.filter((view) => view.fits(this.run));
     // A plan's graph is complete only once the run has ended.
@@ -91,7 +128,7 @@ export class Viewer {
     const view = byId("view");
     const row = view.querySelector("[aria-selected=true]:not(.card)")?.getBoundingClientRect();
     const frame = view.getBoundingClientRect();
-    if (row && row.bottom > frame.bottom) view.scrollTop += row.top - frame.top - frame.height / 2;
+    if (row && (row.bottom > frame.bottom || row.top < frame.top)) view.scrollTop += row.top - frame.top - frame.height / 2;
   }
 }
 

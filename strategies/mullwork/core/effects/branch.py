@@ -12,6 +12,7 @@ import anyio.lowlevel
 from mullwork.core.effects.attempt_log import AttemptLog
 from mullwork.core.effects.circuit_breaker import CircuitBreaker
 from mullwork.core.effects.environment import Environment
+from mullwork.core.effects.fair_shares import ItemShare
 from mullwork.core.effects.replay import EarlierWork
 from mullwork.core.effects.turn_log import TurnLog
 from mullwork.core.journal import Entry, Journal, Kind, digest
@@ -22,11 +23,11 @@ from mullwork.core.types.attempt import Attempt, best_of
 from mullwork.core.types.check import Candidate, Check, CommandSource, Suite
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.job import Setup
-from mullwork.core.types.messages import Message, ToolCall
+from mullwork.core.types.messages import Message, ToolCall, ToolResult
 from mullwork.core.types.model import Model, ModelSource
 from mullwork.core.types.snapshot import Checkpoint, Snapshot
 from mullwork.core.types.task import Task, ToolUse
-from mullwork.core.types.tool import Tool, ToolResult
+from mullwork.core.types.tool import Tool
 from mullwork.core.types.track_record import InMemory, TrackRecords
 
 _WITHHELD = (
@@ -128,6 +129,9 @@ class BranchConfig:
     """How many strategies enclose it."""
     copy: Environment | None = None
     turn: TurnLog | None = None
+    root: str = ids.ROOT
+    """The branch of the run's task, or in a batch of its item."""
+    share: ItemShare | None = None
 
     def forked(self, start: Snapshot | None = None) -> Environment | None:
         return self.copy and self.copy.fork(start)
@@ -179,11 +183,22 @@ class Branch:
     def tool_results_under(self, branch_id: str) -> list[ToolUse]:
         """Of the calls at any depth, in program order. A working copy's own are left out."""
         local = {tool.spec.name for tool in self.config.tools if tool.local}
-        calls = (e for e in self.run.journal.entries if e.kind == "tool" and e.label not in local)
-        made = (entry for entry in calls if entry.finished and entry.id.startswith(f"{branch_id}."))
+        made = (each for each in self._tool_results(branch_id) if each.call.name not in local)
+        return [ToolUse(each.call, each.text) for each in made]
+
+    def tool_results_of_task(self) -> list[ToolResult]:
+        return self._tool_results(self.config.root)
+
+    def _tool_results(self, branch_id: str) -> list[ToolResult]:
+        made = (e for e in self.run.journal.under(branch_id) if e.kind == "tool" and e.finished)
         return [
-            ToolUse(ToolCall(name=e.label, arguments=e.request["arguments"]), e.response["text"])
-            for e in sorted(made, key=lambda entry: ids.position(entry.id))
+            ToolResult(
+                call=ToolCall(name=entry.label, arguments=entry.request["arguments"]),
+                text=entry.response["text"],
+                failed=entry.response["failed"],
+                images=entry.response.get("images", ()),
+            )
+            for entry in sorted(made, key=lambda entry: ids.position(entry.id))
         ]
 
     @property

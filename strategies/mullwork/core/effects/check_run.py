@@ -10,7 +10,7 @@ import anyio.to_thread
 from mullwork.core.effects.branch import Branch
 from mullwork.core.effects.judge import judge_rubric
 from mullwork.core.text import clip, fix_surrogates, one_line
-from mullwork.core.types.attempt import Attempt
+from mullwork.core.types.attempt import UNREAD, Attempt
 from mullwork.core.types.check import (
     Baseline,
     Candidate,
@@ -42,7 +42,7 @@ async def submit(branch: Branch, reply: str) -> Attempt:
         error=None if candidate.answer.strip() else "The answer was empty.",
         check_due=bool(config.suite or candidate.failure),
         holdout_due=bool(config.holdouts),
-        data=_about(candidate, reply),
+        data=_about(candidate, reply) | _unread(branch),
         gave_up=idle and config.suite.needs_diff,
         checkpoints=points,
     )
@@ -95,6 +95,15 @@ def _about(candidate: Candidate, reply: str) -> dict[str, Any]:
     return data | ({"left_out": list(candidate.left_out)} if candidate.left_out else {})
 
 
+def _unread(branch: Branch) -> dict[str, str]:
+    """What the strategy left unread of the input, and what could not be read of its files."""
+    parts = [part for file in branch.config.original_task.files for part in file.unread]
+    own = branch.config.strategy.data.get(UNREAD)
+    clauses = [own] if isinstance(own, str) else []
+    clauses += [f"not read: {one_line(', '.join(parts), 200)}"] if parts else []
+    return {UNREAD: "; ".join(clauses)} if clauses else {}
+
+
 def _checkpoints(branch: Branch, reply: str) -> tuple[Checkpoint, ...]:
     if (end := branch.checkpoint()) is None:
         return ()
@@ -134,7 +143,8 @@ async def run_suite(
 
 async def _run(branch: Branch, checker: Checker, candidate: Candidate) -> CheckResult:
     async def work() -> Any:
-        return (await checker.run(candidate)).model_dump(mode="json")
+        seen = branch.tool_results_of_task() if checker.name == "grounded" else ()
+        return (await checker.run(replace(candidate, tool_results=seen))).model_dump(mode="json")
 
     response = await branch.once("check", checker.name, candidate.answer, work)
     return CheckResult.model_validate(response)

@@ -12,10 +12,12 @@ from mullwork.core.effects.branch import Branch
 from mullwork.core.effects.replay import OPINIONS
 from mullwork.core.journal import Entry, State
 from mullwork.core.ledger import Amount
-from mullwork.core.text import clip
+from mullwork.core.text import clip, one_line
+from mullwork.core.types.attempt import UNREAD
 from mullwork.core.types.errors import (
     BudgetExhausted,
     ContextOverflow,
+    CutOff,
     FatalModelError,
     GaveUp,
     ModelError,
@@ -71,7 +73,11 @@ async def ask(
     if done.state == "done":
         branch.has_asked = True
         breaker.request_worked()
-        return Reply.model_validate(done.response)
+        reply = Reply.model_validate(done.response)
+        if reply.unseen:
+            what = one_line("; ".join(reply.unseen), 150)
+            branch.config.strategy.data[UNREAD] = f"the model cannot see, so it did not read {what}"
+        return reply
     why = done.response["error"]
     kind = RECOVERABLE.get(done.response.get("type"), ModelError)
     if kind is ContextOverflow:
@@ -80,7 +86,7 @@ async def ask(
         # Thinking that fills the whole cap is the costliest way to fail, and it tends to recur.
         wasted = done.response.get("cut_off") and not done.response.get("text")
         breaker.request_failed(why, weight=3 if wasted else 1)
-    raise kind(why)
+    raise CutOff(why) if done.response.get("cut_off") and done.response["text"] else kind(why)
 
 
 async def ask_for(
@@ -116,7 +122,8 @@ def hashed_form(request: Request) -> dict[str, Any]:
         "json_schema": True,
         "max_tokens": True,
     }
-    return request.model_dump(mode="json", include=fields)
+    images = {"images": [image.data for image in request.images]} if request.images else {}
+    return request.model_dump(mode="json", include=fields) | images
 
 
 async def _send(branch: Branch, entry: Entry, name: str | None, request: Request) -> Entry:
@@ -148,7 +155,7 @@ class _ChatMeter(Meter):
     """The part of the budget that lowered the cap on the reply."""
 
     def __init__(self, branch: Branch, entry: Entry, model: Model, request: Request) -> None:
-        self._run, self._tier = branch.run, branch.config.tier
+        self._run, self._tier, self._share = branch.run, branch.config.tier, branch.config.share
         self._entry, self._model, self._request = entry, model, request
         self._reservation = AsyncExitStack()
         self._open = False
@@ -183,8 +190,12 @@ class _ChatMeter(Meter):
 
     async def _begin(self) -> None:
         journal, self.in_flight = self._run.journal, False
+        tokens = estimate_input(self._request)
+        if self._share:
+            least = Amount(1, tokens, self._model.price(tokens, 0) or 0)
+            await self._reservation.enter_async_context(self._share.spending(least))
         self._reserved, self._limited_by = await self._reservation.enter_async_context(
-            self._run.ledger.reserve(self._tier, self._model, estimate_input(self._request))
+            self._run.ledger.reserve(self._tier, self._model, tokens)
         )
         self._entry = self._entry.model_copy(
             update={"spend": self._reserved, "started": journal.now()}
@@ -231,6 +242,8 @@ class _ChatMeter(Meter):
         self._open, self._charged = False, None
         entry = self._run.journal.end(self._entry, state, response, spend=spend)
         self._run.ledger.charge(entry)
+        if self._share:
+            self._share.charge(entry)
         return entry
 
 
@@ -260,7 +273,8 @@ def _shown(messages: Sequence[Message]) -> list[dict[str, Any]]:
     return [
         {
             "role": message.role,
-            "content": clip(message.content, MAX_STORED_MESSAGE_CHARS),
+            "content": "".join(f"[Image: {image.name}]\n" for image in message.images)
+            + clip(message.content, MAX_STORED_MESSAGE_CHARS),
             "tool_calls": [{"name": c.name, "arguments": c.arguments} for c in message.tool_calls],
         }
         for message in messages

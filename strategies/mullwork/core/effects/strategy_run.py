@@ -6,7 +6,7 @@ from mullwork.core.effects.attempt_log import AttemptLog
 from mullwork.core.effects.branch import Branch
 from mullwork.core.effects.model_call import RECOVERABLE
 from mullwork.core.text import one_line
-from mullwork.core.types.attempt import Attempt
+from mullwork.core.types.attempt import UNREAD, Attempt
 from mullwork.core.types.check import Suite
 from mullwork.core.types.errors import ModelError
 from mullwork.core.types.job import Setup
@@ -51,6 +51,8 @@ async def subtask(
     ) as branch:
         log.name = branch.id
         result = await _run(branch, setup, marks)
+    if unread := branch.inner_data.get(UNREAD):
+        parent.config.strategy.data[UNREAD] = unread
     return result.model_copy(update={"tool_results": tuple(branch.tool_results_under(branch.id))})
 
 
@@ -63,7 +65,7 @@ def show_attempt(branch: Branch, attempt: Attempt) -> None:
 
 def _may_have_acted(branch: Branch, safe: set[str]) -> bool:
     """A call that was cut short counts, and so does one that a person refused."""
-    inside = (e for e in branch.run.journal.entries if e.id.startswith(f"{branch.id}."))
+    inside = branch.run.journal.under(branch.id)
     return any(e.kind in ("tool", "approval") and e.label not in safe for e in inside)
 
 

@@ -16,9 +16,9 @@ from mullwork.core.journal import Entry, digest
 from mullwork.core.json_schema import compile_schema
 from mullwork.core.text import clip, fix_surrogates, one_line
 from mullwork.core.types.errors import Refused, ToolError, UnknownTool, unknown_name
-from mullwork.core.types.messages import ToolCall
+from mullwork.core.types.messages import ToolCall, ToolResult
 from mullwork.core.types.snapshot import Snapshot
-from mullwork.core.types.tool import Tool, ToolResult
+from mullwork.core.types.tool import TextWithImages, Tool
 
 MAX_RESULT_CHARS = 12_000
 EMPTY_RESULT = "(The tool ran and returned nothing.)"
@@ -74,7 +74,11 @@ async def call_tool(branch: Branch, call: ToolCall) -> ToolResult:
     if changed.step and branch.config.copy:
         branch.config.copy.advance(changed)
     result = ToolResult(
-        call=call, text=response["text"], failed=response["failed"], changed=tuple(changed.files)
+        call=call,
+        text=response["text"],
+        failed=response["failed"],
+        changed=tuple(changed.files),
+        images=response.get("images", ()),
     )
     branch.config.strategy.tool_results[entry.id] = result
     return result
@@ -114,7 +118,7 @@ def _instead(call: ToolCall, made: Entry) -> dict[str, Any]:
 
 
 async def _respond(branch: Branch, call: ToolCall, step: str) -> dict[str, Any]:
-    changed: dict[str, Any] = {}
+    extra: dict[str, Any] = {}
     try:
         with telemetry.span("execute_tool", call.name):
             tool, copy = find_tool(branch, call.name), branch.config.copy
@@ -123,9 +127,11 @@ async def _respond(branch: Branch, call: ToolCall, step: str) -> dict[str, Any]:
             if tool.local and copy:
                 done = await copy.exec(step, partial(tool.local, call.arguments))
                 text = done.text
-                changed["changed"] = done.changed.model_dump(mode="json", exclude_defaults=True)
+                extra["changed"] = done.changed.model_dump(mode="json", exclude_defaults=True)
             else:
                 text = await _run(tool, call)
+                if isinstance(text, TextWithImages) and text.images:
+                    extra["images"] = [image.model_dump() for image in text.images]
             failed = False
     except ToolError as error:
         text, failed = f"Error: {error}", True
@@ -133,8 +139,8 @@ async def _respond(branch: Branch, call: ToolCall, step: str) -> dict[str, Any]:
         if step and isinstance(error, Refused):
             raise  # The copy cannot be made, and no other call would help.
         text, failed = f"Error: {type(error).__name__}: {error}", True
-    text = fix_surrogates(clip(text, MAX_RESULT_CHARS))
-    return {"text": text if text.strip() else EMPTY_RESULT, "failed": failed, **changed}
+    text = fix_surrogates(clip(str(text), MAX_RESULT_CHARS))
+    return {"text": text if text.strip() else EMPTY_RESULT, "failed": failed, **extra}
 
 
 def _fault(tool: Tool, call: ToolCall) -> str:

@@ -89,7 +89,7 @@ def _cut_short(branch: Branch, log: TurnLog, stop: BudgetExhausted) -> Turn:
     elif stop.part == "seconds":  # The endpoint may have hung.
         turn = Turn(None)
     else:
-        own = [e for e in log.journal.entries if e.id.startswith(f"{branch.id}.") and e.spend]
+        own = [entry for entry in log.journal.under(branch.id) if entry.spend]
         turn = Turn(None, _with_cost(Tally(cut_short=1, seconds=log.seconds), own))
     return turn if isinstance(stop, ShareSpent) else turn._replace(stop=stop)
 

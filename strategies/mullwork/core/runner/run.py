@@ -11,13 +11,15 @@ from mullwork.core.effects import telemetry
 from mullwork.core.effects.attempt_log import AttemptLog
 from mullwork.core.effects.branch import Branch, BranchConfig, RunState
 from mullwork.core.effects.environment import Environment
+from mullwork.core.effects.fair_shares import ITEMS_AT_ONCE
 from mullwork.core.effects.replay import EarlierWork
 from mullwork.core.journal import Journal, digest
 from mullwork.core.ledger import Ledger, Tier
 from mullwork.core.registry import Runtime
 from mullwork.core.result import Result, Status, result_of, usage_of, with_merged, with_waiting
 from mullwork.core.runner.affordable import too_large
-from mullwork.core.runner.batch import FILES_AT_ONCE, Batch, ItemRun, explain, task_for
+from mullwork.core.runner.batch import Batch, task_for
+from mullwork.core.runner.item_run import ItemRun, explain
 from mullwork.core.runner.strategy_runner import StrategyRunner
 from mullwork.core.types import ids
 from mullwork.core.types.budget import Budget
@@ -44,6 +46,8 @@ def new_run_id() -> str:
 def limits_of(job: Job, runtime: Runtime) -> Budget:
     """The budget that holds: the caller's over the defaults, and top-ups, each within bounds."""
     default = runtime.shell_budget if job.task.scope else runtime.default_budget
+    if job.each:
+        default = runtime.set_budget.over(default.for_batch(len(job.each))).within(runtime.ceiling)
     limits = job.budget.over(default).over(runtime.ceiling).within(runtime.ceiling)
     for top_up in job.top_ups:
         limits = limits.plus(top_up.within(runtime.ceiling))
@@ -81,7 +85,7 @@ class Run:
             calls_given=job.budget.calls is not None and not job.each,
             records=InMemory() if job.isolated else runtime.records,
             default_models=runtime.default_models,
-            at_once=min(len(job.each) or 1, FILES_AT_ONCE),
+            at_once=min(len(job.each) or 1, ITEMS_AT_ONCE),
             isolated=job.isolated,
         )
         self._work: ItemRun | Batch | None = None
@@ -94,7 +98,7 @@ class Run:
         job, runner, setup = self.job, self._runner, self.job.setup
         if not job.task.text.strip():
             raise Refused("`task` is empty. Say what to do.")
-        first = next((item for item in job.each if item.file), None)
+        first = next((item for item in job.each if not item.error), None)
         task = task_for(job.task, first) if first else job.task
         copy = self._copy_for(task)
         await runner.validate(self._state, setup, task)
@@ -202,7 +206,9 @@ class Run:
         result = result_of(self.id, self.job, entries, status, reason=reason, endings=endings)
         if isinstance(work, Batch) and work.merges:
             result = with_merged(result, work.merged, work.needless)
-        update: dict[str, Any] = {"notes": [*self._ceiling_notes(), *result.notes]}
+        update: dict[str, Any] = {
+            "notes": [*self._ceiling_notes(), *self._short_of_calls(status), *result.notes]
+        }
         if isinstance(work, ItemRun):
             update["data"] = result.data | work.branch.inner_data
         if status == "running":
@@ -211,6 +217,15 @@ class Run:
             )
         result = result.model_copy(update=update)
         return with_waiting(result, entries) if status == "waiting" else result
+
+    def _short_of_calls(self, status: Status) -> list[str]:
+        items, calls = len(self.job.each), self._limits.calls
+        is_short = calls and calls < items and status in ("running", "stopped")
+        note = (
+            f"There are {items:,} items, and the budget has {calls or 0:,} calls. resume_run adds "
+            "more and does only what is left; the config's [ceiling] limits how many at a time."
+        )
+        return [note] if is_short else []
 
     def _ceiling_notes(self) -> list[str]:
         ceiling = self.runtime.ceiling

@@ -13,7 +13,7 @@ from mullwork.core.runner.kept_state import keep_state, opening_state
 from mullwork.core.runner.strategy_loop import StrategyLoop
 from mullwork.core.strategy import Strategy
 from mullwork.core.types import ids
-from mullwork.core.types.attempt import Attempt
+from mullwork.core.types.attempt import UNREAD, Attempt
 from mullwork.core.types.check import Check, Suite
 from mullwork.core.types.errors import (
     AlreadyPasses,
@@ -90,7 +90,8 @@ class StrategyRunner:
         finally:
             parent.inner_data = state.data
             keep_state(branch, self.kept)
-        return config.log.amend(attempt, data=attempt.data | state.data) if state.data else attempt
+        own = {key: value for key, value in state.data.items() if key != UNREAD}
+        return config.log.amend(attempt, data=attempt.data | own) if own else attempt
 
     def _resolve(self, setup: Setup, depth: int) -> tuple[Strategy, Setup]:
         if depth >= MAX_DEPTH:

@@ -17,6 +17,8 @@ from mullwork.core.types.task import Task, ToolUse
 Verdict = Literal["verified", "judged", "agreed", "unchecked", "rejected"]
 """From the strongest to the weakest."""
 APPROVING_RATING = 0.7
+UNREAD = "unread"
+"""The key, in `data`, for a clause that says what of the input the model did not read."""
 
 
 class Attempt(Record):
@@ -61,9 +63,14 @@ class Attempt(Record):
         return self.check is not None and self.check.outcome == "passed"
 
     @property
+    def is_settled(self) -> bool:
+        """Whether it passed as much of the check as any answer can."""
+        return self.check is not None and (self.passed or self.check.is_final)
+
+    @property
     def fell_short(self) -> bool:
-        """Whether it has no answer, or a check that did not pass."""
-        return bool(self.error or (self.check and not self.passed))
+        """Whether it has no answer, or a check that another answer could do better on."""
+        return bool(self.error or (self.check and not self.is_settled))
 
     def repeats(self, other: "Attempt") -> bool:
         """Whether the answers differ only in blank lines and trailing space. Indentation counts."""
@@ -77,7 +84,7 @@ class Attempt(Record):
     @property
     def accepted(self) -> bool:
         """Whether it passed or was approved, so that a search may stop at it."""
-        return self.passed or self.approved
+        return self.is_settled or self.approved
 
     @property
     def score(self) -> float | None:

@@ -29,6 +29,11 @@ class Budget(Record):
     def within(self, ceiling: "Budget") -> Self:
         return self.model_copy(update=self.above(ceiling))
 
+    def for_batch(self, items: int) -> Self:
+        """A fifth more for each further item, which covers a few repairs. Dollars do not grow."""
+        own = self.model_dump(exclude_none=True, exclude={"usd"})
+        return self.model_copy(update={part: own[part] * (items + 4) // 5 for part in own})
+
     def plus(self, more: "Budget") -> Self:
         own, added = self.model_dump(exclude_none=True), more.model_dump(exclude_none=True)
         return self.model_copy(update={part: own[part] + added.get(part, 0) for part in own})

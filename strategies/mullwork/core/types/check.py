@@ -8,6 +8,7 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema, WithJsonSchema
 
 from mullwork.core.types import Record
+from mullwork.core.types.messages import ToolResult
 from mullwork.core.types.snapshot import Changes
 from mullwork.core.types.task import Task
 
@@ -30,6 +31,8 @@ class CheckResult(Record):
     """Joins the result's `data` if this answer is the one returned."""
     disputes: dict[str, str] = {}
     """For each failing assert that compared two values: the value that came, and the one wanted."""
+    is_final: bool = Field(False, exclude_if=lambda value: not value)
+    """It is inconclusive, and would be for a right answer too, so trying again is of no use."""
 
 
 CheckFunction = Callable[[str], bool | str | CheckResult | Awaitable[bool | str | CheckResult]]
@@ -50,7 +53,7 @@ class Check(Record):
 
     json_schema: dict[str, Any] | None = None
     required_fields: list[str] = []
-    grounded: list[str] = Field([], description="JSON keys whose values occur in the input")
+    grounded: list[str] = Field([], description="JSON keys copied from the input")
     format: Literal["json", "xml", "csv", "yaml", "toml"] | None = None
     regex: str | None = Field(None, description="RE2 search")
     min_length: int | None = Field(None, ge=0)
@@ -58,7 +61,7 @@ class Check(Record):
     python: str | None = Field(
         None, description="Asserts on the answer's code; `answer` is its text"
     )
-    command: _Names | None = Field(None, description="Configured names, comma-separated")
+    command: _Names | None = Field(None, description="Names, comma-separated")
     args: list[str] = Field([], description="For command")
     expect: Expectation = Field("fix", json_schema_extra=_without_default)
     rubric: str | None = Field(None, description="Model-judged")
@@ -79,6 +82,8 @@ class Candidate:
     """For a working copy's diff, which may also remove files and hold any bytes."""
     left_out: Sequence[str] = ()
     """The files that were changed in the copy, and that its diff may not hold."""
+    tool_results: Sequence[ToolResult] = ()
+    """All that were made for its task so far, in order. Only `grounded` is given them."""
 
 
 class Checker(Protocol):
@@ -114,6 +119,7 @@ class Suite:
     """What the model is told before it answers."""
     json_schema: dict[str, Any] | None = None
     """The shape to ask the endpoint for."""
+    wants_json: bool = False
     prepare: Callable[[str], Candidate] = Candidate
     """Turn a reply into a candidate. Preparing a candidate's own answer changes nothing."""
     baseline: Callable[[], Awaitable[Baseline]] | None = None
@@ -175,6 +181,7 @@ def combine(results: Sequence[CheckResult], total: int) -> CheckResult:
         update={
             "score": sum(result.score for result in results) / total,
             "summary": "; ".join(result.summary for result in alike if result.summary),
+            "is_final": all(result.is_final for result in alike),
             "data": {key: value for result in results for key, value in result.data.items()},
         }
     )

@@ -41,6 +41,10 @@ class ContextOverflow(ModelError):
     """The prompt is longer than the model's window."""
 
 
+class CutOff(ModelError):
+    """The reply reached the cap on its length."""
+
+
 class ToolError(MullworkError):
     """A tool failed. The model is shown the message."""
 

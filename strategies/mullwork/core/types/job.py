@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from pydantic import Field
 
+from mullwork.core.text import as_cell
 from mullwork.core.types import Record
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.check import Check
@@ -39,13 +40,24 @@ class Setup:
 
 
 class Item(Record):
-    """One match of `each`: the file, or why it could not be read."""
+    """One match of `each`, which is a file or why it could not be read, or one row of `rows`."""
 
     path: str
+    """For a row, such as "row 7"."""
     file: File | None = None
     error: str | None = None
     messages: tuple[Message, ...] = ()
     """Earlier turns about this file alone."""
+    row: dict[str, Any] | None = Field(None, exclude_if=lambda row: row is None)
+
+    @property
+    def content(self) -> File | None:
+        """What the model is shown."""
+        if self.row is None:
+            return self.file
+        cells = {name: as_cell(cell) for name, cell in self.row.items()}
+        text = "\n".join(f"{name}: {cell}".rstrip() for name, cell in cells.items())
+        return File(path=self.path, text=text, kind="row", cells=tuple(cells.values()))
 
 
 class Job(Record):
@@ -63,6 +75,7 @@ class Job(Record):
     model: str | None = None
     tools: tuple[str, ...] | None = None
     each: tuple[Item, ...] = ()
+    """The items of a batch, from `each` or `rows`."""
     notes: tuple[str, ...] = ()
     """What the caller should know from before the run, such as files that were skipped."""
     isolated: bool = Field(False, exclude_if=lambda value: not value)

@@ -1,7 +1,7 @@
 """What the engine needs of a chat model and of an embedding model."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Protocol
@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from pydantic import Field
 
 from mullwork.core.types import Record
-from mullwork.core.types.messages import Message, ToolCall
+from mullwork.core.types.messages import Image, Message, ToolCall
 
 
 class ToolSpec(Record):
@@ -33,6 +33,10 @@ class Request(Record):
     def text(self) -> str:
         """The content of every message, joined."""
         return "\n\n".join(message.content for message in self.messages)
+
+    @property
+    def images(self) -> list[Image]:
+        return [image for message in self.messages for image in message.images]
 
 
 class Spend(Record):
@@ -61,6 +65,8 @@ class Reply(Record):
     """What the user should know, such as a parameter that was dropped."""
     fallback: str = Field("", exclude_if=lambda name: not name)
     """The model that answered, if it is not the one that was asked."""
+    unseen: tuple[str, ...] = Field((), exclude_if=lambda names: not names)
+    """The images that were left out, since the model cannot see."""
 
     @property
     def message(self) -> Message:
@@ -127,6 +133,11 @@ def estimate_tokens(text: str) -> int:
     return -(-len(text.encode(errors="surrogatepass")) // 3)
 
 
+def estimate_images(images: Iterable[Image]) -> int:
+    """Providers count a token for about 750 pixels, or a flat 1,100 or fewer for an image."""
+    return sum(max(1_200, image.pixels // 700) for image in images)
+
+
 def estimate_input(request: Request) -> int:
     """The tokens of a whole request, with an allowance for the chat template."""
     extras = [
@@ -135,7 +146,7 @@ def estimate_input(request: Request) -> int:
         *([request.json_schema] if request.json_schema else []),
     ]
     text = request.text + (json.dumps(extras) if extras else "")
-    return estimate_tokens(text) + 8 * len(request.messages) + 32
+    return estimate_tokens(text) + estimate_images(request.images) + 8 * len(request.messages) + 32
 
 
 class Meter:

@@ -1,5 +1,6 @@
 """What a strategy is asked to do."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
@@ -8,12 +9,24 @@ from pydantic import Field
 from mullwork.core.prompts import Prompt
 from mullwork.core.text import clip
 from mullwork.core.types import Record
-from mullwork.core.types.messages import Message, ToolCall, assistant, system, user
+from mullwork.core.types.messages import Image, Message, ToolCall, assistant, system, user
 from mullwork.core.types.snapshot import Checkpoint, Snapshot
 
 FILE_PLACEHOLDER = "{file}"
 _TASK = Prompt(__file__, "task.j2")
 _VARY = Prompt(__file__, "vary.j2")
+
+
+def _is_empty(value: object) -> bool:
+    return not value
+
+
+class Section(Record):
+    """A page, slide, sheet or attachment."""
+
+    label: str
+    line: int
+    """The line of the text that announces it, counted from 1. The document has no such line."""
 
 
 class File(Record):
@@ -32,6 +45,30 @@ class File(Record):
     """If the endings are mixed, each line's, with spaces between."""
     digest: str = ""
     """The SHA-256 of its bytes; empty for a file that does not exist yet."""
+    kind: str = Field("", exclude_if=_is_empty)
+    """Such as "pdf" or "row", if the text is what a person sees and not the file's own bytes."""
+    sections: tuple[Section, ...] = Field((), exclude_if=_is_empty)
+    images: tuple[Image, ...] = Field((), exclude_if=_is_empty)
+    unread: tuple[str, ...] = Field((), exclude_if=_is_empty)
+    """What it holds that is in neither its text nor its images, such as an attachment."""
+    cells: tuple[str, ...] = Field((), exclude_if=_is_empty)
+
+    @property
+    def subject(self) -> str:
+        """What it says. For a row, that is without the names of its columns."""
+        return "\n".join(self.cells) if self.kind == "row" else self.own_text
+
+    def section_at(self, line: int) -> str:
+        """The label of the section that this line is in, if any."""
+        at = bisect_right(self.sections, line, key=lambda section: section.line)
+        return self.sections[at - 1].label if at else ""
+
+    @property
+    def own_text(self) -> str:
+        """Without the lines that announce its sections."""
+        added = {section.line for section in self.sections}
+        lines = enumerate(self.text.split("\n"), 1)
+        return "\n".join(line for at, line in lines if at not in added) if added else self.text
 
 
 class Scope(Record):
@@ -83,6 +120,8 @@ class Task(Record):
     """Turns that come after the task, such as a failed answer and its feedback."""
     scope: Scope | None = None
     share: Share | None = Field(None, exclude=True)
+    item: File | None = Field(None, exclude_if=_is_empty)
+    """In a batch, the file or row that it is about. It is among `files` too, unless it is large."""
     briefing: str = Field("", exclude=True)
     """What the model is told of its working copy. The context fills it in."""
     tool_results: tuple[ToolUse, ...] = Field((), exclude=True)
@@ -94,10 +133,20 @@ class Task(Record):
     def is_editing(self) -> bool:
         return self.scope is not None or any(file.editable for file in self.files)
 
+    @property
+    def subject(self) -> str:
+        """What sets it apart: its text, or in a batch, where all share that, its file or row."""
+        return self.text if self.item is None else self.item.subject
+
+    @property
+    def images(self) -> tuple[Image, ...]:
+        return tuple(image for file in self.files for image in file.images)
+
     def conversation(self) -> list[Message]:
         """The task as turns, stable text first so that providers' prompt caches hit."""
         opening = [system(self.system)] if self.system else []
-        return [*opening, *self.messages, user(_TASK.render(task=self)), *self.follow_ups]
+        asked = user(_TASK.render(task=self), self.images)
+        return [*opening, *self.messages, asked, *self.follow_ups]
 
     def but(self, **changes: object) -> Self:
         """A copy with these fields changed."""

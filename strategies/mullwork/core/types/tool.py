@@ -1,13 +1,23 @@
 """What the engine needs of a tool, and of whatever supplies tools."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
-from mullwork.core.types import Record
-from mullwork.core.types.messages import ToolCall
+from mullwork.core.types.messages import Image
 from mullwork.core.types.model import ToolSpec
 from mullwork.core.types.working_copy import Folder
+
+
+class TextWithImages(str):
+    """What a tool returns if it has images too. A model that cannot see gets the text alone."""
+
+    images: tuple[Image, ...]
+
+    def __new__(cls, text: str, images: Iterable[Image] = ()) -> Self:
+        made = super().__new__(cls, text)
+        made.images = tuple(image.model_copy(update={"optional": True}) for image in images)
+        return made
 
 
 @dataclass(frozen=True)
@@ -29,16 +39,6 @@ class Tool:
     @property
     def safe_to_repeat(self) -> bool:
         return self.read_only or self.allow_repeats or self.local is not None
-
-
-class ToolResult(Record):
-    """What a call returned, or its error if it `failed`."""
-
-    call: ToolCall
-    text: str
-    failed: bool = False
-    changed: tuple[str, ...] = ()
-    """The files that it changed in the working copy."""
 
 
 class Toolbox(Protocol):

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from mullwork.core.types.messages import Message, ToolCall
@@ -63,13 +64,34 @@ def write_history(request: Request, style: HistoryStyle) -> list[dict[str, Any]]
             if isinstance(text := turn["content"], str) and text.strip():
                 mark = {"cache_control": {"type": "ephemeral"}}
                 turn["content"] = [{"type": "text", "text": text, **mark}]
-    return turns
+    return _with_images(turns)
+
+
+def _with_images(turns: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Only a user's turn may hold images, so those of tools follow the last of their results."""
+    written: list[dict[str, Any]] = []
+    parts: list[dict[str, Any]] = []
+    for turn, following in pairwise([*turns, {"role": ""}]):
+        for image in turn.pop("images", ()):
+            url = f"data:image/jpeg;base64,{image.data}"
+            parts.append({"type": "text", "text": f"{image.name}:"})
+            parts.append({"type": "image_url", "image_url": {"url": url}})
+        written.append(turn)
+        if parts and turn["role"] == "user":
+            text = turn["content"]
+            own = [{"type": "text", "text": text}] if isinstance(text, str) else text
+            turn["content"], parts = [*parts, *own], []
+        elif parts and following["role"] != "tool":
+            written.append({"role": "user", "content": parts})
+            parts = []
+    return written
 
 
 def _alternating(messages: Sequence[Message], style: HistoryStyle) -> list[dict[str, Any]]:
     turns: list[dict[str, Any]] = []
     for message in messages:
         turn = _turn(message, style)
+        turn["images"] = message.images
         begun = bool(turns) and turns[-1]["role"] != "system"
         if turn["role"] == "system" and (style.user_first or begun):
             turn["role"] = "user"
@@ -77,7 +99,8 @@ def _alternating(messages: Sequence[Message], style: HistoryStyle) -> list[dict[
             continue
         if turns and _must_merge(turns[-1], turn):
             content = "\n\n".join(filter(None, (turns[-1]["content"], turn["content"])))
-            turns[-1] = {**turn, **turns[-1], "content": content}
+            images = (*turns[-1]["images"], *turn["images"])
+            turns[-1] = {**turn, **turns[-1], "content": content, "images": images}
         else:
             turns.append(turn)
     if style.user_first and turns and turns[0]["role"] == "assistant":

@@ -38,12 +38,23 @@ def write_request(chat: dict[str, Any]) -> dict[str, Any]:
     return body
 
 
+def _content(content: str | list[dict[str, Any]]) -> str | list[dict[str, Any]]:
+    if isinstance(content, str):
+        return content
+    return [
+        {"type": "input_image", "image_url": part["image_url"]["url"], "detail": "auto"}
+        if "image_url" in part
+        else part | {"type": "input_text"}
+        for part in content
+    ]
+
+
 def _items(turn: dict[str, Any]) -> Iterator[dict[str, Any]]:
     if turn["role"] == "tool":
         call = turn["tool_call_id"]
         yield {"type": "function_call_output", "call_id": call, "output": turn["content"]}
         return
-    said = [{"role": turn["role"], "content": turn["content"]}] if turn["content"] else []
+    said = [{"role": turn["role"], "content": _content(turn["content"])}] if turn["content"] else []
     calls = [
         {"type": "function_call", "call_id": call["id"], **call["function"]}
         for call in turn.get("tool_calls", ())
