@@ -1,6 +1,7 @@
 """The config's recipes: validating and registering them, and the arguments that they preset."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +37,7 @@ class Presets(Record):
     files: list[str] = []
     edit: list[str] = []
     each: str | None = None
+    rows: str | None = None
     holdout: Check | None = None
     budget: Budget | None = None
     wait: float | None = Field(default=None, ge=0)
@@ -49,7 +51,7 @@ def add_recipes(registry: Registry, config: Config, broken: Collection[str]) -> 
     """Raises Refused for a mistake. Returns a line for each recipe skipped with its plug-in."""
     for name, recipe in config.recipes.items():
         where = f"{config.path}: recipes.{name}"
-        setup = _setup(recipe, where)
+        setup = _setup(recipe, where, _has_own_rows(registry, config, name))
         try:
             require_not_reserved(name)
             registry.add_recipe(name, setup)
@@ -110,8 +112,19 @@ def joined(layers: Sequence[Arguments], name: str) -> Arguments:
     return whole
 
 
-def _setup(recipe: Recipe, where: str) -> Setup:
-    common = {key: value for key, value in recipe.arguments.items() if key in COMMON_ARGUMENTS}
+def _has_own_rows(registry: Registry, config: Config, name: str) -> bool:
+    """Whether the strategy behind a recipe has an option of that name."""
+    uses = {normalize_name(key): recipe.use for key, recipe in config.recipes.items()}
+    while normalize_name(name) in uses:
+        name = uses.pop(normalize_name(name))
+    with suppress(Refused):  # An unknown name is reported later.
+        return "rows" in registry.behind(name).Options.model_fields
+    return False
+
+
+def _setup(recipe: Recipe, where: str, has_own_rows: bool) -> Setup:
+    names = COMMON_ARGUMENTS if has_own_rows else COMMON_ARGUMENTS | {"rows"}
+    common = {key: value for key, value in recipe.arguments.items() if key in names}
     options = {key: value for key, value in recipe.arguments.items() if key not in common}
     for key in sorted(common.keys() - Presets.model_fields.keys()):
         raise Refused(f"{where}: `{key}` comes from each call. Put instructions in `system`.")

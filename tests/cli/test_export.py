@@ -53,6 +53,11 @@ def test_a_limit_that_the_operator_set_does_not_grow(model, workspace, mullwork)
     assert len(endpoint.requests) == 5
 
 
+def test_a_recipe_may_name_the_table(batch, mullwork):
+    Path(os.environ["MULLWORK_CONFIG"]).write_text('[recipes.label]\nuse = "react"\nrows = "t.csv"')
+    assert "1 rows: 1 unchecked" in mullwork("run", "label", "t").stderr
+
+
 OLDER = """
 from mullwork import Record, Strategy
 

@@ -68,6 +68,18 @@ async def test_each_gives_counts_and_a_pageable_row_for_each_file(client, env):
     assert json.loads(text.splitlines()[7])["answer"] == "é1" * 9000
 
 
+async def test_a_long_table_comes_back_in_one_reply_with_the_rejected_first(client, env):
+    texts = (f"<say>{'none' if n == 249 else 1}</say>" for n in range(250))
+    Path(env["MULLWORK_WORKSPACE"], "t.csv").write_text("\n".join(["text", *texts]))
+    result = await short(client, "react", task="t", rows="t.csv", check={"regex": "1"})
+    assert result["data"]["counts"] == {"verified": 249, "rejected": 1}
+    assert result["data"]["items"][0]["file"] == "row 250" and "table_path" in result["next"]
+    assert Path(result["data"]["table_path"]).read_text("utf-8").count("\n") == 251
+    trace = json.loads((await client.read_resource(result["trace_uri"])).contents[0].text)
+    traced = [step["label"] for step in trace["steps"] if step["parent"] is None]
+    assert traced == [*(f"row {n}" for n in range(1, 100)), "row 250"]
+
+
 async def test_a_cursor_is_refused_for_anything_but_its_own_text(client):
     one, other = [await call(client, "react", task=f"<say 9000>{c}</say>") for c in "ab"]
     own = {"run_id": one["run_id"], "cursor": one["next_cursor"]}

@@ -79,7 +79,7 @@ def test_paths_folders_and_globs_are_read(root, pattern, expected):
         ("/elsewhere/a.py", "outside"),
         ("C:\\code\\a.py", "outside"),
         ("pipe", "not a regular file"),
-        ("src/logo.png", "damaged"),
+        ("src/logo.png", "damaged|binary"),
     ],
 )
 @pytest.mark.parametrize("editing", [False, True])

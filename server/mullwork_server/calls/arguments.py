@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from mullwork_server.runs.service import Runs
     from mullwork_server.services import Services
 
-_APPLIED_HERE = ("messages", "files", "edit", "each", "budget", "wait")
+_APPLIED_HERE = ("messages", "files", "edit", "each", "rows", "budget", "wait")
 """The registry applies a recipe's other presets, as it does for an inner strategy."""
 
 

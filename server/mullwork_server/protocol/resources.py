@@ -24,6 +24,8 @@ _STRATEGY = re.compile(rf"{STRATEGIES}/([\w-]+)")
 _RUN = re.compile(rf"{RUNS}/([\w-]+)(/trace)?")
 _APP_META = {"ui": {"prefersBorder": True}}
 _MAX_COMPLETIONS = 100
+_MAX_TRACED_ROWS = 100
+"""A host's viewer reads the trace again and again while the run goes on."""
 
 _TEMPLATES = {
     f"{STRATEGIES}/{{name}}": ("strategy", "When to use a strategy, its options, cost and example"),
@@ -85,7 +87,7 @@ async def _value(scope: RequestScope, uri: str) -> Any:
         return _strategy_details(scope, named[1])
     if run := _RUN.fullmatch(uri):
         if run[2]:
-            return await scope.runs.trace(run[1], scope.caller)
+            return await scope.runs.trace(run[1], scope.caller, _MAX_TRACED_ROWS)
         result = await scope.runs.wait(run[1], scope.caller, 0)
         await scope.runs.mark_shown(result)
         return as_json(result)

@@ -16,7 +16,7 @@ from mullwork.core.ledger import Amount
 from mullwork.core.result import Result
 from mullwork.core.runner.kept_state import state_after
 from mullwork.core.runner.run import Run, limits_of, new_run_id
-from mullwork.core.trace import TRACE_FORMAT, steps_of
+from mullwork.core.trace import TRACE_FORMAT, only_items, steps_of
 from mullwork.core.types.budget import Budget
 from mullwork.core.types.errors import JournalError, Refused
 from mullwork.core.types.job import Job, States
@@ -228,11 +228,18 @@ class Runs:
         row = await self._row(run_id, caller)
         return (await self._supervisor.store.read(rows.call_of, row.id)).job.task.files
 
-    async def trace(self, run_id: str, caller: Caller) -> dict[str, Any]:
+    async def trace(
+        self, run_id: str, caller: Caller, max_rows: int | None = None
+    ) -> dict[str, Any]:
+        """With `max_rows`, a longer table keeps only its first rows, which are the worst."""
         row, store = await self._row(run_id, caller), self._supervisor.store
         result, active = await self._result(row), self._supervisor.get(run_id)
         call = active.call if active else await store.read(rows.call_of, run_id)
         journal = active.journal.entries if active else await store.read(rows.journal_of, run_id)
+        items = rows_of(result.data)
+        if max_rows and len(items) > max_rows and "row" in items[0]:
+            result = tables.first_rows(result, max_rows)
+            journal = only_items(journal, (item["file"] for item in result.data["items"]))
         trace = {
             "format": TRACE_FORMAT,
             "run_id": run_id,

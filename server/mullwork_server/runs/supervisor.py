@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
@@ -31,6 +32,7 @@ INTERRUPTED = "the server ended before the run did; resume_run goes on with it"
 QUEUED = "queued behind other runs"
 STARTING = "starting, and waiting for any tool servers"
 _RETRY_SECONDS = 1
+_SLOW_SECONDS = 0.2
 TICK_SECONDS = 0.2
 """How often a process polls the store for what another has written."""
 
@@ -66,13 +68,22 @@ class ActiveRun:
         self._validated = False
         self._halted: Status | None = None
         self._result: Result | None = None
+        self._so_far: Result | None = None
+        self._stale_at = 0.0
         self._queueing = anyio.CancelScope()
         self._validating = anyio.CancelScope()
         self._retrying = anyio.CancelScope()
 
     def result(self) -> Result:
-        """Not yet redacted."""
-        return self._result or self._run.result("running", self._delay())
+        """Not yet redacted. A large batch's is slow to read, and polling must not starve it."""
+        if self._result:
+            return self._result
+        began = time.monotonic()
+        if self._so_far is None or began >= self._stale_at:
+            self._so_far = self._run.result("running", self._delay())
+            took = time.monotonic() - began
+            self._stale_at = began + 20 * took if took > _SLOW_SECONDS else began
+        return self._so_far
 
     def cancel(self) -> None:
         self._halt("cancelled")

@@ -11,6 +11,7 @@ from rich.text import Text
 from mullwork.core.approval import WaitingCall, as_shown
 from mullwork.core.result import Result
 from mullwork.core.types.task import File
+from mullwork.follow_up import rows_of
 from mullwork.workspace.edits import is_git_patch, patch_in
 from mullwork_server.runs.redacting import CALL_HOLDS_A_KEY
 from mullwork_server.terminal.console import open_console
@@ -19,6 +20,7 @@ from mullwork_server.terminal.sanitize import sanitize, sanitize_line
 Json = Mapping[str, Any]
 
 SHORT_ID_LENGTH = 8
+_MAX_ITEMS_SHOWN = 20
 _COLOURS = {
     "verified": "green",
     "judged": "magenta",
@@ -111,6 +113,10 @@ def print_result(result: Result, files: Sequence[File], stderr: Console) -> None
     patch = result.answer.encode() if is_diff else patch_in(result.answer, files)
     if patch is not None and not sys.stdout.isatty():
         click.echo(patch, nl=False)
+    elif sys.stdout.isatty() and len(items := rows_of(result.data)) > _MAX_ITEMS_SHOWN:
+        first = result.data.get("problems", items)[:_MAX_ITEMS_SHOWN]
+        lines = (f"{item['file']}: {item['verdict']}: {item['detail']}" for item in first)
+        _print_answer("\n".join([*lines, f"… and {len(items) - len(first):,} more, in the table"]))
     elif result.answer:
         _print_answer(result.answer)
         fields["notes"] += [_ESCAPED_NOTE] if sanitize(result.answer) != result.answer else []

@@ -10,13 +10,14 @@ from pydantic import Field
 from mullwork.core.approval import as_shown, waiting_calls
 from mullwork.core.journal import Entry, seconds_run
 from mullwork.core.text import one_line
-from mullwork.core.trace import outline, read_mark, steps_of
+from mullwork.core.trace import only_items, outline, read_mark, steps_of
 from mullwork.core.types import Record, ids
 from mullwork.core.types.attempt import UNREAD, Attempt, Verdict, best_of
 from mullwork.core.types.job import Item, Job
 from mullwork.core.types.model import Spend
 
 Status = Literal["running", "waiting", "completed", "stopped", "interrupted", "cancelled", "failed"]
+_MAX_OUTLINED_ITEMS = 200
 _OF_A_PROBLEM = ("file", "verdict", "detail")
 _MAX_CALL_CHARS = 300
 """Of a waiting call in `detail`. A longer one is only named, since a cut one could mislead."""
@@ -127,7 +128,10 @@ def result_of(
     def ending(name: str) -> Ending:
         return endings.get(name) or Ending(best_of(attempts[name]))
 
-    steps = steps_of(entries, status)
+    # Steps are slow to read, and an outline has room for only a few items.
+    is_large = len(job.each) > _MAX_OUTLINED_ITEMS
+    outlined = only_items(entries, [item.path for item in job.each[:3]]) if is_large else entries
+    steps = steps_of(outlined, status)
     being_checked = {step.id: step.summary for step in steps if step.state == "started"}
 
     def as_it_stands(fields: dict[str, Any], attempt: Attempt | None) -> dict[str, Any]:
@@ -151,7 +155,7 @@ def result_of(
         status=status,
         workspace=job.workspace,
         usage=usage_of(entries, running=status == "running"),
-        trace=outline(steps),
+        trace=[*outline(steps), *["… the other items …"] * is_large],
         trace_uri=f"mullwork://runs/{run_id}/trace",
         notes=list(dict.fromkeys([*job.notes, *_notes(entries, len(job.top_ups)), *doubts])),
         **fields | {"detail": _joined(reason, fields.get("detail", ""))},

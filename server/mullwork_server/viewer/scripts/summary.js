@@ -54,7 +54,7 @@ export function answerOf({ result, patches = {} }, lines, { download, filter, op
     block && el("div.caption", el("h2", rows.length ? (rows[0].row ? "Rows" : "Files") : title), !truncated && exact && copyButton(exact, block)),
     block,
     saved(data.patch_path),
-    typeof data.table_path === "string" && el("p.patch", el("span.muted", "Table"), el("code", data.table_path)),
+    typeof data.table_path === "string" && el("p.saved", el("span.muted", "Table"), el("code", data.table_path)),
     data.tally && tally(data.tally, data.opinions ?? {}, Array.isArray(data.camps) ? data.camps : []),
     data.measured?.summary && el("p.note", `Measured: ${data.measured.summary}`),
     notes.map((note) => el("p.note", note)),

@@ -1,7 +1,7 @@
 """Reading the steps from a journal."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from mullwork.core.journal import BUDGET_LEFT, Entry
@@ -47,6 +47,14 @@ def steps_of(entries: Sequence[Entry], status: str = "completed") -> list[Step]:
     if status == "running":
         _show_running_checks(attempts, facts, going_on)
     return [Step(**fields) for fields in with_plans(_without_idle(list(facts.values())), going_on)]
+
+
+def only_items(entries: Sequence[Entry], names: Iterable[str]) -> list[Entry]:
+    """Of a batch's entries, those of these items, of any under way, and of the batch itself."""
+    wanted = set(names)
+    tops = (e for e in entries if e.kind == "branch" and e.id.count(".") == 2)
+    kept = {e.id.split(".")[1] for e in tops if e.label in wanted or e.state == "started"}
+    return [e for e in entries if (place := e.id.split(".")[1]) in kept or not place.isdigit()]
 
 
 def _only_rates(step: dict[str, Any], parent: dict[str, Any]) -> bool:
