@@ -174,3 +174,14 @@ def test_the_file_tools_read_and_search_documents(tmp_path):
     assert tools.search_files("buyer").startswith("b.html#source:1: <p")
     assert tools.read_file("b.html#source").startswith("<p")
     assert [image.section for image in tools.read_file("a.pdf").images] == ["page 3"]
+
+
+def test_a_tool_reads_a_long_scan_a_few_pages_at_a_time(tmp_path):
+    (tmp_path / "a.pdf").write_bytes(make.scanned_pdf(6))
+    tools = FileTools(Workspace(tmp_path))
+    first = tools.read_file("a.pdf")
+    rest = tools.read_file("a.pdf", int(first.rpartition("=")[2].rstrip(".]")))
+    assert [[image.section[-1] for image in part.images] for part in (first, rest)] == [
+        list("1234"),
+        list("56"),
+    ]

@@ -11,12 +11,12 @@ from anyio import to_thread
 
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.messages import Image
+from mullwork.core.types.tool import MAX_TOOL_IMAGES
 from mullwork.workspace.documents import IMAGE, read_document
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult
 
-MAX_IMAGES = 4
 # A data URL, or how PNG, JPEG, GIF and WebP files begin in base64.
 _ENCODED = re.compile(r"(?:data:[^,]*;base64,|(?=iVBORw0KGgo|/9j/|R0lGOD|UklGR))([\w+/=\s-]{40,})")
 
@@ -26,7 +26,11 @@ async def images_of(result: "CallToolResult", tool: str) -> dict[int, Image]:
     images: dict[int, Image] = {}
     for at, block in enumerate(result.content):
         kind = getattr(getattr(block, "resource", block), "mime_type", None) or ""
-        if kind.startswith("image/") and (blob := _blob_of(block)) and len(images) < MAX_IMAGES:
+        if (
+            kind.startswith("image/")
+            and (blob := _blob_of(block))
+            and len(images) < MAX_TOOL_IMAGES
+        ):
             with suppress(Refused, ValueError):
                 data, name = base64.b64decode(blob), f"{tool}'s image {len(images) + 1}"
                 images[at] = (await to_thread.run_sync(read_document, data, name, IMAGE)).images[0]

@@ -9,7 +9,7 @@ from pydantic import Field
 from mullwork.core.effects.shell_tools import SHELL_TOOLS
 from mullwork.core.types.errors import Refused, ToolError, unknown_name
 from mullwork.core.types.task import File
-from mullwork.core.types.tool import TextWithImages, Tool
+from mullwork.core.types.tool import MAX_TOOL_IMAGES, TextWithImages, Tool
 from mullwork.tools.calculator import calculator
 from mullwork.tools.functions import as_tool
 from mullwork.workspace import Workspace
@@ -46,10 +46,11 @@ class FileTools:
         first = max(start_line, 1) - 1
         if first >= len(lines):
             raise ToolError(f"{path} has only {len(lines)} lines.")
-        rest = "\n".join(lines[first:])
-        if len(rest) <= MAX_PAGE_CHARACTERS:
+        last = _end_of_images(file, first)
+        rest = "\n".join(lines[first:last])
+        if len(rest) <= MAX_PAGE_CHARACTERS and last is None:
             return _with_its_images(file, rest or f"{path} is empty.", first, len(lines))
-        page = rest[: MAX_PAGE_CHARACTERS + 1].rpartition("\n")[0]
+        page = f"{rest}\n"[: MAX_PAGE_CHARACTERS + 1].rpartition("\n")[0]
         page = page or rest[:MAX_PAGE_CHARACTERS].partition("\n")[0] + " [line cut]"
         end = first + page.count("\n") + 1
         more = f" For more, use start_line={end + 1}." if end < len(lines) else ""
@@ -99,6 +100,13 @@ class FileTools:
             # This raises the same refusal as `files` would.
             self._workspace.read([pattern.strip() or "."])
         return paths
+
+
+def _end_of_images(file: File, first: int) -> int | None:
+    """Where to stop reading a long scan, so that one result has only a few of its pages."""
+    scanned = {image.section for image in file.images}
+    starts = [each.line for each in file.sections if each.label in scanned and each.line > first]
+    return starts[MAX_TOOL_IMAGES] - 1 if len(starts) > MAX_TOOL_IMAGES else None
 
 
 def _with_its_images(file: File, page: str, first: int, end: int) -> str:

@@ -8,6 +8,8 @@ from mullwork.core.types.messages import Image
 from mullwork.core.types.model import ToolSpec
 from mullwork.core.types.working_copy import Folder
 
+MAX_TOOL_IMAGES = 4
+
 
 class TextWithImages(str):
     """What a tool returns if it has images too. A model that cannot see gets the text alone."""

@@ -25,7 +25,7 @@ def records_of(items: Sequence[Mapping[str, Any]]) -> Records:
     """From `data.items`: the input's columns, the answer's fields, the verdict and the detail."""
     items = sorted(items, key=lambda item: item.get("index", 0))
     inputs = [item.get("row", {"file": item["file"]}) for item in items]
-    answers = [_fields(item["answer"]) for item in items]
+    answers = [_fields(as_cell(item["answer"])) for item in items]
     if len(_columns(answers)) > MAX_FIELDS:
         answers = [{"answer": item["answer"]} for item in items]
     # With `dispatch` off, the route is the answer.
