@@ -31,6 +31,11 @@ def test_what_a_case_accepts(case, answer, right):
     assert Expected.read(case).is_met_by(answer, (), "") is right
 
 
+def test_a_number_within_the_tolerance_counts_though_the_task_has_it():
+    expected = Expected.read({"expected": 100, "tolerance": "2%"})
+    assert expected.is_met_by("It is 101.", (), "Which is larger, 7 or 101?")
+
+
 ROWS = [
     ["ID", "text", "model", "Expected.total", "expected.vendor", "accepted.vendor"],
     ["a", "Acme bills 12.50", "T-800", "12.50", "Acme Ltd", "Acme"],

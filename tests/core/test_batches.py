@@ -66,6 +66,12 @@ async def test_items_that_never_pass_cannot_use_up_the_others_budget(tmp_path, b
     assert (result.status, result.data["counts"]) == ("stopped", {"verified": 31, "rejected": 9})
 
 
+async def test_many_failing_rows_are_not_tried_again_before_all_have_had_a_try(tmp_path):
+    rows = write_rows(tmp_path, ["bad"] * 150 + ["good"] * 250)
+    result = await solve("self_correct", FakeModel(picky), check=OK, budget={"calls": 420}, **rows)
+    assert result.data["counts"] == {"verified": 250, "rejected": 150}
+
+
 async def test_one_huge_item_waits_for_the_small_ones(tmp_path):
     rows = write_rows(tmp_path, ["word " * 5_000, *["good"] * 30])
     model = FakeModel("ok", max_output_tokens=40)

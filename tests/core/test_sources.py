@@ -12,7 +12,7 @@ from scripted import resumed, solve
 NAME = "Müller & Söhne"
 GROUNDED = {"grounded": ["v"]}
 DOCUMENTS = {
-    "a.html": b"<p>M&uuml;ller &amp; S&ouml;hne</p><!-- Acme -->",
+    "a.html": b"<p>M&uuml;ller &amp; S&ouml;hne</p><!-- Acme --><a href=/p/48213>Pay</a>",
     "a.eml": make.mail(NAME),
     "a.pdf": make.pdf("From Müller &", "Söhne"),
     "scan.pdf": make.scanned_pdf(),
@@ -38,6 +38,8 @@ def says(value):
         ("a.html", NAME, "verified"),
         ("a.html", "Acme", "rejected"),
         ("a.html", "M&uuml;ller", "rejected"),
+        ("a.html", 48213, "rejected"),
+        ("a.html", "/p/48213", "verified"),
         ("a.eml", NAME, "verified"),
         ("a.eml", "M=C3=BCller", "rejected"),
         ("a.pdf", NAME, "verified"),
@@ -75,6 +77,22 @@ async def test_what_a_tool_returned_grounds_unless_the_model_gave_it(asked, valu
         return ToolCall(name="customer", arguments={"key": asked}) if is_first else says(value)
 
     result = await solve("react", FakeModel(respond), tools=[customer], check=GROUNDED)
+    assert result.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("value", "verdict"),
+    [("Söhne", "verified"), ("a.pdf", "verified"), (4, "rejected"), ("page 2", "rejected")],
+)
+async def test_the_file_tools_ground_what_they_quote_and_not_their_own_marks(
+    folder, value, verdict
+):
+    calls = [
+        ToolCall(name="search_files", arguments={"pattern": "Söhne", "path": "a.pdf"}),
+        ToolCall(name="read_file", arguments={"path": "a.pdf"}),
+    ]
+    model = FakeModel(lambda request: calls if len(request.messages) == 1 else says(value))
+    result = await solve("react", model, tools=["files"], check=GROUNDED, workspace=folder)
     assert result.verdict == verdict
 
 
@@ -138,6 +156,7 @@ async def test_a_model_that_cannot_see_is_asked_once_and_the_batch_goes_on(folde
     assert "scan.pdf, page 1 is an image, and m cannot see" in alone.detail
     text, report, scan = batch.data["items"]
     assert [each["verdict"] for each in (text, report, scan)] == ["verified"] * 2 + ["unchecked"]
+    assert batch.detail.endswith("1 only partly read")
     assert "cannot see, so it did not read report.pdf, page 1" in report["detail"]
 
 

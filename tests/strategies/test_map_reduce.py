@@ -9,6 +9,7 @@ from mullwork.testing import FakeModel
 from scripted import asked, kind_of, resumed, scripted, solve
 
 CLAUSES = [f"Clause {n}: the supplier shall deliver lot {n}." for n in range(1, 1_001)]
+LIST = {"type": "object", "properties": {"duties": {"type": "array"}}, "required": ["duties"]}
 SCHEMA = {
     "type": "object",
     "properties": {"duties": {"type": "array", "minItems": 1}, "count": {"type": "integer"}},
@@ -60,7 +61,18 @@ async def test_json_lists_are_joined_and_the_model_merges_only_the_rest(contract
         {"duties": CLAUSES, "count": 1_000},
         "verified",
     )
-    assert "minItems" not in model.requests[0].json_schema["properties"]["duties"]
+    assert "minItems" not in model.requests[0].json_schema["properties"]["duties"]["anyOf"][0]
+
+
+@pytest.mark.parametrize("check", [{"json_schema": LIST}, {"required_fields": ["duties"]}])
+@pytest.mark.parametrize("odd", ['{"duties": "a, b"}', '{"error": "cannot"}', '["a"]', "Sorry."])
+async def test_an_answer_that_lacks_a_part_is_never_verified(contract, check, odd):
+    def part(request):
+        return odd if "lot 500." in request.text else json.dumps({"duties": clauses_in(request)})
+
+    result = await solve("map_reduce", FakeModel(part), check=check, **contract)
+    assert result.verdict == "rejected" and "covers 4 of 5 parts. Part 3" in result.detail
+    assert len(json.loads(result.answer)["duties"]) > 700
 
 
 async def test_prose_is_merged_by_the_model_without_the_parts_that_found_nothing(contract):
@@ -84,7 +96,8 @@ async def test_a_stopped_run_says_how_far_it_got_and_goes_on_from_there(contract
         run = await engine.prepare("map_reduce", "t", **how)
         stopped = await run.execute()
         result = await resumed(run, run.journal.entries, top_ups=(Budget(calls=2),)).execute()
-    assert stopped.status == "stopped" and "read 3 of 5 parts" in stopped.detail
+    assert (stopped.status, stopped.verdict) == ("stopped", "rejected")
+    assert "covers 3 of 5 parts" in stopped.detail and "Clause 1:" in stopped.answer
     assert (result.answer.count("Clause"), len(model.requests)) == (1_000, 5)
     assert "parts" not in result.detail
 

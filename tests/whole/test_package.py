@@ -108,7 +108,7 @@ def test_docs_and_examples_import_only_public_names():
 
 def test_the_built_in_strategies_need_only_what_a_plug_in_can_import():
     text_details = {"ENTITY", "PASSAGE_LENGTH", "UNSPACED", "hide_quoted", "unknown_name"}
-    text_details |= {"digest", "estimate_images", "share_read", "split"}
+    text_details |= {"compile_schema", "digest", "estimate_images", "share_read", "split"}
     imported = set()
     for strategy in BUILT_IN:
         path = Path(inspect.getfile(strategy))

@@ -41,7 +41,7 @@ def read(tmp_path):
             b"<style>p{}</style><p>M<b>&uuml;</b>ller &amp;\n S&#246;hne<p hidden>no</p>"
             b"<script>no</script><div style='display: none'>no</div><!-- no -->"
             b"<table><tr><td>a<td><td>c</table><pre>x\n  y</pre><a href='/pay'>Pay</a>",
-            f"{NAME}\na |  | c\nx\n  y\nPay\n\nLinks:\nPay: /pay\n",
+            f"{NAME}\na |  | c\nx\n  y\nPay\n[links]\nPay: /pay\n",
         ),
         (
             "a.eml",
@@ -64,10 +64,53 @@ def test_labels_that_a_pdf_stores_apart_from_their_values_are_put_beside_them(re
     assert lines == ["  ".join(row) for row in rows]
 
 
+def test_a_forms_ticks_are_read(read):
+    box = "<</Subtype/Widget/FT/Btn/T({0})/V/{1}/AS/{1}/Rect[0 0 9 9]/AP<</N<</Yes 4 0 R>>>>>>"
+    boxes = [box.format("smoker", "Yes"), box.format("diabetic", "Off")]
+    objects = "".join(f"{number} 0 obj{each}endobj\n" for number, each in enumerate(boxes, 8))
+    data = make.pdf("Health").replace(b"trailer", f"{objects}trailer".encode())
+    data = data.replace(b"/Catalog", b"/Catalog/AcroForm<</Fields[8 0 R 9 0 R]>>")
+    text = read("a.pdf", data.replace(b"/MediaBox", b"/Annots[8 0 R 9 0 R]/MediaBox")).text
+    assert "[x] smoker: Yes" in text and "diabetic" not in text
+
+
 def test_two_columns_of_prose_are_read_one_after_the_other(read):
     lines = [f"This is line {n} of the article, and it runs on and on" for n in range(6)]
     placed = [(20 + 300 * (at // 3), 700 - 14 * (at % 3), line) for at, line in enumerate(lines)]
     assert read("a.pdf", make.pdf(placed)).text.splitlines()[1:] == lines
+
+
+def test_digits_in_another_style_are_not_joined_to_a_number(read):
+    def change(document):
+        paragraph = document.add_paragraph("$19")
+        paragraph.add_run("99").font.superscript = True
+        paragraph.add_run(" now ")
+        paragraph.add_run("80").font.strike = True
+        paragraph.add_run("60")
+
+    page = b"$19<sup>99</sup> now <del>80</del>60"
+    assert read("a.html", page).text == "$19^99 now ~~80~~60\n"
+    assert read("a.docx", make.word(change=change)).text == "$19^99 now ~~80~~60\n"
+    assert read("b.html", b"<i>19</i><i class=cents>99</i> 1<sup>st</sup>").text == "19 99 1st\n"
+    assert "$19^99" in read("a.pdf", make.pdf("$19) Tj /F 7 Tf 4 Ts (99")).text
+
+
+def test_html_keeps_its_rows_numbers_and_choices(read):
+    page = (
+        b"<table><tr><td><p>Assets</p><td><td><div>40</div></table><ol start=3><li>Pay</ol>"
+        b"<input type=checkbox checked>Smoker<input type=checkbox>Diabetic"
+        b"<select><option>Germany<option selected>France</select>"
+    )
+    assert read("a.html", page).text == "Assets |  | 40\n3. Pay\n[x] Smoker [ ] Diabetic France\n"
+
+
+@pytest.mark.parametrize(("words", "seen"), [(100, 1), (1_000, 0)])
+def test_a_picture_in_a_word_file_is_shown_or_named(read, words, seen):
+    def change(document):
+        document.add_picture(io.BytesIO(make.image()))
+
+    file = read("a.docx", make.word("word " * words, change=change))
+    assert (len(file.images), len(file.unread)) == (seen, 1 - seen)
 
 
 def test_word_gives_headers_tables_numbers_and_accepted_changes(read):
@@ -81,18 +124,20 @@ def test_word_gives_headers_tables_numbers_and_accepted_changes(read):
             "<w:del><w:r><w:delText>30</w:delText></w:r></w:del><w:ins><w:r><w:t>14</w:t></w:r>"
             "</w:ins><w:r><w:rPr><w:vanish/></w:rPr><w:t>hidden</w:t></w:r>"
             "<w:sdt><w:sdtContent><w:r><w:t> days</w:t></w:r></w:sdtContent></w:sdt>"
+            "<w:r><w:ruby><w:rt><w:r><w:t>とう</w:t></w:r></w:rt>"
+            "<w:rubyBase><w:r><w:t>東</w:t></w:r></w:rubyBase></w:ruby></w:r>"
         )
         document.element.body.append(parse_xml(f"<w:p {W}>{runs}</w:p>"))
 
     text = read("a.docx", make.word(change=change)).text
-    assert text == "Head\n1. first\n2. second\na | b\n14 days\n"
+    assert text == "Head\n1. first\n2. second\na | b\n14 days東\n"
 
 
 def test_cells_are_read_as_they_are_displayed(read):
-    row = [7, 0.125, 1234.5, date(2026, 3, 1), 0.1 + 0.2, True, "=A1*2"]
+    row = [7, 0.12512, 1234.565, date(2026, 3, 1), 0.1 + 0.2, True, "=A1*2"]
     formats = {"A1": "0000", "B1": "0.0%", "C1": "#,##0.00 [$€-407]"}
     file = read("a.xlsx", make.workbook(formats, S=[row]))
-    assert "0007 | 12.5% | 1234.50 € | 2026-03-01 | 0.3 | TRUE | #UNCALCULATED" in file.text
+    assert "0007 | 12.5% | 1234.57 € | 2026-03-01 | 0.3 | TRUE | #UNCALCULATED" in file.text
     assert "never calculated" in file.unread[0]
 
 

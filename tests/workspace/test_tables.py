@@ -65,6 +65,18 @@ def test_what_is_passed_over_is_named():
         (",text\n0,Hello\n1,Bye\n", [["0", "Hello"], ["1", "Bye"]]),
         ("name,2025,2026\na,1,2\n", [["a", "1", "2"]]),
         ("a,a,b\n1,2\n", [["1", "2", ""]]),
+        ("Name:,Comment:\nAl,Hi\nBo,Bye\n", [["Al", "Hi"], ["Bo", "Bye"]]),
+        ("#,text\n1,a\n2,b\n", [["1", "a"], ["2", "b"]]),
+        ("a,b,,\nx,y,,\nx,z,p,q\nx,w,p,q\n", [["x", "y", "", ""], [*"xzpq"], [*"xwpq"]]),
+        ("name\nSmith,John\nDoe,Jane\n", [["Smith,John"], ["Doe,Jane"]]),
+        ("Preis\n1,50\n2,75\n", [["1,50"], ["2,75"]]),
+        ("a,n\nx,1\n\ny,n/a\nz,2\n", [["x", "1"], ["y", "n/a"], ["z", "2"]]),
+        ("Account,A\nBalance,6.5\n\na,b,c,d\nw,x,y,\nw,x,,z\n", [[*"wxy", ""], [*"wx", "", "z"]]),
+        ("word\nword\nother\n", [["word"], ["other"]]),
+        ("Report,Open\nBy,Jane\n\nid,text\n1,a\n2,b\n", [["1", "a"], ["2", "b"]]),
+        ("firm,staff\nEni,90\nBP,70\nTotal,200\n", [["Eni", "90"], ["BP", "70"], ["Total", "200"]]),
+        ('id\ttext\n1\t"I hate it\n2\t15"\n', [["1", '"I hate it'], ["2", '15"']]),
+        ('id,code\n1,"  a\n  b"\n', [["1", "  a\n  b"]]),
     ],
 )
 def test_odd_headers_and_single_columns_lose_nothing(text, cells):
@@ -121,6 +133,17 @@ def test_no_cell_can_run_as_a_formula():
     assert {cell.data_type for cell in (*header, *row[:8])} == {"s"}
     assert [cell.value for cell in (*row[:7], row[8])] == [*cells[:7], 12.5]
     assert list(json.loads(as_jsonl(records)).values())[:9] == [*cells, 12.5]
+
+
+def test_no_formula_begins_where_a_spreadsheet_splits_at_semicolons():
+    written = as_csv(records_of([item("x;=3+3;@SUM(A1); -5\n- a (b)", id="1")])).decode()
+    assert "x;'=3+3;'@SUM(A1); -5\n- a (b)" in written
+
+
+def test_a_header_that_could_be_data_is_named():
+    assert read_table(b"Al,Hello\nBo,Bye\n", "t").notes == [
+        't, line 1: "Al, Hello" was taken for the header.'
+    ]
 
 
 def test_a_text_too_long_for_xlsx_is_not_cut():

@@ -164,10 +164,13 @@ def matches_expected(
     conclusion = (stated or answer.strip().rpartition("\n")[2])[-_MAX_CONCLUSION_CHARS:]
     if _NUMBER.fullmatch(expected.strip()):
         given = set(_NUMBER.findall(task))
-        last = _last_number(conclusion, set() if _among(expected, given) else given)
-        if last is None:
-            return False
-        return same_answer(last, expected) or bool(tolerance and tolerance.covers(last, expected))
+
+        def is_right(number: str) -> bool:
+            is_near = tolerance is not None and tolerance.covers(number, expected)
+            return is_near or same_answer(number, expected)
+
+        last = _last_number(conclusion, set() if any(map(is_right, given)) else given)
+        return last is not None and is_right(last)
     return _among(expected, _candidate_answers(conclusion, stated or answer.strip()))
 
 

@@ -13,7 +13,7 @@ from mullwork.core.json_schema import compile_schema
 from mullwork.core.text import clip
 from mullwork.core.types.errors import MullworkError, Refused, ToolError, leaves_of, unknown_name
 from mullwork.core.types.model import ToolSpec
-from mullwork.core.types.tool import TextWithImages, Tool
+from mullwork.core.types.tool import Tool, ToolOutput
 from mullwork.models.http.redaction import Redactor
 
 if TYPE_CHECKING:
@@ -207,7 +207,7 @@ class Connection:
         if result.is_error:
             raise ToolError(self._redactor.error(text_of(result)) or f"{name} failed.")
         images = await images_of(result, name)
-        return TextWithImages(self._redactor.reply(text_of(result, images)), images.values())
+        return ToolOutput(self._redactor.reply(text_of(result, images)), images.values())
 
     async def _ensure_alive(self) -> None:
         """Find out with a harmless request, since a call with side effects is sent only once."""

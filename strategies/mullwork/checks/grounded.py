@@ -30,6 +30,8 @@ class Grounded(JsonFormat):
         turns = [turn.content for turn in task.messages if turn.role == "user"]
         texts = [task.text, *turns, *(file.own_text for file in task.files)]
         self._given = Sources(form for text in texts for form in _forms(text))
+        # Nobody sees a link's address, so only the whole of one counts.
+        self._links = [link for file in task.files for link in file.links]
 
     async def run(self, candidate: Candidate) -> CheckResult:
         own = copy(self)  # Parallel attempts share this checker.
@@ -44,7 +46,7 @@ class Grounded(JsonFormat):
             for leaf in _leaves(held)
         }
         sought = {key: as_sought(leaf) for key, leaf in leaves.items() if not _is_empty(leaf)}
-        found = self._given.find(set(sought.values()))
+        found = self._given.find(set(sought.values())) | set(map(as_sought, self._links))
         found |= self._returned_by_tools(set(sought.values()) - found)
         faults = [(key[0], leaf) for key, leaf in leaves.items() if sought.get(key) not in found]
         if not faults:
@@ -64,11 +66,13 @@ class Grounded(JsonFormat):
     def _returned_by_tools(self, sought: set[Sought]) -> set[Sought]:
         """A value that the model gave to a tool first does not count when it comes back."""
         found: set[Sought] = set()
-        for result in self._tool_results:
-            if not (sought := sought - Sources(_texts_in(result.call.arguments)).find(sought)):
-                break
-            if not result.failed:
-                found |= Sources(_texts_of(result.text)).find(sought)
+        unsaid = set(sought)
+        for result in self._tool_results if sought else ():
+            unsaid -= Sources(_texts_in(result.call.arguments)).find(unsaid)
+            if result.quoted is not None:  # The workspace is only read, so it echoes nothing.
+                found |= Sources([result.quoted]).find(sought)
+            elif not result.failed:
+                found |= Sources(_texts_of(result.text)).find(unsaid)
         return found
 
 

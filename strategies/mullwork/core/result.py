@@ -194,7 +194,7 @@ def row_of(item: Item, ending: Ending) -> dict[str, Any]:
         return {"file": item.path, "verdict": "unchecked", "answer": "", "detail": why}
     row: dict[str, Any] = {"file": item.path} | _of_answer(attempt)
     data = row.pop("data")
-    row |= {key: data[key] for key in ("route", "citations") if key in data}
+    row |= {key: data[key] for key in ("route", "citations", UNREAD) if key in data}
     return row | {"detail": _joined(reason, row["detail"])}
 
 
@@ -222,6 +222,8 @@ def _of_batch(items: Sequence[Item], rows: list[dict[str, Any]]) -> dict[str, An
             data["problems"] = [{key: row[key] for key in _OF_A_PROBLEM} for row in bad]
         data["items"] = rows
     counted = ", ".join(f"{counts[each]} {each}" for each in found)
+    if partly := sum(UNREAD in row for row in rows):
+        counted += f"; {partly} only partly read"
     return {
         "verdict": found[-1],
         "answer": as_json_lines(rows),
@@ -232,9 +234,9 @@ def _of_batch(items: Sequence[Item], rows: list[dict[str, Any]]) -> dict[str, An
 
 
 def _urgency(row: Mapping[str, Any]) -> int:
-    """0 if rejected, 1 with no answer or with a check that could not tell, and otherwise 2."""
+    """0 if rejected, 1 if unanswered, inconclusive or only partly read, and otherwise 2."""
     is_open = row["verdict"] == "unchecked" and (row.get("checked_by") or not row["answer"])
-    return 0 if row["verdict"] == "rejected" else 1 if is_open else 2
+    return 0 if row["verdict"] == "rejected" else 1 if is_open or UNREAD in row else 2
 
 
 def as_json_lines(rows: Iterable[Mapping[str, Any]]) -> str:

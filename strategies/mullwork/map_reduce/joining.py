@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 _ITEM = re.compile(r"\s*(?:[-*•]|\(?\d+(?:\.\d+)*[.):]?|\|)\s")
@@ -27,7 +28,28 @@ def joined(values: Sequence[Any], schema: Any, decided: Any = None) -> Any:
             key: joined([each.get(key) for each in objects], inner.get(key), chosen.get(key))
             for key in dict.fromkeys(key for each in objects for key in each)
         }
-    return next((value for value in (decided, *values) if value is not None), None)
+    nothing: Any = [] if schema.get("type") == "array" else None
+    return next((value for value in (decided, *values) if value is not None), nothing)
+
+
+def misfits(values: Mapping[int, Sequence[Any]]) -> list[int]:
+    """The parts with an answer that `joined` would lose, or that has none of the usual fields."""
+    every = [value for own in values.values() for value in own if value]
+    if not every:
+        return []
+    usual = Counter(map(type, every)).most_common(1)[0][0]
+    objects = [value for value in every if isinstance(value, dict)]
+    keys = Counter(key for each in objects for key in each)
+    common = {key for key, count in keys.items() if count * 2 > len(objects)}
+    listed = {key for each in objects for key, held in each.items() if isinstance(held, list)}
+
+    def fits(value: Any) -> bool:
+        if not isinstance(value, dict) or usual is not dict:
+            return type(value) is usual
+        has_lists = all(isinstance(value.get(key) or [], list) for key in listed)
+        return has_lists and (not common or not common.isdisjoint(value))
+
+    return [at for at, own in values.items() if not all(fits(value) for value in own if value)]
 
 
 def without_lists(value: Any) -> Any:
@@ -45,11 +67,7 @@ def for_a_part(schema: Any) -> Any:
     relaxed = {key: value for key, value in schema.items() if key != "minItems"}
     if isinstance(schema.get("properties"), dict):
         relaxed["properties"] = {
-            name: {"anyOf": [inner, {"type": "null"}]} if _is_single(inner) else for_a_part(inner)
+            name: {"anyOf": [for_a_part(inner), {"type": "null"}]}
             for name, inner in schema["properties"].items()
         }
     return relaxed
-
-
-def _is_single(schema: Any) -> bool:
-    return isinstance(schema, dict) and schema.get("type") in ("string", "number", "integer")

@@ -8,15 +8,15 @@ from anyio import to_thread
 from pydantic import Field
 
 from mullwork.core.context import Context
+from mullwork.core.json_schema import compile_schema
 from mullwork.core.prompts import Prompt
 from mullwork.core.strategy import Answer, Strategy
 from mullwork.core.text import clip, one_line
 from mullwork.core.types import Record
-from mullwork.core.types.attempt import UNREAD
 from mullwork.core.types.errors import ContextOverflow, CutOff, ModelError, Refused
 from mullwork.core.types.messages import assistant, user
 from mullwork.core.types.model import estimate_tokens
-from mullwork.map_reduce.joining import are_lists, for_a_part, joined, without_lists
+from mullwork.map_reduce.joining import are_lists, for_a_part, joined, misfits, without_lists
 from mullwork.map_reduce.parts import Part, as_files, parts_of
 from mullwork.parsing import find_json
 
@@ -48,6 +48,7 @@ class MapReduce(Strategy):
     options: Options
     _parts = 0
     _answers: dict[int, list[str]] = {}
+    _errors: dict[int, str] = {}
 
     def keeps_back(self, ctx: Context) -> bool:
         return False
@@ -59,27 +60,44 @@ class MapReduce(Strategy):
         parts = await to_thread.run_sync(parts_of, ctx.task.files, size)
         if not parts:
             raise Refused("`map_reduce` works through `files`, and none with any text were given.")
-        self._parts, self._answers = len(parts), {}
+        self._parts, self._answers, self._errors = len(parts), {}, {}
         ctx.data["parts"] = len(parts)
         if len(parts) == 1:
             return (await ctx.ask(schema=ctx.answer_schema)).text
         await ctx.map(self._read, enumerate(parts), at_once=_PARTS_AT_ONCE)
+        if ctx.wants_json:
+            values = {at: list(map(json.loads, own)) for at, own in self._answers.items()}
+            for index in misfits(values):
+                del self._answers[index]
+                self._errors[index] = "Its answer had another shape than the others."
+        if self._errors:
+            first = min(self._errors)
+            why = f"Part {first + 1} ({parts[first][0].path}): {self._errors[first]}"
+            if not self._answers:
+                raise ModelError(why)
+            return await self._incomplete(ctx, why)
         with ctx.branch("merge") as merging:
             return await self._merge(merging, size)
 
     async def on_limited(self, ctx: Context) -> Answer:
-        """What has been paid for, joined at no cost."""
-        if not self._answers:
-            return None
-        done = len(self._answers)
-        ctx.data[UNREAD] = f"read {done:,} of {self._parts:,} parts, and did not merge them"
-        return self._joined(ctx)
+        return (
+            await self._incomplete(ctx, "The answers were not merged.") if self._answers else None
+        )
+
+    async def _incomplete(self, ctx: Context, why: str) -> Answer:
+        """What has been paid for, joined at no cost. It must not pass for the whole."""
+        read = f"it covers {len(self._answers):,} of {self._parts:,} parts. {why.rstrip('.')}"
+        return ctx.reject(await ctx.submit(self._joined(ctx)), read)
 
     async def _read(self, ctx: Context, numbered: tuple[int, Part]) -> None:
         index, part = numbered
         with ctx.branch(f"part {index + 1} of {self._parts}") as own:
-            answers = self._answers[index] = await self._answers_for(own, part)
-            own.mark(own.id, summary=f"{part[0].path}: {one_line(' '.join(answers)) or 'nothing'}")
+            try:
+                self._answers[index] = await self._answers_for(own, part)
+            except ModelError as error:
+                self._errors[index] = str(error)
+            said = self._errors.get(index) or " ".join(self._answers[index]) or "nothing"
+            own.mark(own.id, summary=f"{part[0].path}: {one_line(said)}")
 
     async def _answers_for(self, ctx: Context, part: Part) -> list[str]:
         """A part that is too long to read, or whose answer is too long to write, is halved."""
@@ -118,16 +136,21 @@ async def _ask_about(ctx: Context, part: Part) -> list[str]:
     text = _PART.render(task=task, is_json=is_json, nothing=_NOTHING, feedback=feedback)
     needs = task.requirements if is_json else ""
     turns = task.about(text).but(files=as_files(part), requirements=needs).conversation()
+    schema = for_a_part(ctx.answer_schema)
+    problems_of = compile_schema(schema or {})
     for _ in range(2):
-        reply = (await ctx.ask(turns, schema=for_a_part(ctx.answer_schema))).text.strip()
+        reply = (await ctx.ask(turns, schema=schema)).text.strip()
         if reply.strip("*. ").upper() == _NOTHING:
             return []
         if not is_json:
             return [reply]
-        if value := find_json(reply):
-            return [json.dumps(value.value, ensure_ascii=False)]
-        turns += [assistant(reply), user("Reply with one JSON value alone.")]
-    raise ModelError(f"The answer for a part of {part[0].path} was not JSON.")
+        found = find_json(reply)
+        problems = problems_of(found.value) if found else ["it is not JSON"]
+        if found and not problems:
+            return [json.dumps(found.value, ensure_ascii=False)]
+        fault = f"The answer does not have the form asked for: {'; '.join(problems[:3])}."
+        turns += [assistant(reply), user(f"{fault} Reply with one JSON value alone.")]
+    raise ModelError(fault)
 
 
 async def _single_values(ctx: Context, found: Sequence[str], size: int) -> Any:

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
 from mullwork.core.effects.shell_tools import SHELL_TOOLS
 from mullwork.core.types.errors import Refused, ToolError, unknown_name
-from mullwork.core.types.task import File
-from mullwork.core.types.tool import MAX_TOOL_IMAGES, TextWithImages, Tool
+from mullwork.core.types.task import LINKS, File
+from mullwork.core.types.tool import MAX_TOOL_IMAGES, Tool, ToolOutput
 from mullwork.tools.calculator import calculator
 from mullwork.tools.functions import as_tool
 from mullwork.workspace import Workspace
@@ -28,6 +28,12 @@ _SHELL_TOOLS = {tool.spec.name: tool for tool in SHELL_TOOLS}
 _GROUPS: dict[str, Sequence[str]] = {"files": _FILE_TOOLS, "shell": list(_SHELL_TOOLS)}
 
 
+class _Match(NamedTuple):
+    line: str
+    quoted: str
+    """The path and what a person sees of the line, without its number."""
+
+
 class FileTools:
     """Each method is a tool, and its docstring is the description that the model sees."""
 
@@ -41,7 +47,7 @@ class FileTools:
             raise ToolError(f"{path} is not one file. Read one of: {', '.join(paths[:20])}.")
         file = self._workspace.read([path])[0]
         if file.kind == IMAGE:
-            return TextWithImages(f"{file.path} is an image.", file.images)
+            return ToolOutput(f"{file.path} is an image.", file.images, "")
         lines = file.text.removesuffix("\n").split("\n")
         first = max(start_line, 1) - 1
         if first >= len(lines):
@@ -49,13 +55,13 @@ class FileTools:
         last = _end_of_images(file, first)
         rest = "\n".join(lines[first:last])
         if len(rest) <= MAX_PAGE_CHARACTERS and last is None:
-            return _with_its_images(file, rest or f"{path} is empty.", first, len(lines))
+            return _as_output(file, rest or f"{path} is empty.", first, len(lines))
         page = f"{rest}\n"[: MAX_PAGE_CHARACTERS + 1].rpartition("\n")[0]
         page = page or rest[:MAX_PAGE_CHARACTERS].partition("\n")[0] + " [line cut]"
         end = first + page.count("\n") + 1
         more = f" For more, use start_line={end + 1}." if end < len(lines) else ""
         page += f"\n[Lines {first + 1} to {end} of {len(lines)}.{more}]"
-        return _with_its_images(file, page, first, end)
+        return _as_output(file, page, first, end)
 
     def list_files(self, path: str = ".") -> str:
         """List the files in a folder of the workspace, or those that match a glob."""
@@ -69,7 +75,7 @@ class FileTools:
     def search_files(self, pattern: Annotated[str, Field(min_length=1)], path: str = ".") -> str:
         """Find the lines that hold a text or regular expression, in any case, in the workspace."""
         matches, paths = _matcher(pattern), self._paths(path)
-        found: list[str] = []
+        found: list[_Match] = []
         searched = 0
         for name in paths:
             for file in self._readings(name, must_read=paths == [path]):
@@ -78,8 +84,8 @@ class FileTools:
                     found += lines
                     break
             if len(found) > MAX_MATCHES or searched > MAX_SEARCHED_CHARACTERS:
-                return "\n".join([*found[:MAX_MATCHES], "[Stopped early. Narrow the search.]"])
-        return "\n".join(found) or f"No line matches {pattern!r}."
+                return _listed(found[:MAX_MATCHES], "[Stopped early. Narrow the search.]")
+        return _listed(found) if found else _listed([], f"No line matches {pattern!r}.")
 
     def _readings(self, name: str, must_read: bool) -> Iterator[File]:
         """What a person sees of the file, and then for HTML or an e-mail its source."""
@@ -102,6 +108,11 @@ class FileTools:
         return paths
 
 
+def _listed(matches: Sequence[_Match], *remarks: str) -> str:
+    text = "\n".join([*(match.line for match in matches), *remarks])
+    return ToolOutput(text, quoted="\n".join(match.quoted for match in matches))
+
+
 def _end_of_images(file: File, first: int) -> int | None:
     """Where to stop reading a long scan, so that one result has only a few of its pages."""
     scanned = {image.section for image in file.images}
@@ -109,16 +120,15 @@ def _end_of_images(file: File, first: int) -> int | None:
     return starts[MAX_TOOL_IMAGES] - 1 if len(starts) > MAX_TOOL_IMAGES else None
 
 
-def _with_its_images(file: File, page: str, first: int, end: int) -> str:
-    """The images of the sections that begin in these lines, and what the file's text lacks."""
-    if not file.kind:
-        return page
+def _as_output(file: File, page: str, first: int, end: int) -> str:
+    """With the images of the sections that begin in these lines, and what the text lacks."""
     labels = {section.label for section in file.sections if first < section.line <= end}
     images = (each for each in file.images if each.section in labels or not (each.section or first))
+    quoted = file.own_lines(first + 1, end)[:MAX_PAGE_CHARACTERS]
     remarks = [f"[Not read: {', '.join(file.unread)}.]"] * bool(file.unread and not first)
     if file.kind in MARKUP and not first:
         remarks.append(f"[That is the text that it shows. Its source is {file.path}{SOURCE}.]")
-    return TextWithImages("\n".join([page, *remarks]), images)
+    return ToolOutput("\n".join([page, *remarks]), images, quoted)
 
 
 def _matcher(pattern: str) -> Callable[[str], int | None]:
@@ -138,15 +148,17 @@ def _matcher(pattern: str) -> Callable[[str], int | None]:
     return lambda text: found.start() if (found := compiled.search(text)) else None
 
 
-def _matching_lines(file: File, matches: Callable[[str], int | None]) -> list[str]:
-    found: list[str] = []
+def _matching_lines(file: File, matches: Callable[[str], int | None]) -> list[_Match]:
+    found: list[_Match] = []
     if matches(file.text) is None:
         return found
     for number, line in enumerate(file.text.split("\n"), 1):
         if (at := matches(line)) is not None:
             start = max(0, at - _MAX_LINE // 2) if len(line) > _MAX_LINE else 0
             shown, label = line[start : start + _MAX_LINE].strip(), file.section_at(number)
-            found.append(f"{file.path}:{number}: {f'[{label}] ' if label else ''}{shown}")
+            place = f"{file.path}:{number}: {f'[{label}] ' if label else ''}"
+            is_seen = label != LINKS and shown != f"[{label}]" and not file.path.endswith(SOURCE)
+            found.append(_Match(place + shown, f"{file.path}\n{shown if is_seen else ''}"))
             if len(found) > MAX_MATCHES:
                 break
     return found

@@ -8,7 +8,8 @@ const LISTED_AT_ONCE = 200;
 
 export const itemsOf = ({ data = {} }) => (Array.isArray(data.items) && data.items.every((item) => item?.file) ? data.items : []);
 
-const urgency = ({ verdict, answer, checked_by: checks }) => (verdict === "rejected" ? 0 : verdict === "unchecked" && (!answer || checks?.length) ? 1 : 2);
+const urgency = ({ verdict, answer, checked_by: checks, unread }) =>
+  verdict === "rejected" ? 0 : unread || (verdict === "unchecked" && (!answer || checks?.length)) ? 1 : 2;
 
 export const rejectedFirst = (items) => [...items].sort((one, other) => urgency(one) - urgency(other));
 
@@ -48,5 +49,5 @@ function itemRow(item, open, saved) {
   return el("tr", { click },
     el("th", { scope: "row" }, open ? el("button.opens", item.file) : item.file, item.row && el("div.muted.clamped", cellsOf(item).slice(0, 300))),
     el("td", verdictBadge(item.verdict)),
-    el("td", el("code", item.answer), item.verdict !== "verified" && el("div.muted", item.detail), saved(item.patch_path)));
+    el("td", el("code", item.answer), (item.verdict !== "verified" || item.unread) && el("div.muted", item.detail), saved(item.patch_path)));
 }

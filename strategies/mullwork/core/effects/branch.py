@@ -197,6 +197,7 @@ class Branch:
                 text=entry.response["text"],
                 failed=entry.response["failed"],
                 images=entry.response.get("images", ()),
+                quoted=entry.response.get("quoted"),
             )
             for entry in sorted(made, key=lambda entry: ids.position(entry.id))
         ]

@@ -1,8 +1,8 @@
 """Sharing a batch's budget, so that no item can use up what the others need.
 
-An item that has spent an equal share waits, and another takes its place. Only when every item under
-way waits do the shares grow. This only orders the work: the ledger alone refuses a request, so
-nothing is kept from an item that no other needs, and a replay has nothing to repeat.
+An item that has spent an equal share waits, and another takes its place. The shares grow when all
+that are left wait. This only orders the work: the ledger alone refuses a request, so nothing is
+kept from an item that no other needs, and a replay has nothing to repeat.
 """
 
 from collections.abc import AsyncIterator
@@ -10,63 +10,70 @@ from contextlib import asynccontextmanager
 
 import anyio
 
+from mullwork.core.effects.attempt_log import AttemptLog
 from mullwork.core.journal import Entry
 from mullwork.core.ledger import Amount
 
 ITEMS_AT_ONCE = 8
 """Few enough that a budget which runs out leaves most items finished or untouched."""
-MAX_WAITING = 100
-"""If more need more than their share, it is the share that is too small."""
+MAX_UNANSWERED = 100
+"""If so many wait before they have even failed, the share is too small for the strategy."""
 
 
 class FairShares:
     """One for a batch. At most `capacity` of its items may be under way."""
 
-    capacity = ITEMS_AT_ONCE + MAX_WAITING
+    capacity = 2_000
 
     def __init__(self, limits: Amount, items: int) -> None:
         self.slots = anyio.CapacityLimiter(ITEMS_AT_ONCE)
         self._limits = limits
         self._share = 1 / max(1, min(items, limits.calls))
         self._unfinished = items
-        self._waiting = 0
+        self._waiting: list[bool] = []
+        """For each item that waits, whether it has failed."""
+        self._entrance = anyio.Lock(fast_acquire=True)
         self._grown = anyio.Event()
 
     @asynccontextmanager
-    async def item(self) -> AsyncIterator["ItemShare"]:
-        share = ItemShare(self)
+    async def item(self, attempts: AttemptLog) -> AsyncIterator["ItemShare"]:
+        share = ItemShare(self, attempts)
         try:
-            await share.take_slot()
+            async with self._entrance:  # One at a time, so that those who have waited go first.
+                await share.take_slot()
             yield share
         finally:
             share.leave_slot()
             self._unfinished -= 1
-            self._grow_if_all_wait()
+            self._grow_if_due()
 
     def allows(self, amount: Amount) -> bool:
         parts = ((getattr(amount, p), getattr(self._limits, p)) for p in ("calls", "tokens", "usd"))
         return self._share >= 1 or all(own <= limit * self._share + 1e-9 for own, limit in parts)
 
-    async def wait_for_more(self) -> None:
+    async def wait_for_more(self, has_failed: bool) -> None:
         grown = self._grown
-        self._waiting += 1
-        self._grow_if_all_wait()
+        self._waiting.append(has_failed)
+        self._grow_if_due()
         try:
             await grown.wait()
         finally:
-            self._waiting -= grown is self._grown  # It was cancelled.
+            if grown is self._grown:  # It was cancelled.
+                self._waiting.remove(has_failed)
 
-    def _grow_if_all_wait(self) -> None:
-        if self._waiting and self._waiting >= min(self._unfinished, self.capacity):
+    def _grow_if_due(self) -> None:
+        all_wait = 0 < len(self._waiting) >= min(self._unfinished, self.capacity)
+        if all_wait or self._waiting.count(False) >= MAX_UNANSWERED:
             self._share *= 1.5
             self._grown.set()
-            self._waiting, self._grown = 0, anyio.Event()
+            self._waiting, self._grown = [], anyio.Event()
 
 
 class ItemShare:
     """What one item has spent, with its requests in flight."""
 
-    def __init__(self, shares: FairShares) -> None:
+    def __init__(self, shares: FairShares, attempts: AttemptLog) -> None:
+        self.attempts = attempts
         self._shares = shares
         self._spent = Amount()
         self._has_slot = False
@@ -82,7 +89,8 @@ class ItemShare:
         async with self._asking:
             while not self._shares.allows(self._spent + least):
                 self.leave_slot()
-                await self._shares.wait_for_more()
+                tried = self.attempts.attempts.values()
+                await self._shares.wait_for_more(any(each.fell_short for each in tried))
             await self.take_slot()
             self._spent += least
         try:

@@ -18,7 +18,7 @@ from mullwork.core.text import clip, fix_surrogates, one_line
 from mullwork.core.types.errors import Refused, ToolError, UnknownTool, unknown_name
 from mullwork.core.types.messages import ToolCall, ToolResult
 from mullwork.core.types.snapshot import Snapshot
-from mullwork.core.types.tool import TextWithImages, Tool
+from mullwork.core.types.tool import Tool, ToolOutput
 
 MAX_RESULT_CHARS = 12_000
 EMPTY_RESULT = "(The tool ran and returned nothing.)"
@@ -130,8 +130,8 @@ async def _respond(branch: Branch, call: ToolCall, step: str) -> dict[str, Any]:
                 extra["changed"] = done.changed.model_dump(mode="json", exclude_defaults=True)
             else:
                 text = await _run(tool, call)
-                if isinstance(text, TextWithImages) and text.images:
-                    extra["images"] = [image.model_dump() for image in text.images]
+                if isinstance(text, ToolOutput):
+                    extra = {"images": [i.model_dump() for i in text.images], "quoted": text.quoted}
             failed = False
     except ToolError as error:
         text, failed = f"Error: {error}", True

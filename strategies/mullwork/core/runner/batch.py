@@ -101,7 +101,7 @@ class Batch:
             self.merged = await merge(branch, runner.runtime, self._commands, passed, share)
 
     async def _in_turn(self, parent: Branch, item: Item) -> None:
-        async with self._shares.item() as share:
+        async with self._shares.item(AttemptLog(parent.run.journal, item.path)) as share:
             share.charge(*parent.run.journal.under(parent.id))
             await self._run_item(parent, item, share)
 
@@ -110,7 +110,7 @@ class Batch:
         # Beginning a file may run its command. One begun before a resume still replays its answers.
         if self._spent and not journal.find(f"{parent.id}.0"):
             raise BudgetExhausted(self._spent.part)
-        task, attempts = task_for(parent.config.task, item), AttemptLog(journal, item.path)
+        task, attempts = task_for(parent.config.task, item), share.attempts
         own = {"log": attempts, "breaker": CircuitBreaker(), "root": parent.id, "share": share}
         with parent.open(item.path, task=task, original_task=task, **own) as branch:
             work = ItemRun(branch.child(label=""), self._runner, self._setup)

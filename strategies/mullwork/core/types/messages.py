@@ -58,6 +58,8 @@ class ToolResult(Record):
     changed: tuple[str, ...] = ()
     """The files that it changed in the working copy."""
     images: tuple[Image, ...] = ()
+    quoted: str | None = None
+    """As on a `ToolOutput`. Only `grounded` is given it."""
 
     @property
     def message(self) -> Message:

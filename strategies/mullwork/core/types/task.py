@@ -13,6 +13,8 @@ from mullwork.core.types.messages import Image, Message, ToolCall, assistant, sy
 from mullwork.core.types.snapshot import Checkpoint, Snapshot
 
 FILE_PLACEHOLDER = "{file}"
+LINKS = "links"
+"""The label of a last section, which lists where a page's links lead."""
 _TASK = Prompt(__file__, "task.j2")
 _VARY = Prompt(__file__, "vary.j2")
 
@@ -65,10 +67,22 @@ class File(Record):
 
     @property
     def own_text(self) -> str:
-        """Without the lines that announce its sections."""
+        return self.own_lines() if self.sections else self.text
+
+    def own_lines(self, first: int = 1, last: int | None = None) -> str:
+        """What a person sees of these lines: no labels of sections, and no list of links."""
         added = {section.line for section in self.sections}
-        lines = enumerate(self.text.split("\n"), 1)
-        return "\n".join(line for at, line in lines if at not in added) if added else self.text
+        lines = enumerate(self.text.split("\n")[first - 1 : last], first)
+        kept = (line for at, line in lines if at not in added and self.section_at(at) != LINKS)
+        return "\n".join(kept)
+
+    @property
+    def links(self) -> list[str]:
+        if not self.sections or self.sections[-1].label != LINKS:
+            return []
+        return [
+            line.rpartition(": ")[2] for line in self.text.split("\n")[self.sections[-1].line :]
+        ]
 
 
 class Scope(Record):

@@ -11,14 +11,18 @@ from mullwork.core.types.working_copy import Folder
 MAX_TOOL_IMAGES = 4
 
 
-class TextWithImages(str):
-    """What a tool returns if it has images too. A model that cannot see gets the text alone."""
+class ToolOutput(str):
+    """A tool's text, with more that it has to say of it."""
 
     images: tuple[Image, ...]
+    """A model that cannot see gets the text alone."""
+    quoted: str | None
+    """If the text shows the user's files, just what it quotes of them, for `grounded`."""
 
-    def __new__(cls, text: str, images: Iterable[Image] = ()) -> Self:
+    def __new__(cls, text: str, images: Iterable[Image] = (), quoted: str | None = None) -> Self:
         made = super().__new__(cls, text)
         made.images = tuple(image.model_copy(update={"optional": True}) for image in images)
+        made.quoted = quoted
         return made
 
 

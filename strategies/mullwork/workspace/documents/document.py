@@ -1,5 +1,6 @@
 """What is read from a document, and the limits on it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from mullwork.core.text import fix_surrogates, one_line
 from mullwork.core.types.errors import Refused
 from mullwork.core.types.messages import Image
-from mullwork.core.types.task import Section
+from mullwork.core.types.task import LINKS, Section
 
 MAX_PAGES = 2_000
 MAX_IMAGES = 50
@@ -15,6 +16,10 @@ MAX_UNPACKED_BYTES = 200_000_000
 MAX_CHARS = 10_000_000
 UNCALCULATED = "#UNCALCULATED"
 """Stands for a formula that no spreadsheet program has yet given a value."""
+RAISED, BOUNDARY = "\ufdd0", "\ufdd1"
+"""Readers put these where a superscript begins, and where a style ends. Between two digits they
+become ^ and a space, so that $19 with a small 99 is not read as $1999. Elsewhere they vanish."""
+_MARKS = re.compile(f"(?<=\\d)([{RAISED}{BOUNDARY}]+)(?=\\d)|[{RAISED}{BOUNDARY}]+")
 _CONTROLS = dict.fromkeys(set(range(32)) - {9, 10}, " ") | {13: "\n", 11: "\n", 12: "\n"}
 
 
@@ -36,6 +41,8 @@ class Document:
     images: list[Image] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     """The parts that were left out, such as an attachment."""
+    links: dict[str, str] = field(default_factory=dict)
+    """The words of each, by where it leads."""
     within: str = ""
     """Goes before the labels of an attachment's own sections."""
     _chars: int = 0
@@ -55,6 +62,9 @@ class Document:
         self._chars += len(text)
         if self._chars > MAX_CHARS:
             raise Refused(f"{self.name} has more than the limit of {MAX_CHARS:,} characters.")
+        text = _MARKS.sub(
+            lambda mark: "^" if RAISED in (mark[1] or "") else " " * bool(mark[1]), text
+        )
         for line in fix_surrogates(text).replace("\r\n", "\n").translate(_CONTROLS).split("\n"):
             if line.strip() or (self.lines and self.lines[-1]):
                 self.lines.append(line.rstrip())
@@ -66,6 +76,11 @@ class Document:
             squeezed.pop()
         if squeezed:
             self.add(" | ".join(squeezed))
+
+    def end(self) -> None:
+        if self.links:
+            self.begin(LINKS)
+            self.add("\n".join(f"{words}: {to}" for to, words in self.links.items()))
 
     def require_pages(self, count: int, unit: str = "pages") -> None:
         if count > MAX_PAGES:

@@ -10,9 +10,9 @@ from typing import Any
 from docx.opc.package import OpcPackage
 from docx.oxml.parser import parse_xml
 
-from mullwork.workspace.documents.document import Document
+from mullwork.workspace.documents.document import BOUNDARY, RAISED, Document
 from mullwork.workspace.documents.docx_numbering import Numbering, value_of
-from mullwork.workspace.documents.image import add_embedded
+from mullwork.workspace.documents.image import add_embedded, large_image
 from mullwork.workspace.documents.package import opened
 
 _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rPr"}
@@ -20,6 +20,8 @@ _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rPr"}
 _MARKS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _MAX_CAPTION_CHARS = 200
 """With no more text than this, a document is its images."""
+_MAX_NOTE_CHARS = 1_000
+"""With no more than this, it may be a covering note to them."""
 
 
 def read(document: Document, data: bytes) -> None:
@@ -39,9 +41,12 @@ def read(document: Document, data: bytes) -> None:
     for tree in (*trees("header"), body, *trees("footer", "footnotes", "endnotes")):
         for line in _lines(tree, numbering):
             document.add(line)
-    if len(document.text) <= _MAX_CAPTION_CHARS:
-        for image in related("image"):
-            add_embedded(document, image.blob)
+    pictures, chars = [part.blob for part in related("image")], len(document.text)
+    if chars <= _MAX_NOTE_CHARS:
+        for picture in pictures:
+            add_embedded(document, picture, optional=chars > _MAX_CAPTION_CHARS)
+    elif any(map(large_image, pictures)):
+        document.unread.append(f"the pictures in {document.name}")
     if related("aFChunk"):
         document.unread.append(f"a file that is embedded in {document.name}")
 
@@ -49,7 +54,8 @@ def read(document: Document, data: bytes) -> None:
 def _lines(parent: Any, numbering: Numbering) -> Iterator[str]:
     for node in _within(parent, {"p", "tr", "footnote", "endnote"}):
         if (name := _name(node)) == "p":
-            yield numbering.label(node) + "".join(map(_text, _within(node, {"r"})))
+            text = "".join(map(_text, _within(node, {"r"})))
+            yield numbering.label(node) + text.replace(BOUNDARY + RAISED, "").replace("~~~~", "")
             for box in _within(node, {"txbxContent"}):
                 yield from _lines(box, numbering)
         elif name == "tr":
@@ -60,15 +66,24 @@ def _lines(parent: Any, numbering: Numbering) -> Iterator[str]:
 
 
 def _text(run: Any) -> str:
-    if value_of(run, "{*}rPr/{*}vanish", absent="0") not in ("0", "false", "off"):
+    if _is_on(run, "vanish"):
         return ""
     pieces = []
     for node in run:
         if (name := _name(node)) in ("footnoteReference", "endnoteReference"):
             pieces.append(f" [{name.removesuffix('Reference')} {value_of(node, '.', 'id')}]")
+        elif name == "ruby":  # A word, with its reading in small letters above it.
+            pieces += map(_text, node.iterfind("{*}rubyBase/{*}r"))
         else:
             pieces.append((node.text or "") if name == "t" else _MARKS.get(name, ""))
-    return "".join(pieces)
+    text = "".join(pieces)
+    if value_of(run, "{*}rPr/{*}vertAlign") in ("superscript", "subscript"):
+        text = f"{RAISED}{text}{BOUNDARY}"
+    return f"~~{text}~~" if text and (_is_on(run, "strike") or _is_on(run, "dstrike")) else text
+
+
+def _is_on(run: Any, style: str) -> bool:
+    return value_of(run, f"{{*}}rPr/{{*}}{style}", absent="0") not in ("0", "false", "off")
 
 
 def _within(parent: Any, names: set[str]) -> Iterator[Any]:

@@ -36,13 +36,17 @@ def read(document: Document, data: bytes) -> None:
         add_image(document, page)
 
 
-def add_embedded(document: Document, data: bytes, optional: bool = False) -> None:
+def large_image(data: bytes) -> Pillow.Image | None:
     """An image inside a document, if it is large enough to be a scan or a photograph."""
     try:
         opened = Pillow.open(io.BytesIO(data), formats=_FORMATS)
-    except UnidentifiedImageError:  # Such as a vector drawing.
-        return
-    if min(opened.size) >= _MIN_SCAN_SIDE:
+    except (OSError, Pillow.DecompressionBombError):  # Such as a vector drawing.
+        return None
+    return opened if min(opened.size) >= _MIN_SCAN_SIDE else None
+
+
+def add_embedded(document: Document, data: bytes, optional: bool = False) -> None:
+    if opened := large_image(data):
         add_image(document, opened, optional)
 
 

@@ -4,11 +4,15 @@ A file mostly stores its text in reading order, which keeps columns and addresse
 and some invoices store labels apart from their values, and those are sorted by position.
 """
 
+import math
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
+
+from mullwork.workspace.documents.document import BOUNDARY, RAISED
 
 _PROSE_LINE_CHARS = 45
 _MAX_SORTED_CHARS = 10_000
@@ -32,11 +36,16 @@ class _Piece:
 
 def text_of(page: pdfium.PdfPage, is_form: bool) -> str:
     letters = page.get_textpage()
+    marks = _changes_of_size(letters)
     text: str = letters.get_text_bounded()
+    if marks:
+        text = "".join(
+            marks.get(at, "") + _letter(letters, at) for at in range(letters.count_chars())
+        )
     in_prose = sum(len(line) for line in text.splitlines() if len(line) >= _PROSE_LINE_CHARS)
     if len(text) > _MAX_SORTED_CHARS or (in_prose * 4 > len(text) * 3 and not is_form):
         return text
-    pieces = _pieces(letters)
+    pieces = _pieces(letters, marks)
     words = [piece for piece in pieces if len(piece.text) > 3]  # Not the parts of a formula.
     if page.get_rotation() or len(words) * 2 < len(pieces) - 10:  # Turned text has no lines.
         return text
@@ -47,11 +56,31 @@ def text_of(page: pdfium.PdfPage, is_form: bool) -> str:
     return _by_position(pieces) if is_form or jumps > _DISORDER * len(words) else text
 
 
-def _pieces(letters: pdfium.PdfTextPage) -> list[_Piece]:
+def _letter(letters: pdfium.PdfTextPage, index: int) -> str:
+    return chr(raw.FPDFText_GetUnicode(letters, index))
+
+
+def _changes_of_size(letters: pdfium.PdfTextPage) -> dict[int, str]:
+    """The mark for each digit that follows one of another size, as cents and footnotes do."""
+
+    def size(index: int) -> float:
+        matrix = raw.FS_MATRIX()
+        raw.FPDFText_GetMatrix(letters, index, matrix)
+        return float(raw.FPDFText_GetFontSize(letters, index)) * math.hypot(matrix.c, matrix.d)
+
+    marks = {}
+    for pair in re.finditer(r"\d(?=\d)", letters.get_text_range()):
+        index = raw.FPDFText_GetCharIndexFromTextIndex(letters, pair.end())
+        if not math.isclose(before := size(index - 1), own := size(index), rel_tol=0.15):
+            marks[index] = RAISED if own < before else BOUNDARY
+    return marks
+
+
+def _pieces(letters: pdfium.PdfTextPage, marks: dict[int, str]) -> list[_Piece]:
     pieces: list[_Piece] = []
     gap = ""
     for index in range(letters.count_chars()):
-        letter = chr(raw.FPDFText_GetUnicode(letters, index))
+        letter = marks.get(index, "") + _letter(letters, index)
         if letter.isspace():
             gap = " "
             continue

@@ -9,7 +9,7 @@ from pptx.shapes.graphfrm import GraphicFrame
 from pptx.shapes.group import GroupShape
 from pptx.shapes.picture import Picture
 
-from mullwork.workspace.documents.document import MAX_IMAGES, Document
+from mullwork.workspace.documents.document import BOUNDARY, MAX_IMAGES, RAISED, Document
 from mullwork.workspace.documents.image import add_embedded
 from mullwork.workspace.documents.package import opened
 
@@ -23,10 +23,10 @@ def read(document: Document, data: bytes) -> None:
         document.begin(f"slide {number}")
         for shape in shapes:
             if shape.has_text_frame:
-                document.add(shape.text_frame.text)
+                document.add(_text_of(shape.text_frame))
             elif getattr(shape, "has_table", False):
                 for row in shape.table.rows:
-                    document.add_row(cell.text for cell in row.cells)
+                    document.add_row(_text_of(cell.text_frame) for cell in row.cells)
             elif isinstance(shape, GraphicFrame):
                 document.unread.append(f"the charts and diagrams of {document.name}")
         if not _has_text(shapes):
@@ -39,6 +39,14 @@ def read(document: Document, data: bytes) -> None:
 def _ungrouped(shapes: Iterable[Any]) -> Iterator[Any]:
     for shape in shapes:
         yield from _ungrouped(shape.shapes) if isinstance(shape, GroupShape) else [shape]
+
+
+def _text_of(frame: Any) -> str:
+    """The presentation is never saved, so the marks may be written into it."""
+    for run in (run for paragraph in frame.paragraphs for run in paragraph.runs):
+        if run.font._element.get("baseline", "0").strip("0%"):  # noqa: SLF001 (it has no property)
+            run.text = f"{RAISED}{run.text}{BOUNDARY}"
+    return str(frame.text).replace(BOUNDARY + RAISED, "")
 
 
 def _has_text(shapes: Iterable[Any]) -> bool:

@@ -16,13 +16,14 @@ MAX_MEMORY_BYTES = 2 * 2**30
 def read_document(data: bytes, name: str, kind: str, wants_images: bool) -> Document:
     document = Document(name, wants_images)
     read_into(document, data, kind)
+    document.end()
     return document
 
 
 def read_sheets(data: bytes, name: str) -> list[Sheet]:
     from mullwork.workspace.documents.xlsx import sheets_of
 
-    return sheets_of(data, name, with_currency=False)
+    return sheets_of(data, name, as_displayed=False)
 
 
 def _answer(function: str, data: bytes, name: str, *rest: object) -> object:

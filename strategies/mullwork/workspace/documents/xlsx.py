@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime, time
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any
 
 from openpyxl import load_workbook
@@ -16,11 +16,12 @@ from mullwork.workspace.documents.package import opened
 MAX_CELLS = 1_000_000
 _LITERAL = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]|[_*].')
 _CURRENCY = re.compile(r"\[\$([^\]-]+)|(?<!\[)([$€£¥₹])|\"\s*([A-Z]{3})\s*\"")
+_FIXED = re.compile(r"[#,]*0+(?:\.(0+))?")
 _CODE = re.compile(r"0[0 -]*0")
 
 
 def read(document: Document, data: bytes) -> None:
-    for number, sheet in enumerate(sheets_of(data, document.name, with_currency=True), 1):
+    for number, sheet in enumerate(sheets_of(data, document.name, as_displayed=True), 1):
         document.begin(f"sheet {number}: {sheet.name}")
         for row in sheet.rows:
             document.add_row(row)
@@ -28,7 +29,7 @@ def read(document: Document, data: bytes) -> None:
             document.unread.append(f"formulas in {document.name} that were never calculated")
 
 
-def sheets_of(data: bytes, name: str, with_currency: bool) -> list[Sheet]:
+def sheets_of(data: bytes, name: str, as_displayed: bool) -> list[Sheet]:
     """A workbook gives either its formulas or their values, so one with formulas is read twice."""
     sheets: dict[str, list[list[str]]] = {}
     formulas = set()
@@ -39,12 +40,10 @@ def sheets_of(data: bytes, name: str, with_currency: bool) -> list[Sheet]:
         row += [""] * (cell.column - len(row))
         if cell.data_type == "f":
             formulas.add((title, cell.row, cell.column))
-        row[cell.column - 1] = (
-            UNCALCULATED if cell.data_type == "f" else _shown(cell, with_currency)
-        )
+        row[cell.column - 1] = UNCALCULATED if cell.data_type == "f" else _shown(cell, as_displayed)
     for title, cell in _cells(data, name, data_only=True) if formulas else ():
         if (title, cell.row, cell.column) in formulas:
-            sheets[title][cell.row - 1][cell.column - 1] = _shown(cell, with_currency)
+            sheets[title][cell.row - 1][cell.column - 1] = _shown(cell, as_displayed)
     return [Sheet(*sheet) for sheet in sheets.items()]
 
 
@@ -62,8 +61,8 @@ def _cells(data: bytes, name: str, data_only: bool) -> Iterator[tuple[str, Any]]
             yield from ((sheet.title, cell) for cell in held)
 
 
-def _shown(cell: Any, with_currency: bool) -> str:
-    """Dates are written as ISO 8601, and numbers are neither grouped nor rounded."""
+def _shown(cell: Any, as_displayed: bool) -> str:
+    """Dates are ISO 8601. Only `as_displayed` rounds a number and adds its currency."""
     value = cell.value
     if isinstance(value, bool):
         return str(value).upper()
@@ -73,13 +72,17 @@ def _shown(cell: Any, with_currency: bool) -> str:
         return "" if value is None else unescape(str(value))
     style = (cell.number_format or "").split(";")[0]
     number = Decimal(value if isinstance(value, int) else f"{value:.15g}")
-    if "%" in _LITERAL.sub("", style):
-        return f"{(number * 100).normalize():f}%"
-    text, code = f"{number:f}", re.sub(r'[\\"]', "", style)
+    bare, code = _LITERAL.sub("", style), re.sub(r'[\\"]', "", style)
+    text = f"{number:f}"
     if _CODE.fullmatch(code) and text.isdigit() and len(text) <= code.count("0"):
         digits = iter(text.zfill(code.count("0")))
         return "".join(next(digits) if mark == "0" else mark for mark in code)
-    if decimals := re.search(r"\.(0+)(?![0E])", _LITERAL.sub("", style)):
-        text = max(text, f"{number:.{len(decimals[1])}f}", key=len)
-    currency = with_currency and _CURRENCY.search(style)
-    return f"{text} {currency[currency.lastindex or 0]}" if currency else text
+    if is_percent := "%" in bare:
+        number = (number * 100).normalize()
+        text = f"{number:f}"
+    if fixed := _FIXED.fullmatch(re.sub(r"[$€£¥₹%() -]", "", bare)):
+        with localcontext(rounding=ROUND_HALF_UP):
+            rounded = f"{number:.{len(fixed[1] or '')}f}"
+        text = rounded if as_displayed else max(text, rounded, key=len)
+    currency = as_displayed and _CURRENCY.search(style)
+    return f"{text} {currency[currency.lastindex or 0]}" if currency else text + "%" * is_percent

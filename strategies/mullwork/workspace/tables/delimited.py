@@ -9,13 +9,15 @@ from contextlib import suppress
 from itertools import islice
 
 from mullwork.core.types.errors import Refused
-from mullwork.workspace.tables.grid import Line, table_of
+from mullwork.workspace.tables.grid import table_of
+from mullwork.workspace.tables.header import Line, heads, is_data
 from mullwork.workspace.tables.table import Location, Table
 
 _DELIMITERS = "\t;,|"
 """Of two that fit equally, the first is the less likely to be part of a text."""
 _SAMPLE_ROWS = 200
 _MAX_CELL_CHARS = 10_000_000
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _FENCED = re.compile(r"```\w*(\n.*\n)```", re.DOTALL)
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;]*\n', re.IGNORECASE)
 
@@ -35,7 +37,10 @@ def read_delimited(text: str, name: str, max_rows: int) -> Table:
 
 
 def _lines(text: str, delimiter: str, name: str) -> Iterator[Line]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    quote = None if delimiter == "\t" and _is_unquoted_tsv(text) else '"'
+    reader = csv.reader(
+        io.StringIO(text), delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True
+    )
     first = 1
     try:
         for cells in reader:
@@ -48,28 +53,36 @@ def _lines(text: str, delimiter: str, name: str) -> Iterator[Line]:
         ) from None
 
 
+def _is_unquoted_tsv(text: str) -> bool:
+    """Many programs write TSV with no quoting, in which a quotation mark is only text."""
+    lines = [line for line in text.split("\n") if line.strip()]
+    is_regular = len({line.count("\t") for line in lines}) == 1
+    cells = (cell for line in lines for cell in line.split("\t") if cell.startswith('"'))
+    return is_regular and not all(_QUOTED.fullmatch(cell.rstrip()) for cell in cells)
+
+
 def _fit(text: str, delimiter: str) -> tuple[int, int]:
     """How many of the first rows have the usual number of cells, and that number.
 
-    csv.Sniffer is misled by a title, and by cells of prose. A first row that has a space after each
-    delimiter, under a line that has none, is prose too.
+    csv.Sniffer is misled by a title, and by cells of prose.
     """
     rows: list[list[str]] = []
     with suppress(csv.Error):
-        rows += islice(
-            filter(any, csv.reader(io.StringIO(text), delimiter=delimiter)), _SAMPLE_ROWS
-        )
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter)
+        rows += islice(filter(any, reader), _SAMPLE_ROWS)
     split = [row for row in rows if len(row) > 1]
-    if not split:
-        return 0, 0
-    is_prose = all(cell.startswith(" ") for cell in split[0][1:]) or len(split) * 2 < len(rows)
-    if is_prose and len(rows[0]) == 1 and not _is_title(rows, split):
+    if not split or (len(rows[0]) == 1 and not _is_under_a_title(rows, split)):
         return 0, 0
     width, count = Counter(map(len, split)).most_common(1)[0]
     return count, width
 
 
-def _is_title(rows: list[list[str]], split: list[list[str]]) -> bool:
-    """Whether the lines with no delimiter all come first, over rows of one width."""
-    is_regular = rows[-len(split) :] == split and len(set(map(len, split))) == 1
-    return is_regular and len(split) > 1 and not any(cell[:1] == " " for cell in split[0][1:])
+def _is_under_a_title(rows: list[list[str]], split: list[list[str]]) -> bool:
+    """A first line with no delimiter may also name one column, whose texts hold some."""
+    width, count = Counter(map(len, split)).most_common(1)[0]
+    table = [[cell.strip() for cell in row] for row in split if len(row) == width]
+    first = next(row for row in split if len(row) == width)
+    if count < 2 or is_data(table[0]) or not any(table[0]):
+        return False
+    is_prose = any(cell.startswith(" ") for cell in first[1:]) or count * 2 < len(rows)
+    return heads(table) or (not is_prose and (" " in rows[0][0].strip() or width > 3))

@@ -52,7 +52,9 @@ def _chosen(sheets: list[Sheet], name: str, wanted: str) -> Sheet:
 
 
 def _of_sheet(sheet: Sheet, name: str, max_rows: int) -> Table:
-    lines = [(Location(number, "row"), cells) for number, cells in enumerate(sheet.rows, 1)]
+    width = max(map(len, sheet.rows), default=0)
+    padded = (cells + [""] * (width - len(cells)) if cells else [] for cells in sheet.rows)
+    lines = ((Location(number, "row"), cells) for number, cells in enumerate(padded, 1))
     table = table_of(lines, name, max_rows)
     for row in table.rows:
         if UNCALCULATED in row.cells.values():

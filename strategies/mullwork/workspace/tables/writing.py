@@ -18,6 +18,8 @@ Records = list[dict[str, Any]]
 MAX_FIELDS = 200
 """Answers with more distinct fields than this are keyed by their data, and stay whole."""
 _MAX_XLSX_CHARS = 32_767
+_AFTER_A_SEPARATOR = re.compile(r'(?<=[;\t\r\n])(?="*(?:=|[-+@]\S{0,99}[(|!]))')
+"""Where Excel begins a new cell if it expects semicolons, as it does in much of Europe."""
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?%?")
 
 
@@ -71,7 +73,7 @@ def as_csv(records: Records) -> bytes:
 def _inert(text: str) -> str:
     """CSV has no types, so only an apostrophe keeps a spreadsheet from running a cell."""
     is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text)
-    return f"'{text}" if is_formula else text
+    return "'" * is_formula + _AFTER_A_SEPARATOR.sub("'", text)
 
 
 def as_jsonl(records: Records) -> bytes:
