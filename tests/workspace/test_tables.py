@@ -71,7 +71,11 @@ def test_what_is_passed_over_is_named():
         ("name\nSmith,John\nDoe,Jane\n", [["Smith,John"], ["Doe,Jane"]]),
         ("Preis\n1,50\n2,75\n", [["1,50"], ["2,75"]]),
         ("a,n\nx,1\n\ny,n/a\nz,2\n", [["x", "1"], ["y", "n/a"], ["z", "2"]]),
-        ("Account,A\nBalance,6.5\n\na,b,c,d\nw,x,y,\nw,x,,z\n", [[*"wxy", ""], [*"wx", "", "z"]]),
+        (
+            "Account,A\nBalance,6.5\n\nLog\na,b,c,d\nw,x,y,\nw,x,,z\n",
+            [[*"wxy", ""], [*"wx", "", "z"]],
+        ),
+        ("# Exported today\n# By Al\ntext\nHi\n", [["Hi"]]),
         ("word\nword\nother\n", [["word"], ["other"]]),
         ("Report,Open\nBy,Jane\n\nid,text\n1,a\n2,b\n", [["1", "a"], ["2", "b"]]),
         ("firm,staff\nEni,90\nBP,70\nTotal,200\n", [["Eni", "90"], ["BP", "70"], ["Total", "200"]]),

@@ -17,6 +17,7 @@ _NUMBER = re.compile(r"(?<![\w.])[-−]?[$€£]?(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\
 _HEDGE = re.compile(r"(?:\b(?:or|not|nor)|n['’]t)\W*\Z", re.IGNORECASE)
 _INTRODUCTION = re.compile(r"\b(?:is|are|was|were)\b:?|:\s")
 _FIRST_CLAUSE = re.compile(r"[^\n]{1,80}?(?=[,.!:;](?:\s|\Z)|\n)")
+_EXPONENT = re.compile(r"-?\d(?:\.\d+)?[eE][-+]\d{1,2}")
 _KEYS = ("expected", "accepted", "tolerance")
 
 
@@ -43,10 +44,13 @@ class Tolerance:
 
     def covers(self, value: str, expected: str) -> bool:
         got, wanted = _amount(value), _amount(expected)
-        if not self.amount or got is None or wanted is None:
+        if got is None or wanted is None:
             return False
         limit = abs(wanted) * self.amount / 100 if self.is_relative else self.amount
         return abs(got - wanted) <= limit
+
+
+_EXACT = Tolerance(Decimal(0), is_relative=False)
 
 
 @dataclass(frozen=True)
@@ -110,8 +114,7 @@ class Expected:
             value = value.get(step) if isinstance(value, dict) else None
         got, tolerance = as_cell(value), self.tolerances.get(name) or self.tolerances.get("")
         return any(
-            same_answer(got, each) or (tolerance and tolerance.covers(got, each))
-            for each in accepted
+            same_answer(got, each) or (tolerance or _EXACT).covers(got, each) for each in accepted
         )
 
 
@@ -127,7 +130,8 @@ def _alternatives(cell: Any) -> list[Any]:
 
 def _amount(text: str) -> Decimal | None:
     """The number of a text that is one, with any currency sign. A code such as 0007 is none."""
-    return read_number(re.sub(r"[$€£¥]", "", text).replace("−", "-").strip())
+    bare = re.sub(r"[$€£¥]", "", text).replace("−", "-").strip()
+    return Decimal(bare) if _EXPONENT.fullmatch(bare) else read_number(bare)
 
 
 def _object_in(answer: str) -> dict[str, Any] | None:
@@ -162,6 +166,8 @@ def matches_expected(
     if stated is not None and stated.startswith(("{", "[")):
         return False
     conclusion = (stated or answer.strip().rpartition("\n")[2])[-_MAX_CONCLUSION_CHARS:]
+    if not _NUMBER.fullmatch(expected.strip()) and (amount := _amount(expected)) is not None:
+        expected = f"{amount:f}"  # As a spreadsheet saves it: 12,5 or 1.2E+03.
     if _NUMBER.fullmatch(expected.strip()):
         given = set(_NUMBER.findall(task))
 

@@ -23,9 +23,10 @@ def header_index(lines: Sequence[Line]) -> int:
     counts = [sum(map(bool, cells)) for cells in rows]
     gaps = [False, *(b[0].number - a[0].number > 1 for a, b in pairwise(lines))]
     places = list(range(min(len(lines) - 1, MAX_TITLE_LINES + 1)))
-    if max(counts) == 1:  # Only an empty line sets a title apart from a single column's name.
+    if max(counts) == 1:  # Only a "#" or a gap sets a title apart from a single column's name.
+        at = next((at for at in places if not rows[at][-1].startswith("# ")), 0)
         is_titled = gaps[1:3] == [True, False] and " " in rows[0][-1]
-        return int(is_titled and bool(_WORD.fullmatch(rows[1][-1])))
+        return at or int(is_titled and bool(_WORD.fullmatch(rows[1][-1])))
     width = median_high(counts[-max(1, len(counts) // 2) :])
     places = [at for at in places if counts[at] >= width or not rows[at][0].endswith(":")]
     for at in places:
@@ -35,7 +36,8 @@ def header_index(lines: Sequence[Line]) -> int:
             return at
     for at in places:
         # So does a gap under a block of short lines, such as an account's number and balance.
-        if gaps[at] and counts[at] >= 2 * max(counts[:at]) and not is_data(rows[at]):
+        is_wider = any(gaps[: at + 1]) and counts[at] >= 2 * max(counts[:at])
+        if is_wider and not is_data(rows[at]):
             return at
     for at in places:
         is_indexed = not rows[at][0] and len(rows[at]) == len(rows[at + 1]) and not gaps[at + 1]
