@@ -60,4 +60,6 @@ def _document(data: bytes, path: str, kind: str, wants_images: bool) -> File:
         return file
     if kind in MARKUP:
         raise Refused(f"{path} shows no text. For its source, name it as {path}{SOURCE}.")
-    raise Refused(f"{path} has no text{f', only images. {how}' if read.unread else '.'}")
+    if read.unread and not wants_images:
+        raise Refused(f"{path} has no text. For its images: {how}")
+    raise Refused(f"{path} has no text.")

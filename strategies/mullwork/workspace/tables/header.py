@@ -27,7 +27,7 @@ def header_index(lines: Sequence[Line]) -> int:
         at = next((at for at in places if not rows[at][-1].startswith("# ")), 0)
         is_titled = gaps[1:3] == [True, False] and " " in rows[0][-1]
         return at or int(is_titled and bool(_WORD.fullmatch(rows[1][-1])))
-    width = median_high(counts[-max(1, len(counts) // 2) :])
+    width = max(median_high(counts), median_high(counts[len(counts) // 2 :]))
     places = [at for at in places if counts[at] >= width or not rows[at][0].endswith(":")]
     for at in places:
         # Names over values show a header, if only a gap or narrower lines come before it.
