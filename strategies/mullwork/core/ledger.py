@@ -53,6 +53,10 @@ class Amount:
             return cls()
         return cls(calls, spend.input_tokens + spend.output_tokens, spend.usd or 0)
 
+    @classmethod
+    def spent_on(cls, entry: Entry) -> "Amount":
+        return cls.of(entry.spend, calls=int(entry.kind == "model"))
+
 
 def _total(amounts: Iterable[Amount]) -> Amount:
     return sum(amounts, Amount())
@@ -72,7 +76,7 @@ class Ledger:
             self.charge(entry)
 
     def charge(self, entry: Entry) -> None:
-        self._spent += Amount.of(entry.spend, calls=int(entry.kind == "model"))
+        self._spent += Amount.spent_on(entry)
 
     def left(self, tier: Tier) -> Amount:
         """What is not spent or kept back. Requests in flight are not counted."""

@@ -77,7 +77,7 @@ def _spaced(text: str) -> str:
     return _UNSPACED.sub(pairs, text)
 
 
-def split(file: File, length: int = PASSAGE_LENGTH) -> Iterator[Passage]:
+def split(file: File) -> Iterator[Passage]:
     """Passages end with a section, else at a blank line, and within a line only if it is long."""
     starts = {section.line for section in file.sections}
     held: list[str] = []
@@ -91,14 +91,14 @@ def split(file: File, length: int = PASSAGE_LENGTH) -> Iterator[Passage]:
             yield from [passage()] if held else ()
             held, size = [], 0
             continue
-        for at in range(0, max(1, len(line)), length):
-            piece = line[at : at + length]
+        for at in range(0, max(1, len(line)), PASSAGE_LENGTH):
+            piece = line[at : at + PASSAGE_LENGTH]
             if not held and not piece.strip():
                 continue
             first, last = first if held else number, number
             held.append(piece)
             size += len(piece) + 1
-            if size >= length or (not piece.strip() and size >= length // 2):
+            if size >= PASSAGE_LENGTH or (not piece.strip() and size >= PASSAGE_LENGTH // 2):
                 yield passage()
                 held, size = [], 0
     if held:

@@ -137,6 +137,18 @@ class BranchConfig:
         return self.copy and self.copy.fork(start)
 
 
+def tool_result(call: ToolCall, response: dict[str, Any]) -> ToolResult:
+    """From the response that a tool call's entry has."""
+    return ToolResult(
+        call=call,
+        text=response["text"],
+        failed=response["failed"],
+        changed=tuple(response.get("changed", {}).get("files", ())),
+        images=response.get("images", ()),
+        quoted=response.get("quoted"),
+    )
+
+
 class Branch:
     """Its effects and children are numbered in order, so a replay gives each the same id.
 
@@ -192,12 +204,8 @@ class Branch:
     def _tool_results(self, branch_id: str) -> list[ToolResult]:
         made = (e for e in self.run.journal.under(branch_id) if e.kind == "tool" and e.finished)
         return [
-            ToolResult(
-                call=ToolCall(name=entry.label, arguments=entry.request["arguments"]),
-                text=entry.response["text"],
-                failed=entry.response["failed"],
-                images=entry.response.get("images", ()),
-                quoted=entry.response.get("quoted"),
+            tool_result(
+                ToolCall(name=entry.label, arguments=entry.request["arguments"]), entry.response
             )
             for entry in sorted(made, key=lambda entry: ids.position(entry.id))
         ]

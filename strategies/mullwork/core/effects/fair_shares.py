@@ -81,7 +81,7 @@ class ItemShare:
 
     def charge(self, *entries: Entry) -> None:
         for entry in entries:
-            self._spent += Amount.of(entry.spend, calls=int(entry.kind == "model"))
+            self._spent += Amount.spent_on(entry)
 
     @asynccontextmanager
     async def spending(self, least: Amount) -> AsyncIterator[None]:

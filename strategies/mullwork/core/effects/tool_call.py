@@ -9,7 +9,7 @@ import anyio
 
 from mullwork.core import approval
 from mullwork.core.effects import telemetry
-from mullwork.core.effects.branch import Branch
+from mullwork.core.effects.branch import Branch, tool_result
 from mullwork.core.effects.parallel import map_branches
 from mullwork.core.effects.replay import NOT_RUN, name_of
 from mullwork.core.journal import Entry, digest
@@ -73,13 +73,7 @@ async def call_tool(branch: Branch, call: ToolCall) -> ToolResult:
     changed = Snapshot.model_validate(response.get("changed", {}))
     if changed.step and branch.config.copy:
         branch.config.copy.advance(changed)
-    result = ToolResult(
-        call=call,
-        text=response["text"],
-        failed=response["failed"],
-        changed=tuple(changed.files),
-        images=response.get("images", ()),
-    )
+    result = tool_result(call, response)
     branch.config.strategy.tool_results[entry.id] = result
     return result
 

@@ -47,7 +47,7 @@ def limits_of(job: Job, runtime: Runtime) -> Budget:
     """The budget that holds: the caller's over the defaults, and top-ups, each within bounds."""
     default = runtime.shell_budget if job.task.scope else runtime.default_budget
     if job.each:
-        default = runtime.set_budget.over(default.for_batch(len(job.each))).within(runtime.ceiling)
+        default = runtime.set_budget.over(default.for_batch(len(job.each)))
     limits = job.budget.over(default).over(runtime.ceiling).within(runtime.ceiling)
     for top_up in job.top_ups:
         limits = limits.plus(top_up.within(runtime.ceiling))

@@ -59,7 +59,7 @@ class ToolResult(Record):
     """The files that it changed in the working copy."""
     images: tuple[Image, ...] = ()
     quoted: str | None = None
-    """As on a `ToolOutput`. Only `grounded` is given it."""
+    """As on a `ToolOutput`."""
 
     @property
     def message(self) -> Message:

@@ -62,9 +62,10 @@ def _visible(root: LexborNode | None, links: dict[str, str]) -> str:
             pieces.append(node)
         elif node.is_text_node:
             text = node.text_content or ""
-            kept = text.expandtabs().replace(" ", "\xa0")
-            is_kept = place.in_pre and not place.in_row
-            pieces.append(kept if is_kept else re.sub(r"[ \t\r\n\f]+", " ", text))
+            if place.in_pre and not place.in_row:
+                pieces.append(text.expandtabs().replace(" ", "\xa0"))
+            else:
+                pieces.append(re.sub(r"[ \t\r\n\f]+", " ", text))
         elif node.is_element_node and not _is_hidden(node):
             before, after = _AROUND.get(node.tag or "", (BOUNDARY, BOUNDARY))
             if place.in_row:

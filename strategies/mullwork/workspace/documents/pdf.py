@@ -60,8 +60,8 @@ def _open(data: bytes, name: str) -> pdfium.PdfDocument:
 
 def _read_page(pdf: pdfium.PdfDocument, index: int) -> _Page:
     page = pdf[index]
-    # What is typed into a form is no part of its page's text until it is flattened.
     ticks = _ticks(pdf, page) if pdf.formenv else None
+    # What is typed into a form is no part of its page's text until it is flattened.
     if raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS:
         page.close()
         page = pdf[index]

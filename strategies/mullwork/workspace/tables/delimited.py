@@ -30,8 +30,9 @@ def read_delimited(text: str, name: str, max_rows: int) -> Table:
     if hint := _EXCEL_HINT.match(text):
         text, delimiter = "\n" + text[hint.end() :], hint[1]
     else:
-        delimiter = max(_DELIMITERS, key=lambda each: _fit(text, each))
-        if not _fit(text, delimiter)[0]:  # One column: nothing separates, whatever its texts hold.
+        fits = {each: _fit(text, each) for each in _DELIMITERS}
+        delimiter = max(fits, key=fits.__getitem__)
+        if not fits[delimiter][0]:  # One column: nothing separates, whatever its texts hold.
             delimiter = "\0"
     return table_of(_lines(text, delimiter, name), name, max_rows)
 
@@ -71,18 +72,19 @@ def _fit(text: str, delimiter: str) -> tuple[int, int]:
         reader = csv.reader(io.StringIO(text), delimiter=delimiter)
         rows += islice(filter(any, reader), _SAMPLE_ROWS)
     split = [row for row in rows if len(row) > 1]
-    if not split or (len(rows[0]) == 1 and not _is_under_a_title(rows, split)):
+    if not split:
         return 0, 0
     width, count = Counter(map(len, split)).most_common(1)[0]
+    if len(rows[0]) == 1 and not _is_under_a_title(rows, width):
+        return 0, 0
     return count, width
 
 
-def _is_under_a_title(rows: list[list[str]], split: list[list[str]]) -> bool:
+def _is_under_a_title(rows: list[list[str]], width: int) -> bool:
     """A first line with no delimiter may also name one column, whose texts hold some."""
-    width, count = Counter(map(len, split)).most_common(1)[0]
-    table = [[cell.strip() for cell in row] for row in split if len(row) == width]
-    first = next(row for row in split if len(row) == width)
-    if count < 2 or is_data(table[0]) or not any(table[0]):
+    usual = [row for row in rows if len(row) == width]
+    table = [[cell.strip() for cell in row] for row in usual]
+    if len(table) < 2 or is_data(table[0]) or not any(table[0]):
         return False
-    is_prose = any(cell.startswith(" ") for cell in first[1:]) or count * 2 < len(rows)
+    is_prose = any(cell.startswith(" ") for cell in usual[0][1:]) or len(table) * 2 < len(rows)
     return heads(table) or (not is_prose and (" " in rows[0][0].strip() or width > 3))

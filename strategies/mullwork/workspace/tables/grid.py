@@ -9,7 +9,7 @@ from mullwork.core.text import one_line
 from mullwork.core.types.errors import Refused
 from mullwork.parsing.numbers import numbers_in
 from mullwork.workspace.tables.header import VALUE, Line, header_index, heads, is_data
-from mullwork.workspace.tables.table import Location, Row, Table
+from mullwork.workspace.tables.table import Location, Row, Table, too_many_rows
 
 _SAMPLE_ROWS = 100
 _UNIT = re.compile(r"\D{1,10}")
@@ -40,7 +40,7 @@ def table_of(lines: Iterable[Line], name: str, max_rows: int) -> Table:
     body = (each for each in chain(first[at + 1 :], filled) if each[1] != header or not header[1:])
     rows = list(islice(body, max_rows + 1))
     if len(rows) > max_rows:
-        raise Refused(f"{name} has more than the limit of {max_rows:,} rows. Split it.")
+        raise too_many_rows(name, max_rows)
     skipped = {f"a title of {at} line{'s' * (at > 1)}": first[:at]}
     if len(rows) > 1 and _is_units(rows[0][1], rows[1][1]):
         skipped["units"] = [rows.pop(0)]

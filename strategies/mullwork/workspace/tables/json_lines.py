@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 from mullwork.core.text import fix_surrogates, levels_of, map_strings, one_line
-from mullwork.core.types.errors import Refused
 from mullwork.parsing.json_values import finite
-from mullwork.workspace.tables.table import Location, Row, Table
+from mullwork.workspace.tables.table import Location, Row, Table, too_many_rows
 
 _MAX_NESTING = 100
 
@@ -16,7 +15,7 @@ def read_json_lines(text: str, name: str, max_rows: int) -> Table:
     table = Table(is_json=True)
     for position, (location, value) in enumerate(_entries(text)):
         if position == max_rows:
-            raise Refused(f"{name} has more than the limit of {max_rows:,} rows. Split it.")
+            raise too_many_rows(name, max_rows)
         try:
             cells = _parsed(value) if location.unit == "line" else value
             if not isinstance(cells, dict):

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from mullwork.core.types.errors import Refused
+
 MAX_ROWS = 20_000
 _MAX_LISTED = 20
 
@@ -35,6 +37,10 @@ class Table:
     notes: list[str] = field(default_factory=list)
     """What was guessed or passed over."""
     is_json: bool = False
+
+
+def too_many_rows(name: str, max_rows: int) -> Refused:
+    return Refused(f"{name} has more than the limit of {max_rows:,} rows. Split it.")
 
 
 def listed(errors: Mapping[Location, str]) -> str:
